@@ -1,0 +1,3 @@
+//! The twins.
+
+pub mod pkg;
