@@ -1,1 +1,149 @@
-//! Scenario files.
+//! Scenario files: TOML in, a validated and fully defaulted [`Scenario`] out.
+
+mod choices;
+mod document;
+mod keys;
+mod network;
+mod overrides;
+mod receiver;
+mod section;
+mod shipped;
+#[cfg(test)]
+mod tests;
+pub mod text;
+mod traffic;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+pub use choices::*;
+pub use network::{Link, Nic, Switch, Topology};
+pub use receiver::Receiver;
+use section::Section;
+pub use shipped::{is_shipped, shipped};
+pub use traffic::{
+    DrawnSizes, FlowFile, Nodes, SizeSource, SizeUnit, Sizes, Supply, Synthetic, Traffic,
+};
+
+/// The latest cycle that a scenario can name; sums of a few stay exact in JSON.
+pub const MAX_CYCLE: u64 = 1_000_000_000_000_000;
+const MAX_FILE_MEBIBYTES: u64 = 16;
+const MIN_DEFAULT_WATCHDOG: u64 = 2000;
+
+/// Serialised, this is the effective configuration, and itself a scenario file.
+#[derive(Clone, Debug, Serialize)]
+pub struct Scenario {
+    pub name: String,
+    pub description: String,
+    pub seed: u64,
+    pub warmup: u64,
+    /// Cycles measured after the warm-up; `None` runs until every flow has finished.
+    pub cycles: Option<u64>,
+    /// After `cycles`, create no more flows and run until all have finished.
+    pub drain: bool,
+    /// Cycles with no flit moving before the run fails.
+    pub watchdog: u64,
+    pub topology: Topology,
+    pub link: Link,
+    pub switch: Switch,
+    pub nic: Nic,
+    pub receiver: Vec<Receiver>,
+    pub traffic: Vec<Traffic>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+impl Scenario {
+    /// Loads a file or a shipped scenario. Each override is the argument of one `--set`.
+    pub fn load(name_or_path: &Path, overrides: &[String]) -> Result<Self> {
+        let name = name_or_path.to_string_lossy();
+        if !name_or_path.is_file()
+            && let Some((_, text)) = shipped::texts().find(|(shipped, _)| *shipped == name)
+        {
+            return Self::parse(text, name_or_path, overrides);
+        }
+        if let Ok(false) = name_or_path.try_exists() {
+            let names: Vec<_> = shipped::texts().map(|(name, _)| name).collect();
+            bail!(
+                "{name} is no file and no shipped scenario; {}",
+                text::alternatives(&name, &names)
+            );
+        }
+        Self::parse(&text::read_text(name_or_path, MAX_FILE_MEBIBYTES)?, name_or_path, overrides)
+    }
+
+    /// Reads `text` as though it were the contents of `file`.
+    pub fn parse(text: &str, file: &Path, overrides: &[String]) -> Result<Self> {
+        let mut root = document::parse(text, file)?;
+        for argument in overrides {
+            overrides::apply(&mut root, argument)?;
+        }
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        Self::read(&Section::new(&root, &keys::TOP)?, &stem)
+    }
+
+    fn read(top: &Section, default_name: &str) -> Result<Self> {
+        let mut warnings = Vec::new();
+        let topology = Topology::read(&top.child(&keys::TOPOLOGY)?)?;
+        let link = Link::read(&top.child(&keys::LINK)?, &topology)?;
+        let nic = Nic::read(&top.child(&keys::NIC)?)?;
+        let switch =
+            Switch::read(&top.child(&keys::SWITCH)?, &topology, &link, &nic, &mut warnings)?;
+        let receiver = Receiver::read_all(&top.children(&keys::RECEIVER)?, topology.nodes())?;
+        let cycles = top.integer("cycles", 1..=MAX_CYCLE)?;
+        let classes = top.children(&keys::TRAFFIC)?;
+        ensure!(!classes.is_empty(), "{}: there is no traffic; add [[traffic]]", top.origin);
+        let traffic =
+            Traffic::read_all(&classes, topology.nodes(), nic.packet_flits, cycles.is_some())?;
+        let watchdog = top.integer("watchdog", 1..=MAX_CYCLE)?;
+        Ok(Self {
+            name: top.text("name")?.unwrap_or(default_name).into(),
+            description: top.text("description")?.unwrap_or_default().into(),
+            seed: top.integer("seed", 0..=u64::MAX)?.unwrap_or(1),
+            warmup: top.integer("warmup", 0..=MAX_CYCLE)?.unwrap_or(0),
+            cycles,
+            drain: top.flag("drain")?.unwrap_or(false),
+            watchdog: watchdog.unwrap_or_else(|| default_watchdog(&topology, &link, &receiver)),
+            topology,
+            link,
+            switch,
+            nic,
+            receiver,
+            traffic,
+            warnings,
+        })
+    }
+
+    /// Writes `dir/scenario.toml` and copies of its data files, so that `dir` can be moved.
+    pub fn save(&self, dir: &Path) -> Result<()> {
+        let mut portable = self.clone();
+        for (index, class) in portable.traffic.iter_mut().enumerate() {
+            let Some(file) = class.data_file_mut() else { continue };
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let copy = Path::new(&format!("traffic-{index}")).join(&*name);
+            // `fs::copy` would empty the file when a saved scenario is saved over itself.
+            let data =
+                fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            write(&dir.join(&copy), &data)?;
+            *file = copy;
+        }
+        write(&dir.join("scenario.toml"), toml::to_string(&portable)?.as_bytes())
+    }
+}
+
+/// Outlasts two round trips over the longest path, and any pause that a host takes on purpose.
+fn default_watchdog(topology: &Topology, link: &Link, receivers: &[Receiver]) -> u64 {
+    let longest_path = (2 * topology.n * link.latency) as u64;
+    let pause = receivers.iter().map(Receiver::longest_pause).max().unwrap_or(0);
+    (4 * longest_path).max(MIN_DEFAULT_WATCHDOG).saturating_add(pause).min(MAX_CYCLE)
+}
+
+fn write(path: &Path, contents: &[u8]) -> Result<()> {
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, contents))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,189 @@
+//! Typed, range-checked access to one section, with errors that say where the value was written.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::{Error, Result, anyhow, bail};
+use strum::VariantArray;
+
+use super::document::{Entry, Origin, Table, Value, normal_key};
+use super::keys::Keys;
+use super::text::{alternatives, quoted};
+
+static NO_ENTRIES: Table = Table::new();
+
+pub struct Section<'a> {
+    keys: &'static Keys,
+    entries: &'a Table,
+    pub origin: &'a Origin,
+}
+
+impl<'a> Section<'a> {
+    pub fn new(entry: &'a Entry, keys: &'static Keys) -> Result<Self> {
+        let Value::Table(entries) = &entry.value else {
+            bail!("{}: {} must be one section, not {}", entry.origin, keys.section, entry.value);
+        };
+        for (key, entry) in entries {
+            keys.check(key, &entry.origin)?;
+        }
+        Ok(Self { keys, entries, origin: &entry.origin })
+    }
+
+    pub fn child(&self, keys: &'static Keys) -> Result<Self> {
+        match self.get(keys.section) {
+            Some(entry) => Self::new(entry, keys),
+            None => Ok(Self { keys, entries: &NO_ENTRIES, origin: self.origin }),
+        }
+    }
+
+    pub fn children(&self, keys: &'static Keys) -> Result<Vec<Self>> {
+        let items = self.get(keys.section).map(Entry::items).unwrap_or_default();
+        items.iter().map(|item| Self::new(item, keys)).collect()
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a Entry> {
+        debug_assert!(self.keys.names.contains(&key), "{key} is missing from keys.rs");
+        self.entries.get(key)
+    }
+
+    /// `text`, after the place and name of `key`.
+    pub fn message(&self, key: &str, text: impl Display) -> String {
+        let origin = self.get(key).map_or(self.origin, |entry| &entry.origin);
+        let dot = if self.keys.section.is_empty() { "" } else { "." };
+        format!("{origin}: {}{dot}{key}: {text}", self.keys.section)
+    }
+
+    pub fn error(&self, key: &str, cause: impl Display) -> Error {
+        anyhow!(self.message(key, cause))
+    }
+
+    pub fn require(&self, holds: bool, key: &str, cause: impl Display) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.error(key, cause)) }
+    }
+
+    /// Refuses whichever of `keys` is present.
+    pub fn forbid(&self, keys: &[&str], cause: &str) -> Result<()> {
+        keys.iter().try_for_each(|key| self.require(self.get(key).is_none(), key, cause))
+    }
+
+    fn read<T>(
+        &self,
+        key: &str,
+        expected: impl Display,
+        convert: impl Fn(&'a Entry) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let refuse = |found| self.error(key, format!("expected {expected}, found {found}"));
+        self.get(key).map(|entry| convert(entry).ok_or_else(|| refuse(&entry.value))).transpose()
+    }
+
+    pub fn flag(&self, key: &str) -> Result<Option<bool>> {
+        self.read(key, "true or false", |entry| match entry.value {
+            Value::Flag(flag) => Some(flag),
+            _ => None,
+        })
+    }
+
+    pub fn text(&self, key: &str) -> Result<Option<&'a str>> {
+        self.read(key, "text in quotes", |entry| match &entry.value {
+            Value::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn path(&self, key: &str) -> Result<Option<PathBuf>> {
+        Ok(self.text(key)?.zip(self.get(key)).map(|(text, entry)| entry.origin.resolve(text)))
+    }
+
+    pub fn real(&self, key: &str, range: RangeInclusive<f64>) -> Result<Option<f64>> {
+        let expected = format!("a number from {} to {}", range.start(), range.end());
+        self.read(key, expected, |entry| {
+            let real = match entry.value {
+                Value::Real(real) => real,
+                Value::Integer(integer) => integer as f64,
+                _ => return None,
+            };
+            range.contains(&real).then_some(real)
+        })
+    }
+
+    pub fn integer<T: Whole>(&self, key: &str, range: RangeInclusive<T>) -> Result<Option<T>> {
+        let expected = format!("a whole number from {} to {}", range.start(), range.end());
+        self.read(key, expected, |entry| whole(&entry.value, &range))
+    }
+
+    pub fn integers<T: Whole>(
+        &self,
+        key: &str,
+        what: &str,
+        range: RangeInclusive<T>,
+    ) -> Result<Option<Vec<T>>> {
+        let convert = |item: &Entry| {
+            whole(&item.value, &range).ok_or_else(|| {
+                let (low, high, found) = (range.start(), range.end(), &item.value);
+                self.error(key, format!("expected {what} from {low} to {high}, found {found}"))
+            })
+        };
+        self.get(key).map(|entry| entry.items().iter().map(convert).collect()).transpose()
+    }
+
+    /// A list of distinct nodes, in ascending order.
+    pub fn nodes(&self, key: &str, network_nodes: usize) -> Result<Option<Vec<u32>>> {
+        let Some(mut nodes) = self.integers(key, "node numbers", 0..=network_nodes as u32 - 1)?
+        else {
+            return Ok(None);
+        };
+        self.require(!nodes.is_empty(), key, "the list is empty")?;
+        nodes.sort_unstable();
+        match nodes.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(self.error(key, format!("node {} is listed twice", pair[0]))),
+            None => Ok(Some(nodes)),
+        }
+    }
+
+    pub fn choice<T: Choice>(&self, key: &str) -> Result<Option<T>> {
+        let Some(entry) = self.get(key) else { return Ok(None) };
+        let cause = match &entry.value {
+            Value::Text(word) => match T::named(word) {
+                Some(choice) => return Ok(Some(choice)),
+                None => {
+                    format!(
+                        "{} is not supported; {}",
+                        quoted(word),
+                        alternatives(word, &T::names())
+                    )
+                }
+            },
+            other => format!("expected one of {}, found {other}", T::names().join(", ")),
+        };
+        Err(self.error(key, cause))
+    }
+}
+
+pub trait Whole: TryFrom<i128> + PartialOrd + Display {}
+
+impl<T: TryFrom<i128> + PartialOrd + Display> Whole for T {}
+
+fn whole<T: Whole>(value: &Value, range: &RangeInclusive<T>) -> Option<T> {
+    let integer = match *value {
+        Value::Integer(integer) => integer,
+        // TOML takes 1e6 for a real number.
+        Value::Real(real) if real.fract() == 0.0 => real as i128,
+        _ => return None,
+    };
+    T::try_from(integer).ok().filter(|integer| range.contains(integer))
+}
+
+/// An enum whose variants a scenario names.
+pub trait Choice: VariantArray + Display + Copy {
+    fn names() -> Vec<String> {
+        Self::VARIANTS.iter().map(Self::to_string).collect()
+    }
+
+    fn named(word: &str) -> Option<Self> {
+        let word = normal_key(word);
+        Self::VARIANTS.iter().copied().find(|choice| normal_key(&choice.to_string()) == word)
+    }
+}
+
+impl<T: VariantArray + Display + Copy> Choice for T {}
