@@ -1,0 +1,46 @@
+// Counts out the flits of a packet, one a cycle, from the cycle after start_i.
+//
+// The next packet may start whenever more_o is low, so packets follow each other with no bubble.
+module fl_flit_counter (
+  input  logic          clk_i,
+  input  logic          rst_i,
+  input  logic          start_i,
+  input  fl_pkg::body_t body_i,
+  output logic          valid_o,  // a flit is due in this cycle
+  output logic          head_o,   // it is the first of its packet
+  output logic          more_o,   // it is not the last
+  output logic          hold_o    // more_o of the next cycle, if a flit is due then
+);
+
+  logic valid_q, head_q, more_q;
+  fl_pkg::body_t left_q;  // flits after this one; has meaning while more_q
+
+  assign valid_o = valid_q;
+  assign head_o  = head_q;
+  assign more_o  = more_q;
+  assign hold_o  = more_q ? left_q != 4'd1 : body_i != '0;
+
+  always_ff @(posedge clk_i) begin
+    if (more_q) left_q <= left_q - 1'b1;
+    else if (start_i) left_q <= body_i;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_i) begin
+      valid_q <= 1'b0;
+      head_q  <= 1'b0;
+      more_q  <= 1'b0;
+    end else begin
+      valid_q <= start_i || more_q;
+      head_q  <= start_i;
+      more_q  <= (start_i || more_q) && hold_o;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      no_start_in_mid_packet_M: assume (!(start_i && more_q));
+    end
+  end
+
+endmodule

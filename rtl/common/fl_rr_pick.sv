@@ -1,0 +1,23 @@
+// The choice of a round-robin arbiter, without its register. Combinational.
+//
+// The pointer is a thermometer code: mask_i has a bit for each requester at or after it, and no
+// bit for pointer 0. The first of those that requests wins, else the first requester of all.
+module fl_rr_pick #(
+  parameter int N = 4
+) (
+  input  logic [N-1:0] req_i,
+  input  logic [N-1:0] mask_i,
+  output logic [N-1:0] gnt_o,
+  output logic [N-1:0] mask_o   // the pointer just past the winner
+);
+
+  logic [N-1:0] masked;
+  assign masked = req_i & mask_i;
+
+  for (genvar i = 0; i < N; i++) begin : g_requester
+    localparam logic [N-1:0] Earlier = ~({N{1'b1}} << i);
+    assign mask_o[i] = |masked ? |(masked & Earlier) : |(req_i & Earlier);
+    assign gnt_o[i]  = (|masked ? masked[i] : req_i[i]) && !mask_o[i];
+  end
+
+endmodule

@@ -1,0 +1,75 @@
+// The receiving half of the NIC: one queue of Depth flits for all lanes, read by the host in order
+// of arrival. See fl_nic for the contract.
+module fl_nic_receiver #(
+  parameter  int Lanes       = 1,
+  parameter  int Depth       = 64,
+  parameter  int HeaderWidth = 32,
+  parameter  int DataWidth   = 32,
+  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
+) (
+  input  logic                   clk_i,
+  input  logic                   rst_i,
+
+  input  logic                   in_valid_i,
+  input  logic                   in_head_i,
+  input  logic [LaneWidth-1:0]   in_lane_i,
+  input  logic [HeaderWidth-1:0] in_header_i,
+  input  logic [DataWidth-1:0]   in_data_i,
+  output logic                   in_credit_valid_o,
+  output logic [LaneWidth-1:0]   in_credit_lane_o,
+
+  output logic                   recv_valid_o,
+  input  logic                   recv_ready_i,
+  output logic                   recv_head_o,
+  output logic [HeaderWidth-1:0] recv_header_o,
+  output logic [DataWidth-1:0]   recv_data_o
+);
+
+  logic credit_valid_q;
+  logic [LaneWidth-1:0] credit_lane_q, lane;
+  logic empty, full, deliver, unused_empty, unused_full;
+  logic [fl_pkg::count_width(Depth)-1:0] unused_flits, unused_headers;
+
+  assign recv_valid_o = !empty;
+  assign deliver      = recv_valid_o && recv_ready_i;
+
+  fl_fifo #(.Depth(Depth), .Width(1 + LaneWidth + DataWidth)) u_flits (
+    .clk_i,
+    .rst_i,
+    .push_i (in_valid_i),
+    .data_i ({in_head_i, in_lane_i, in_data_i}),
+    .pop_i  (deliver),
+    .data_o ({recv_head_o, lane, recv_data_o}),
+    .empty_o(empty),
+    .full_o (full),
+    .count_o(unused_flits)
+  );
+
+  fl_fifo #(.Depth(Depth), .Width(HeaderWidth)) u_headers (
+    .clk_i,
+    .rst_i,
+    .push_i (in_valid_i && in_head_i),
+    .data_i (in_header_i),
+    .pop_i  (deliver && recv_head_o),
+    .data_o (recv_header_o),
+    .empty_o(unused_empty),
+    .full_o (unused_full),
+    .count_o(unused_headers)
+  );
+
+  always_ff @(posedge clk_i) begin
+    credit_valid_q <= !rst_i && deliver;
+    if (deliver) credit_lane_q <= lane;
+  end
+
+  assign in_credit_valid_o = credit_valid_q;
+  assign in_credit_lane_o  = credit_lane_q;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      no_flit_without_credit_M: assume (!(in_valid_i && full));
+      host_stalls_until_full_C: cover (full);
+    end
+  end
+
+endmodule

@@ -1,0 +1,166 @@
+// The sending half of the plain NIC: it sends whenever the link has credit. See fl_nic for the
+// contract.
+module fl_nic_sender #(
+  parameter  int Radix        = 4,
+  parameter  int Stages       = 3,
+  parameter  int Classes      = 1,
+  parameter  int Queues       = 1,
+  parameter  int LaneFlits    = 64,
+  parameter  int PacketFlits  = 4,
+  parameter  int Entries      = 16,
+  parameter  int SourceOrder  = fl_pkg::PerDestination,
+  parameter  int SizeWidth    = 32,
+  parameter  int UserWidth    = 16,
+  parameter  int DataWidth    = 32,
+  localparam int Lanes        = Classes * Queues,
+  localparam int ClassWidth   = fl_pkg::index_width(Classes),
+  localparam int LaneWidth    = fl_pkg::index_width(Lanes),
+  localparam int EntryWidth   = fl_pkg::index_width(Entries),
+  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages),
+  localparam int HeaderWidth  = fl_pkg::header_width(Radix, Stages, UserWidth)
+) (
+  input  logic                    clk_i,
+  input  logic                    rst_i,
+  input  logic [AddressWidth-1:0] address_i,
+
+  input  logic                    post_valid_i,
+  output logic                    post_ready_o,
+  output logic [EntryWidth-1:0]   post_entry_o,
+  input  logic [AddressWidth-1:0] post_destination_i,
+  input  logic [ClassWidth-1:0]   post_class_i,
+  input  logic [SizeWidth-1:0]    post_flits_i,
+
+  output logic                    fetch_valid_o,
+  output logic                    fetch_head_o,
+  output logic [EntryWidth-1:0]   fetch_entry_o,
+  output fl_pkg::body_t           fetch_body_o,
+  input  logic [UserWidth-1:0]    fetch_user_i,
+  input  logic [DataWidth-1:0]    fetch_data_i,
+
+  output logic                    out_valid_o,
+  output logic                    out_head_o,
+  output logic [LaneWidth-1:0]    out_lane_o,
+  output logic [HeaderWidth-1:0]  out_header_o,
+  output logic [DataWidth-1:0]    out_data_o,
+  input  logic                    out_credit_valid_i,
+  input  logic [LaneWidth-1:0]    out_credit_lane_i
+);
+
+  // The packet being fetched, then the flit on the link.
+  logic [EntryWidth-1:0] fetch_entry_q;
+  logic [AddressWidth-1:0] fetch_destination_q;
+  logic [LaneWidth-1:0] fetch_lane_q, lane_q;
+  fl_pkg::body_t fetch_body_q;
+  logic valid_q, head_q;
+  logic [HeaderWidth-1:0] header_q;
+  logic [DataWidth-1:0] data_q;
+
+  logic post, pick, last, more, unused_hold;
+  logic [fl_pkg::index_width(Queues)-1:0] queue;
+  logic [Lanes-1:0] room;
+  logic [Entries-1:0] valid, eligible;
+  logic [EntryWidth-1:0] entry;
+  logic [AddressWidth-1:0] destination;
+  logic [LaneWidth-1:0] lane;
+  fl_pkg::body_t body;
+
+  assign post = post_valid_i && post_ready_o;
+
+  fl_queue_map #(.Radix(Radix), .Stages(Stages), .Queues(Queues)) u_queue_map (
+    .destination_i(post_destination_i), .queue_o(queue)
+  );
+
+  fl_flow_table #(
+    .Entries     (Entries),
+    .Lanes       (Lanes),
+    .PacketFlits (PacketFlits),
+    .AddressWidth(AddressWidth),
+    .SizeWidth   (SizeWidth)
+  ) u_table (
+    .clk_i,
+    .rst_i,
+    .post_i       (post),
+    .post_entry_i (post_entry_o),
+    .post_destination_i,
+    .post_lane_i  (LaneWidth'(int'(post_class_i) * Queues + int'(queue))),
+    .post_flits_i,
+    .room_i       (more ? '0 : room),
+    .valid_o      (valid),
+    .eligible_o   (eligible),
+    .take_i       (pick),
+    .entry_i      (entry),
+    .destination_o(destination),
+    .lane_o       (lane),
+    .body_o       (body),
+    .last_o       (last)
+  );
+
+  fl_flow_scheduler #(.Entries(Entries), .SourceOrder(SourceOrder)) u_scheduler (
+    .clk_i,
+    .rst_i,
+    .valid_i     (valid),
+    .free_o      (post_ready_o),
+    .free_entry_o(post_entry_o),
+    .post_i      (post),
+    .eligible_i  (eligible),
+    .pick_o      (pick),
+    .pick_entry_o(entry),
+    .last_i      (last)
+  );
+
+  fl_flit_counter u_fetcher (
+    .clk_i,
+    .rst_i,
+    .start_i(pick),
+    .body_i (body),
+    .valid_o(fetch_valid_o),
+    .head_o (fetch_head_o),
+    .more_o (more),
+    .hold_o (unused_hold)
+  );
+
+  for (genvar l = 0; l < Lanes; l++) begin : g_lane
+    logic [fl_pkg::count_width(LaneFlits)-1:0] unused_count;
+    fl_credit_counter #(.Capacity(LaneFlits), .Need(PacketFlits)) u_credits (
+      .clk_i,
+      .rst_i,
+      .take_i (fetch_valid_o && fetch_lane_q == LaneWidth'(l)),
+      .give_i (out_credit_valid_i && out_credit_lane_i == LaneWidth'(l)),
+      .room_o (room[l]),
+      .count_o(unused_count)
+    );
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (pick) begin
+      fetch_entry_q       <= entry;
+      fetch_destination_q <= destination;
+      fetch_lane_q        <= lane;
+      fetch_body_q        <= body;
+    end
+
+    valid_q <= !rst_i && fetch_valid_o;
+    head_q  <= !rst_i && fetch_head_o;
+    if (fetch_head_o) header_q <= {fetch_user_i, address_i, fetch_destination_q, fetch_body_q};
+    if (fetch_valid_o) begin
+      lane_q <= fetch_lane_q;
+      data_q <= fetch_data_i;
+    end
+  end
+
+  assign fetch_entry_o = fetch_entry_q;
+  assign fetch_body_o  = fetch_body_q;
+  assign out_valid_o   = valid_q;
+  assign out_head_o    = head_q;
+  assign out_lane_o    = lane_q;
+  assign out_header_o  = header_q;
+  assign out_data_o    = data_q;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      class_exists_M: assume (!post || int'(post_class_i) < Classes);
+      waits_for_credit_C: cover (|valid && !more && !pick);
+    end
+  end
+
+endmodule

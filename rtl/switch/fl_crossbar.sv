@@ -1,0 +1,117 @@
+// The crossbar, with the output registers and the credits of the buffers beyond them.
+//
+// A grant in cycle t connects an input to an output from t+1, for as long as that input's hold_i
+// says. A flit crosses and spends its credit in one cycle, and is on the link in the next. ready_o
+// says where a packet may be granted now: the output is free from the next cycle, and the lane
+// beyond it has room for PacketFlits flits.
+module fl_crossbar #(
+  parameter  int Ports       = 4,
+  parameter  int Lanes       = 1,
+  parameter  int LaneFlits   = 16,
+  parameter  int PacketFlits = 4,
+  parameter  int HeaderWidth = 32,
+  parameter  int DataWidth   = 32,
+  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
+) (
+  input  logic                              clk_i,
+  input  logic                              rst_i,
+
+  output logic [Lanes-1:0][Ports-1:0]       ready_o,
+  input  logic [Ports-1:0][Ports-1:0]       gnt_i,  // [input][output]
+  input  logic [Ports-1:0]                  hold_i,
+
+  input  logic [Ports-1:0]                  in_head_i,
+  input  logic [Ports-1:0][LaneWidth-1:0]   in_lane_i,
+  input  logic [Ports-1:0][HeaderWidth-1:0] in_header_i,
+  input  logic [Ports-1:0][DataWidth-1:0]   in_data_i,
+
+  output logic [Ports-1:0]                  out_valid_o,
+  output logic [Ports-1:0]                  out_head_o,
+  output logic [Ports-1:0][LaneWidth-1:0]   out_lane_o,
+  output logic [Ports-1:0][HeaderWidth-1:0] out_header_o,
+  output logic [Ports-1:0][DataWidth-1:0]   out_data_o,
+  input  logic [Ports-1:0]                  out_credit_valid_i,
+  input  logic [Ports-1:0][LaneWidth-1:0]   out_credit_lane_i
+);
+
+  logic [Ports-1:0] source_q[Ports];  // one-hot: the input that each output is connected to
+  logic [Ports-1:0] crossing_q;  // a flit crosses to this output now
+  logic [Ports-1:0] busy_q;  // and it is not its packet's last
+
+  logic [Ports-1:0] valid_q, head_q;
+  logic [LaneWidth-1:0] lane_q[Ports];
+  logic [HeaderWidth-1:0] header_q[Ports];
+  logic [DataWidth-1:0] data_q[Ports];
+
+  assign out_valid_o = valid_q;
+  assign out_head_o  = head_q;
+
+  for (genvar o = 0; o < Ports; o++) begin : g_output
+    logic [Ports-1:0] source_d;
+    always_comb begin
+      for (int i = 0; i < Ports; i++) source_d[i] = gnt_i[i][o] || (busy_q[o] && source_q[o][i]);
+    end
+
+    logic head;
+    logic [LaneWidth-1:0] lane;
+    logic [HeaderWidth-1:0] header;
+    logic [DataWidth-1:0] data;
+    assign head = |(source_q[o] & in_head_i);
+    always_comb begin
+      lane   = '0;
+      header = '0;
+      data   = '0;
+      for (int i = 0; i < Ports; i++) begin
+        lane   |= source_q[o][i] ? in_lane_i[i] : '0;
+        header |= source_q[o][i] ? in_header_i[i] : '0;
+        data   |= source_q[o][i] ? in_data_i[i] : '0;
+      end
+    end
+
+    always_ff @(posedge clk_i) begin
+      if (rst_i) begin
+        source_q[o]   <= '0;
+        crossing_q[o] <= 1'b0;
+        busy_q[o]     <= 1'b0;
+        valid_q[o]    <= 1'b0;
+        head_q[o]     <= 1'b0;
+      end else begin
+        source_q[o]   <= source_d;
+        crossing_q[o] <= |source_d;
+        busy_q[o]     <= |(source_d & hold_i);
+        valid_q[o]    <= crossing_q[o];
+        head_q[o]     <= head;
+      end
+      if (crossing_q[o]) begin
+        lane_q[o]   <= lane;
+        header_q[o] <= header;
+        data_q[o]   <= data;
+      end
+    end
+
+    assign out_lane_o[o]   = lane_q[o];
+    assign out_header_o[o] = header_q[o];
+    assign out_data_o[o]   = data_q[o];
+
+    for (genvar l = 0; l < Lanes; l++) begin : g_lane
+      logic room;
+      logic [fl_pkg::count_width(LaneFlits)-1:0] unused_count;
+      fl_credit_counter #(.Capacity(LaneFlits), .Need(PacketFlits)) u_credits (
+        .clk_i,
+        .rst_i,
+        .take_i (crossing_q[o] && lane == LaneWidth'(l)),
+        .give_i (out_credit_valid_i[o] && out_credit_lane_i[o] == LaneWidth'(l)),
+        .room_o (room),
+        .count_o(unused_count)
+      );
+      assign ready_o[l][o] = room && !busy_q[o];
+    end
+
+    always_ff @(posedge clk_i) begin
+      if (!rst_i) begin
+        one_source_A: assert ((source_q[o] & (source_q[o] - 1'b1)) == '0);
+      end
+    end
+  end
+
+endmodule

@@ -1,0 +1,163 @@
+// Input buffer of Depth flits in which a packet may overtake blocked ones ahead of it.
+//
+// Of the oldest Window packets, the oldest whose port is ready asks for it. Window 1 is a plain
+// FIFO, 2 is consecutive exchange, and 3 non-consecutive exchange. Packets for one port keep their
+// order, and so do flows. A packet that was overtaken MaxOvertakes times lets no other pass.
+//
+// Timing and ports are those of fl_lane_buffer with one lane.
+module fl_exchange_buffer #(
+  parameter  int Ports        = 4,
+  parameter  int Depth        = 16,
+  parameter  int Window       = 2,
+  parameter  int MaxOvertakes = 4,
+  parameter  int HeaderWidth  = 32,
+  parameter  int DataWidth    = 32,
+  localparam int PortWidth    = fl_pkg::index_width(Ports)
+) (
+  input  logic                   clk_i,
+  input  logic                   rst_i,
+
+  input  logic                   in_valid_i,
+  input  logic                   in_head_i,
+  input  logic [PortWidth-1:0]   in_port_i,
+  input  logic [HeaderWidth-1:0] in_header_i,
+  input  logic [DataWidth-1:0]   in_data_i,
+
+  input  logic [Ports-1:0]       ready_i,
+  output logic [Ports-1:0]       req_o,
+  input  logic [Ports-1:0]       gnt_i,
+  input  logic                   discard_i,
+  output logic                   hold_o,
+
+  output logic                   out_valid_o,
+  output logic                   out_head_o,
+  output logic [HeaderWidth-1:0] out_header_o,
+  output logic [DataWidth-1:0]   out_data_o,
+  output logic                   credit_valid_o
+);
+
+  if (Ports < 1 || Ports > 64 || Depth < 1) begin : g_bad_size
+    $fatal(1, "Ports must be 1 to 64, and Depth at least 1");
+  end
+  if (Window < 1 || Window > 8 || MaxOvertakes < 1 || MaxOvertakes > 255) begin : g_bad_window
+    $fatal(1, "Window must be 1 to 8, and MaxOvertakes 1 to 255");
+  end
+
+  typedef logic [fl_pkg::index_width(Depth)-1:0] slot_t;
+  typedef logic [fl_pkg::count_width(MaxOvertakes)-1:0] overtakes_t;
+  typedef struct packed {
+    slot_t slot;
+    logic [PortWidth-1:0] port;
+    fl_pkg::body_t body;
+  } packet_t;
+
+  overtakes_t [Window-1:0] overtaken_q;  // zero at an empty position
+  logic discard_q;
+
+  logic reading, more, start;
+  logic [Window-1:0] waiting, chosen;
+  packet_t [Window-1:0] packets;
+  slot_t write_slot;
+
+  fl_window_fifo #(.Depth(Depth), .Window(Window), .Width($bits(packet_t))) u_packets (
+    .clk_i,
+    .rst_i,
+    .push_i (in_valid_i && in_head_i),
+    .data_i ({write_slot, in_port_i, fl_pkg::body_t'(in_header_i)}),
+    .take_i (start ? chosen : '0),
+    .valid_o(waiting),
+    .data_o (packets)
+  );
+
+  // An older packet for the same port would be ready too, so order needs no comparator.
+  packet_t packet;
+  logic searching;
+  always_comb begin
+    chosen    = '0;
+    packet    = packets[0];
+    searching = !more;
+    for (int j = 0; j < Window; j++) begin
+      if (searching && waiting[j] && ready_i[packets[j].port]) begin
+        chosen[j] = 1'b1;
+        packet    = packets[j];
+      end
+      if (chosen[j] || overtaken_q[j] == overtakes_t'(MaxOvertakes)) searching = 1'b0;
+    end
+  end
+  assign req_o = Ports'(|chosen) << packet.port;
+  assign start = |gnt_i;
+
+  overtakes_t [Window-1:0] moved_up;
+  assign moved_up = overtaken_q >> $bits(overtakes_t);
+
+  for (genvar j = 0; j < Window; j++) begin : g_position
+    always_ff @(posedge clk_i) begin
+      if (rst_i) overtaken_q[j] <= '0;
+      else if (start) overtaken_q[j] <= |chosen[j:0] ? moved_up[j] : overtaken_q[j] + 1'b1;
+    end
+  end
+
+  fl_flit_counter u_reader (
+    .clk_i,
+    .rst_i,
+    .start_i(start),
+    .body_i (packet.body),
+    .valid_o(reading),
+    .head_o (out_head_o),
+    .more_o (more),
+    .hold_o
+  );
+
+  fl_slot_store #(.Depth(Depth), .HeaderWidth(HeaderWidth), .DataWidth(DataWidth)) u_store (
+    .clk_i,
+    .rst_i,
+    .write_i     (in_valid_i),
+    .head_i      (in_head_i),
+    .header_i    (in_header_i),
+    .data_i      (in_data_i),
+    .write_slot_o(write_slot),
+    .start_i     (start),
+    .start_slot_i(packet.slot),
+    .read_i      (reading),
+    .header_o    (out_header_o),
+    .data_o      (out_data_o)
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (start) discard_q <= discard_i;
+  end
+
+  assign out_valid_o    = reading && !discard_q;
+  assign credit_valid_o = reading;
+
+  logic passes_same_port, overtaken_too_often;
+  always_comb begin
+    passes_same_port    = 1'b0;
+    overtaken_too_often = 1'b0;
+    for (int j = 0; j < Window; j++) begin
+      passes_same_port    |= |(chosen >> (j + 1)) && packets[j].port == packet.port;
+      overtaken_too_often |= int'(overtaken_q[j]) > MaxOvertakes;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      port_exists_M: assume (!(in_valid_i && in_head_i) || int'(in_port_i) < Ports);
+      requested_grant_M: assume ((gnt_i & ~req_o) == '0);
+      keeps_flow_order_A: assert (!passes_same_port);
+      overtaking_is_bounded_A: assert (!overtaken_too_often);
+      discards_C: cover (start && discard_i);
+    end
+  end
+
+  if (Window > 1 && Depth >= Window && Ports > 1) begin : g_covers
+    always_ff @(posedge clk_i) begin
+      if (!rst_i) begin
+        last_position_overtakes_C: cover (start && chosen[Window-1]);
+        limit_stops_overtaking_C:
+        cover (!more && waiting[1] && ready_i[packets[1].port] && chosen == '0);
+      end
+    end
+  end
+
+endmodule

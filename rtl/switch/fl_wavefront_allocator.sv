@@ -1,0 +1,58 @@
+// Wavefront allocator: sweeps the wrapped diagonals, where (input + output) mod N is constant,
+// and grants each request whose row and column are still free. The matching is maximal. The first
+// diagonal moves on by one in every cycle with a request. Ports and timing are those of
+// fl_allocator.
+module fl_wavefront_allocator #(
+  parameter int N = 4
+) (
+  input  logic                clk_i,
+  input  logic                rst_i,
+  input  logic [N-1:0][N-1:0] req_i,
+  output logic [N-1:0][N-1:0] gnt_o
+);
+
+  typedef logic [fl_pkg::index_width(N)-1:0] diagonal_t;
+  diagonal_t diagonal_q;
+
+  // Rotating the rows puts the first diagonal in a fixed place, so the sweep has no loop.
+  logic [N-1:0][N-1:0] req, gnt;
+  for (genvar i = 0; i < N; i++) begin : g_input
+    assign req[i]   = N'({req_i[i], req_i[i]} >> diagonal_q);
+    assign gnt_o[i] = N'({gnt[i], gnt[i]} << diagonal_q >> N);
+  end
+
+  logic [N-1:0] row_taken, column_taken;
+  always_comb begin
+    gnt          = '0;
+    row_taken    = '0;
+    column_taken = '0;
+    for (int wave = 0; wave < N; wave++) begin
+      for (int i = 0; i < N; i++) begin
+        if (req[i][(wave+N-i)%N] && !row_taken[i] && !column_taken[(wave+N-i)%N]) begin
+          gnt[i][(wave+N-i)%N]       = 1'b1;
+          row_taken[i]               = 1'b1;
+          column_taken[(wave+N-i)%N] = 1'b1;
+        end
+      end
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_i) diagonal_q <= '0;
+    else if (|req_i) diagonal_q <= diagonal_q == diagonal_t'(N - 1) ? '0 : diagonal_q + 1'b1;
+  end
+
+  logic missed;
+  always_comb begin
+    missed = 1'b0;
+    for (int i = 0; i < N; i++) missed |= !row_taken[i] && |(req[i] & ~column_taken);
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      diagonal_in_range_A: assert (int'(diagonal_q) < N);
+      maximal_matching_A: assert (!missed);
+    end
+  end
+
+endmodule
