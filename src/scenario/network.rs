@@ -218,7 +218,7 @@ fn read_buffer_flits(
     if queue < credit_loop {
         let text = format!(
             "a queue of {queue} flits is shorter than the credit loop of {credit_loop}, \
-             so one flow cannot fill a link"
+             so one flow may not fill a link"
         );
         warnings.push(section.message(KEY, text));
     }

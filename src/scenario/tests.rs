@@ -1,1 +1,211 @@
+use serde_json::json;
 
+use super::*;
+use crate::hw::pkg::{AllocatorKind, Queuing};
+
+const MINIMAL: &str = "cycles = 100\n[[traffic]]\n";
+const TWO_CLASSES: &str = "cycles = 100\n[[traffic]]\nname = \"cold\"\n[[traffic]]\nname = \"hot\"";
+
+/// `overrides` are separated by spaces.
+fn parse(text: &str, overrides: &str) -> Result<Scenario> {
+    let overrides: Vec<String> = overrides.split_whitespace().map(String::from).collect();
+    Scenario::parse(text, Path::new("runs/s.toml"), &overrides)
+}
+
+fn with(overrides: &str) -> Scenario {
+    parse(MINIMAL, overrides).unwrap()
+}
+
+fn effective(scenario: &Scenario) -> serde_json::Value {
+    serde_json::to_value(scenario).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(result: Result<Scenario>, cause: &str) {
+    let message = format!("{:#}", result.expect_err(cause));
+    assert!(message.contains(cause), "{message:?} lacks {cause:?}");
+}
+
+#[test]
+fn every_default_is_recorded() {
+    let expected = json!({
+        "name": "s", "description": "", "seed": 1, "warmup": 0, "cycles": 100, "drain": false,
+        "watchdog": 2000,
+        "topology": {"kind": "k-ary-n-tree", "k": 4, "n": 3},
+        "link": {"latency": 1, "flow_control": "credit", "flit_bytes": 64, "gbps": 100.0,
+                 "payload_bits": 32},
+        "switch": {"allocator": "islip", "iterations": 1, "arbiter": "round-robin", "queuing": "1q",
+                   "queues": 1, "window": 2, "max_overtakes": 4, "cam_lines": 4, "buffer_flits": 64,
+                   "routing": "d-mod-k"},
+        "nic": {"transport": "plain", "packet_flits": 4, "source_order": "per-destination",
+                "flow_entries": 16, "entries_per_destination": 2},
+        "receiver": [],
+        "traffic": [{"name": "class0", "pattern": "uniform", "load": 0.4, "sources": "all",
+                     "destinations": "all", "include_self": false, "flow_flits": 4, "flows": null,
+                     "start": 0, "stop": null}],
+    });
+    assert_eq!(effective(&with("")), expected);
+}
+
+#[test]
+fn defaults_scale_to_fit() {
+    for (overrides, queues, buffer_flits) in [
+        ("switch.queuing=dbbm", 4, 64),
+        ("switch.queuing=dbbm switch.queues=3", 3, 66),
+        ("switch.queuing=dbbm nic.packet_flits=16", 4, 128),
+        ("link.latency=100", 1, 206),
+    ] {
+        let Scenario { switch, warnings, .. } = with(overrides);
+        assert_eq!((switch.queues, switch.buffer_flits), (queues, buffer_flits), "{overrides}");
+        assert_eq!(warnings, [""; 0]);
+    }
+    assert_eq!(with("link.latency=10000 switch.queuing=dbbm").switch.buffer_flits, 65_536);
+    assert_eq!(with("link.latency=1000").watchdog, 24_000);
+    assert_eq!(with("receiver.nodes=3 receiver.stall=10,5010").watchdog, 7000);
+    assert_eq!(with("receiver.nodes=3 receiver.rate=0").watchdog, 2000);
+    assert_eq!(with("nic.flow_entries=1").nic.entries_per_destination, 1);
+    assert_eq!(with("topology.kind=crossbar topology.k=64").topology.nodes(), 64);
+    assert_eq!(with("topology.k=16 topology.n=4").topology.nodes(), 65_536);
+}
+
+#[test]
+fn wasted_and_short_buffers_are_pointed_out() {
+    let warnings = with("switch.queuing=dbbm switch.buffer_flits=18").warnings;
+    assert_eq!(warnings.len(), 2);
+    assert!(warnings[0].ends_with("4 queues get 4 flits each, which leaves 2 unused"));
+    assert!(warnings[1].contains("shorter than the credit loop of 8"));
+}
+
+#[test]
+fn overrides_reach_every_kind_of_key() {
+    let scenario = with("seed=3 switch.queuing=dbbm switch.queuing=1q cycles= traffic.flows=9");
+    assert_eq!((scenario.seed, scenario.cycles), (3, None));
+    assert_eq!((scenario.switch.queuing, scenario.traffic[0].flows), (Queuing::OneQueue, Some(9)));
+
+    let overrides = "traffic.0.load=0.5 traffic.hot.sources=2,1 traffic.2.pattern=incast";
+    let classes = &effective(&parse(TWO_CLASSES, overrides).unwrap())["traffic"];
+    assert_eq!(classes[0]["load"], 0.5);
+    assert_eq!(classes[1]["sources"], json!([1, 2]));
+    assert_eq!(classes[2]["destinations"], json!([63]));
+
+    assert_refused(parse(TWO_CLASSES, "traffic.load=1"), "say which, as in traffic.cold.KEY");
+    assert_refused(parse(TWO_CLASSES, "traffic.hott.load=1"), "did you mean \"hot\"?");
+}
+
+#[test]
+fn paths_are_relative_to_where_they_were_written() {
+    let file = |overrides| {
+        let scenario = parse("[[traffic]]\nfile = \"a.cm\"", overrides).unwrap();
+        scenario.traffic[0].clone().data_file_mut().cloned().unwrap()
+    };
+    assert_eq!(file(""), Path::new("runs/a.cm"));
+    assert_eq!(file("traffic.file=b.cm"), Path::new("b.cm"));
+}
+
+#[test]
+fn spelling_is_forgiven_where_the_meaning_is_plain() {
+    let text = "Cycles = 1e6\r\n[Switch]\r\nallocator = 'iSLIP'\r\nbuffer-flits = 32\r\n[traffic]";
+    let Scenario { cycles, switch, traffic, .. } = parse(text, "traffic.load=1").unwrap();
+    assert_eq!((cycles, traffic.len()), (Some(1_000_000), 1));
+    assert_eq!((switch.allocator, switch.buffer_flits), (AllocatorKind::Islip, 32));
+}
+
+#[test]
+fn errors_in_a_file_name_the_line() {
+    for (text, cause) in [
+        ("", "runs/s.toml: there is no traffic"),
+        ("\nseed = = 1", "runs/s.toml:2: not valid TOML"),
+        ("seed = 1\nSeed = 2", "\"seed\" is given twice"),
+        ("\n\nsed = 1", "s.toml:3: unknown key \"sed\" at the top"),
+        ("[switch]\nqueueing = 'dbbm'", "did you mean \"queuing\"?"),
+        ("[switch]\npacket_flits = 2", "it belongs in [nic]"),
+        ("[[link]]", "s.toml:1: link must be one section"),
+        ("[link]\nlatency = '2'", "s.toml:2: link.latency: expected a whole number from 1 to"),
+        ("\n[[traffic]]", "s.toml:2: class \"class0\" never ends"),
+    ] {
+        assert_refused(parse(text, ""), cause);
+    }
+}
+
+#[test]
+fn bad_values_and_pairings_are_refused_with_the_cause() {
+    for (overrides, cause) in [
+        ("seed", "--set seed: expected key=value"),
+        ("swich.queues=1", "did you mean \"switch\"?"),
+        ("seed=-1", "--set seed=-1: seed: expected a whole number"),
+        ("cycles=1.5", "found 1.5"),
+        ("topology.kind=rlft", "accepted: crossbar, k-ary-n-tree"),
+        ("switch.queuing=recn", "accepted: 1q, dbbm, exchange"),
+        ("switch.allocator=wavefrnt", "did you mean \"wavefront\"?"),
+        ("topology.kind=crossbar topology.n=2", "a crossbar has one stage"),
+        ("topology.k=33 topology.n=2", "k is at most 32"),
+        ("topology.k=5 topology.n=7", "needs 21 address bits"),
+        ("topology.k=8 topology.n=6", "has 262144 nodes"),
+        ("topology.k=16 topology.n=4 switch.buffer_flits=512", "the limit is 134217728"),
+        ("switch.allocator=wavefront switch.iterations=2", "only the islip allocator iterates"),
+        ("switch.arbiter=matrix", "needs the separable allocator"),
+        ("switch.queues=2", "need queuing = \"dbbm\""),
+        ("switch.queuing=dbbm switch.buffer_flits=15", "give at least 16"),
+        ("nic.entries_per_destination=17", "more than flow_entries"),
+        ("link.gbps=nan", "found NaN"),
+        ("receiver.rate=0.5", "receiver.nodes: missing"),
+        ("receiver.nodes=1 receiver.stall=5,5", "from < until"),
+        ("receiver.0.nodes=1,2 receiver.1.nodes=2", "node 2 is already in"),
+        ("traffic.sources=64", "node numbers from 0 to 63, found 64"),
+        ("traffic.sources=1,1", "node 1 is listed twice"),
+        ("traffic.destinations=[]", "the list is empty"),
+        ("traffic.load=inf", "found inf"),
+        ("traffic.start=5 traffic.stop=5", "must be after start"),
+        ("traffic.shift=2", "needs pattern = \"shift\""),
+        ("traffic.sizes=hadoop traffic.flow_flits=2", "contradicts `sizes`"),
+        ("traffic.sizes=web-search", "did you mean \"websearch\"?"),
+        ("traffic.file=a.cm traffic.load=0.1", "contradicts `file`"),
+        ("traffic.size_divisor=2", "needs `sizes` or `file`"),
+        ("traffic.1.name=class0", "also named \"class0\""),
+    ] {
+        assert_refused(parse(MINIMAL, overrides), cause);
+    }
+}
+
+#[test]
+fn shipped_scenarios_load_by_name() {
+    assert_eq!(shipped().count(), 8);
+    for (name, description) in shipped() {
+        let scenario = Scenario::load(Path::new(name), &[]).unwrap();
+        assert!(is_shipped(name) && !description.is_empty());
+        assert_eq!((scenario.name.as_str(), scenario.warnings.len()), (name, 0));
+    }
+    assert!(!is_shipped("hotspot"));
+    assert_refused(Scenario::load(Path::new("hotspot"), &[]), "did you mean \"hot-spot\"?");
+}
+
+#[test]
+fn a_saved_scenario_has_the_same_configuration() {
+    let dir = tempfile::tempdir().unwrap();
+    for (name, _) in shipped() {
+        let scenario = Scenario::load(Path::new(name), &[format!("seed={}", u64::MAX)]).unwrap();
+        scenario.save(dir.path()).unwrap();
+        let saved = Scenario::load(&dir.path().join("scenario.toml"), &[]).unwrap();
+        assert_eq!(effective(&saved), effective(&scenario));
+    }
+}
+
+#[test]
+fn what_is_not_a_text_file_is_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    assert_refused(Scenario::load(dir.path(), &[]), "is a folder");
+    let file = dir.path().join("s.toml");
+    fs::write(&file, [0xff, 0xfe, 0, 1]).unwrap();
+    assert_refused(Scenario::load(&file, &[]), "UTF-8");
+    fs::File::create(&file).unwrap().set_len(17 << 20).unwrap();
+    assert_refused(Scenario::load(&file, &[]), "larger than the limit of 16 MiB");
+}
+
+#[test]
+fn the_manual_lists_every_key() {
+    let manual = include_str!("../../docs/scenarios.md");
+    for key in keys::ALL.iter().flat_map(|keys| keys.names) {
+        let is_section = keys::ALL.iter().any(|keys| keys.section == *key);
+        assert!(is_section || manual.contains(&format!("| `{key}` |")), "{key}");
+    }
+}

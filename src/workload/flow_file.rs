@@ -52,7 +52,14 @@ pub fn read(
         return Err(count_row.error(cause));
     }
     if let Some(surplus) = rows.next() {
-        let lines = 1 + rows.count();
+        let mut lines = 0;
+        for row in std::iter::once(surplus).chain(rows) {
+            // htsim lists triggers and failures after the connections.
+            if format == ListFormat::Htsim {
+                refuse_unsupported(&row)?;
+            }
+            lines += 1;
+        }
         let text = format!("ignored {lines} line(s) from here on, past the count of {count} flows");
         warnings.push(surplus.message(text));
     }

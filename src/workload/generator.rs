@@ -20,13 +20,38 @@ struct Recipe {
     stop: u64,
 }
 
+/// One sender's chance to start a flow in one cycle.
+#[derive(Clone, Copy)]
+struct Trial {
+    cycle: u64,
+    sender: usize,
+}
+
+impl Recipe {
+    /// The first success at or after `from`, whose sender may be one past the last.
+    #[inline]
+    fn next_success(&self, from: Trial, stream: &mut Stream) -> Trial {
+        let senders = self.senders.nodes.len() as u64;
+        match self.gaps.draw(stream).saturating_add(from.sender as u64) {
+            index if index < senders => Trial { sender: index as usize, ..from },
+            // The next cycle is the usual case, and needs no division.
+            index if index < 2 * senders => {
+                Trial { cycle: from.cycle + 1, sender: (index - senders) as usize }
+            }
+            u64::MAX => Trial { cycle: NEVER, ..from },
+            index => Trial {
+                cycle: from.cycle.saturating_add(index / senders),
+                sender: (index % senders) as usize,
+            },
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Generator {
     recipe: Arc<Recipe>,
     stream: Stream,
-    /// The next trial that succeeds.
-    cycle: u64,
-    sender: usize,
+    next: Trial,
     flows_left: u64,
 }
 
@@ -37,7 +62,7 @@ impl Generator {
         load: f64,
         senders: Senders,
         sizes: FlowSizes,
-        stream: Stream,
+        mut stream: Stream,
     ) -> Result<Self> {
         let mean_flits = sizes.mean_flits();
         ensure!(
@@ -47,47 +72,28 @@ impl Generator {
         );
         let gaps = Geometric::new(load / mean_flits);
         let stop = traffic.stop.unwrap_or(MAX_CYCLE);
-        let mut generator = Self {
-            recipe: Arc::new(Recipe { senders, sizes, gaps, stop }),
-            stream,
-            cycle: traffic.start,
-            sender: 0,
-            flows_left: traffic.flows.unwrap_or(u64::MAX),
-        };
-        generator.skip_failures();
-        Ok(generator)
+        let recipe = Arc::new(Recipe { senders, sizes, gaps, stop });
+        let next = recipe.next_success(Trial { cycle: traffic.start, sender: 0 }, &mut stream);
+        Ok(Self { recipe, stream, next, flows_left: traffic.flows.unwrap_or(u64::MAX) })
     }
 
     pub fn next_cycle(&self) -> u64 {
-        if self.flows_left > 0 && self.cycle < self.recipe.stop { self.cycle } else { NEVER }
+        let cycle = self.next.cycle;
+        if self.flows_left > 0 && cycle < self.recipe.stop { cycle } else { NEVER }
     }
 
     pub fn create(&mut self, class: u16, cycle: u64, out: &mut Vec<NewFlow>) {
-        let last = cycle.min(self.recipe.stop - 1);
-        while self.cycle <= last && self.flows_left > 0 {
-            let Recipe { senders, sizes, .. } = &*self.recipe;
+        let Self { recipe, stream, next, flows_left } = self;
+        let last = cycle.min(recipe.stop - 1);
+        while next.cycle <= last && *flows_left > 0 {
             out.push(NewFlow {
                 class,
-                source: senders.nodes[self.sender],
-                destination: senders.destination(self.sender, &mut self.stream),
-                flits: sizes.draw(&mut self.stream),
+                source: recipe.senders.nodes[next.sender],
+                destination: recipe.senders.destination(next.sender, stream),
+                flits: recipe.sizes.draw(stream),
             });
-            self.flows_left -= 1;
-            self.sender += 1;
-            self.skip_failures();
+            *flows_left -= 1;
+            *next = recipe.next_success(Trial { sender: next.sender + 1, ..*next }, stream);
         }
-    }
-
-    #[inline]
-    fn skip_failures(&mut self) {
-        let senders = self.recipe.senders.nodes.len() as u64;
-        let mut trial = self.recipe.gaps.draw(&mut self.stream).saturating_add(self.sender as u64);
-        if trial >= senders {
-            // A draw that overflowed is later than any run, and must not come back as a cycle.
-            let cycles = if trial == u64::MAX { NEVER } else { trial / senders };
-            self.cycle = self.cycle.saturating_add(cycles);
-            trial %= senders;
-        }
-        self.sender = trial as usize;
     }
 }

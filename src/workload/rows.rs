@@ -18,7 +18,8 @@ pub struct Row<'a> {
 
 /// The lines of `text` that hold more than white space and a `#` comment.
 pub fn rows<'a>(path: &'a Path, text: &'a str) -> impl Iterator<Item = Row<'a>> + Clone {
-    text.lines().zip(1..).filter_map(move |(text, line)| {
+    let line_end = if text.contains('\n') { '\n' } else { '\r' };
+    text.split(line_end).zip(1..).filter_map(move |(text, line)| {
         let text = text.split_once('#').map_or(text, |(data, _)| data).trim();
         (!text.is_empty()).then_some(Row { path, line, text })
     })
