@@ -58,7 +58,8 @@ impl<'a> Row<'a> {
 
     /// An exact number that is not negative.
     pub fn decimal(&self, field: &str, what: &str) -> Result<Decimal> {
-        exact(field).ok_or_else(|| self.unexpected(format!("{what} from 0 to 1e28"), field))
+        exact(field)
+            .ok_or_else(|| self.unexpected(format!("{what} (0, or from 1e-28 to 1e28)"), field))
     }
 
     pub fn whole(&self, field: &str, what: &str) -> Result<u64> {
