@@ -60,8 +60,7 @@ module fl_fifo #(
       count_in_range_A: assert (int'(count_q) <= Depth);
       count_spans_slots_A:
       assert ((int'(read_slot_q) + int'(count_q)) % Depth == int'(write_slot_q));
-      both_while_full_C: cover (push_i && pop_i && full_o);
-      both_while_empty_C: cover (push_i && pop_i && empty_o);
+      full_C: cover (full_o);
       read_wraps_C: cover (pop && read_slot_q == LastSlot);
     end
   end

@@ -1,3 +1,37 @@
-//! The twins.
+//! The twins: one cycle-exact model for each module of `rtl/`, under the same name.
+//!
+//! A model keeps its state in whatever form is fastest, and shows it to a [`probe::Probe`] under
+//! the RTL's names. Nothing here knows of files, Verilator or statistics.
 
+pub mod common;
+pub mod flit;
+pub mod nic;
+pub mod parameters;
+pub mod pins;
 pub mod pkg;
+pub mod probe;
+pub mod set;
+pub mod switch;
+
+use parameters::Parameters;
+use pins::Pins;
+use probe::Probe;
+
+/// A model that can stand beside its RTL module as a top level. A clone of a new twin is its
+/// state after reset.
+pub trait Twin: Clone + 'static {
+    const MODULE: &'static str;
+
+    /// The values on all input ports but `clk_i` and `rst_i`.
+    type Inputs: Default;
+
+    fn new(parameters: &mut Parameters) -> anyhow::Result<Self>;
+
+    /// Ties each input port to its field of `inputs`.
+    fn pins(&self, inputs: &mut Self::Inputs, pins: &mut impl Pins);
+
+    fn registers(&self, probe: &mut impl Probe);
+
+    /// One cycle: shows the outputs as they are before the clock edge, then takes the edge.
+    fn tick(&mut self, inputs: &Self::Inputs, outputs: &mut impl Probe);
+}

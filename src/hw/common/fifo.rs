@@ -1,0 +1,154 @@
+//! Twin of `fl_fifo`: a first-in, first-out queue of any depth.
+
+use anyhow::{Result, ensure};
+
+use crate::hw::Twin;
+use crate::hw::flit::MAX_BUFFER_FLITS;
+use crate::hw::parameters::Parameters;
+use crate::hw::pins::Pins;
+use crate::hw::pkg::{count_width, index_width};
+use crate::hw::probe::{Bits, Probe, Wide};
+
+#[derive(Clone, Debug)]
+pub struct Fifo<T> {
+    words: Box<[T]>,
+    read_slot: u32,
+    count: u32,
+}
+
+impl<T: Clone + Default> Fifo<T> {
+    pub fn new(depth: usize) -> Self {
+        Self { words: vec![T::default(); depth].into(), read_slot: 0, count: 0 }
+    }
+}
+
+impl<T> Fifo<T> {
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        self.words.len()
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.count as usize
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.len() == self.depth()
+    }
+
+    /// The slot of the word `position` places behind the oldest; `position` is at most the depth.
+    #[inline(always)]
+    pub fn slot(&self, position: usize) -> usize {
+        let slot = self.read_slot as usize + position;
+        slot.min(slot.wrapping_sub(self.depth()))
+    }
+
+    #[inline(always)]
+    pub fn at(&self, position: usize) -> &T {
+        &self.words[self.slot(position)]
+    }
+
+    #[inline(always)]
+    pub fn at_mut(&mut self, position: usize) -> &mut T {
+        &mut self.words[self.slot(position)]
+    }
+
+    /// The oldest word; a stale one if the queue is empty.
+    #[inline(always)]
+    pub fn front(&self) -> &T {
+        &self.words[self.read_slot as usize]
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, word: T) {
+        debug_assert!(!self.is_full());
+        *self.at_mut(self.len()) = word;
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> &T {
+        let slot = self.read_slot as usize;
+        self.read_slot = self.slot(1) as u32;
+        self.count -= 1;
+        &self.words[slot]
+    }
+
+    /// The words from `position` on, each with its slot.
+    #[inline(always)]
+    pub fn slots_from(&self, position: usize) -> impl Iterator<Item = (usize, &T)> + Clone {
+        (position..self.len()).map(|position| (self.slot(position), self.at(position)))
+    }
+
+    #[inline(always)]
+    pub fn registers<'a, V: Bits>(
+        &'a self,
+        probe: &mut impl Probe,
+        width: u32,
+        pack: impl Fn(&'a T) -> V,
+    ) {
+        let depth = self.depth();
+        probe.words("words_q", width, depth, self.slots_from(0).map(|(at, word)| (at, pack(word))));
+        probe.value("write_slot_q", index_width(depth), self.slot(self.len()));
+        probe.value("read_slot_q", index_width(depth), self.read_slot);
+        probe.value("count_q", count_width(depth), self.count);
+    }
+}
+
+/// The queue as a top level, with words of any width.
+#[derive(Clone, Debug)]
+pub struct FifoBlock {
+    width: u32,
+    fifo: Fifo<Wide>,
+}
+
+#[derive(Debug, Default)]
+pub struct FifoInputs {
+    pub push: bool,
+    pub data: Wide,
+    pub pop: bool,
+}
+
+impl Twin for FifoBlock {
+    const MODULE: &'static str = "fl_fifo";
+    type Inputs = FifoInputs;
+
+    fn new(parameters: &mut Parameters) -> Result<Self> {
+        let depth = parameters.number("Depth", 4, 1..=MAX_BUFFER_FLITS, "Words held")?;
+        let width = parameters.width("Width", 32, 1..=4096, "Bits of a word")?;
+        ensure!(depth * width as usize <= 1 << 24, "Depth * Width must be at most 2^24 bits");
+        Ok(Self { width, fifo: Fifo::new(depth) })
+    }
+
+    fn pins(&self, inputs: &mut FifoInputs, pins: &mut impl Pins) {
+        pins.flag("push_i", &mut inputs.push);
+        pins.wide("data_i", self.width, &mut inputs.data);
+        pins.flag("pop_i", &mut inputs.pop);
+    }
+
+    fn registers(&self, probe: &mut impl Probe) {
+        self.fifo.registers(probe, self.width, |word| word);
+    }
+
+    fn tick(&mut self, inputs: &FifoInputs, outputs: &mut impl Probe) {
+        let fifo = &mut self.fifo;
+        let (empty, full) = (fifo.is_empty(), fifo.is_full());
+        outputs.value_if("data_o", self.width, !empty, fifo.front());
+        outputs.flag("empty_o", empty);
+        outputs.flag("full_o", full);
+        outputs.value("count_o", count_width(fifo.depth()), fifo.len());
+
+        if inputs.push && !full {
+            fifo.push(inputs.data.clone());
+        }
+        if inputs.pop && !empty {
+            fifo.pop();
+        }
+    }
+}

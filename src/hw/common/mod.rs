@@ -1,0 +1,12 @@
+//! Twins of `rtl/common`.
+
+pub mod arbiter;
+pub mod credit_counter;
+pub mod fifo;
+pub mod flit_counter;
+pub mod generator;
+pub mod link;
+pub mod matrix_arbiter;
+pub mod rr_arbiter;
+pub mod rr_pick;
+pub mod window_fifo;

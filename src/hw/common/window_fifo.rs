@@ -1,0 +1,40 @@
+//! Twin of `fl_window_fifo`: a queue in which any of the oldest few words may leave.
+//!
+//! One ring holds every word. The RTL's window registers are the ring's oldest positions.
+
+use super::fifo::Fifo;
+use crate::hw::pkg::{count_width, index_width};
+use crate::hw::probe::Probe;
+use crate::hw::set::low_bits;
+
+impl<T: Copy> Fifo<T> {
+    /// Removes the word at `position`. The words behind it stay in their slots.
+    #[inline(always)]
+    pub fn take(&mut self, position: usize) -> T {
+        let word = *self.at(position);
+        for later in (1..=position).rev() {
+            *self.at_mut(later) = *self.at(later - 1);
+        }
+        self.pop();
+        word
+    }
+
+    #[inline(always)]
+    pub fn window_registers(
+        &self,
+        probe: &mut impl Probe,
+        window: usize,
+        width: u32,
+        pack: impl Fn(&T) -> u64,
+    ) {
+        let (depth, shown) = (self.depth(), self.len().min(window));
+        let behind = self.slots_from(window).map(|(slot, word)| (slot, pack(word)));
+        let refill_slot = self.slot(if window < depth { window } else { window % depth });
+        probe.set("valid_q", window, low_bits(shown as u32));
+        probe.words("window_q", width, window, (0..shown).map(|at| (at, pack(self.at(at)))));
+        probe.words("words_q", width, depth, behind);
+        probe.value("write_slot_q", index_width(depth), self.slot(self.len()));
+        probe.value("refill_slot_q", index_width(depth), refill_slot);
+        probe.value("count_q", count_width(depth), self.len());
+    }
+}

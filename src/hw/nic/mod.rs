@@ -1,0 +1,9 @@
+//! Twins of `rtl/nic`.
+
+pub mod flow_scheduler;
+pub mod flow_table;
+#[expect(clippy::module_inception, reason = "each twin has its RTL module's name")]
+pub mod nic;
+pub mod nic_receiver;
+pub mod nic_sender;
+pub mod queue_map;

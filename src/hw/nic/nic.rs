@@ -1,0 +1,164 @@
+//! Twin of `fl_nic`: the network interface with the plain transport.
+
+use anyhow::Result;
+
+use super::nic_receiver::NicReceiver;
+use super::nic_sender::{NicSender, Payload, Post};
+use crate::hw::Twin;
+use crate::hw::flit::{Addressing, BODY_WIDTH, LinkInputs, Protocol};
+use crate::hw::parameters::Parameters;
+use crate::hw::pins::Pins;
+use crate::hw::pkg::{MAX_SET, SourceOrder, index_width};
+use crate::hw::probe::Probe;
+
+#[derive(Clone, Debug)]
+pub struct Nic {
+    pub sender: NicSender,
+    pub receiver: NicReceiver,
+    pub protocol: Protocol,
+    pub size_width: u32,
+}
+
+/// The host-side inputs of some NICs: each field has one word for each.
+#[derive(Clone, Debug, Default)]
+pub struct HostPins {
+    pub post_valid: Vec<u64>,
+    pub post_destination: Vec<u64>,
+    pub post_class: Vec<u64>,
+    pub post_flits: Vec<u64>,
+    pub fetch_user: Vec<u64>,
+    pub fetch_data: Vec<u64>,
+    pub recv_ready: Vec<u64>,
+}
+
+impl HostPins {
+    /// `nic` is any of the `count` NICs.
+    #[inline(always)]
+    pub fn pins(&mut self, pins: &mut impl Pins, nic: &Nic, count: usize) {
+        let Protocol { addressing, classes, user_width, format, .. } = nic.protocol;
+        pins.array("post_valid_i", 1, count, &mut self.post_valid);
+        pins.array("post_destination_i", addressing.width(), count, &mut self.post_destination);
+        pins.array("post_class_i", index_width(classes), count, &mut self.post_class);
+        pins.array("post_flits_i", nic.size_width, count, &mut self.post_flits);
+        pins.array("fetch_user_i", user_width, count, &mut self.fetch_user);
+        pins.array("fetch_data_i", format.data_width, count, &mut self.fetch_data);
+        pins.array("recv_ready_i", 1, count, &mut self.recv_ready);
+    }
+
+    /// What the post ports of NIC `index` hold, if it is valid and `sender` has room.
+    pub fn post(&self, index: usize, sender: &NicSender) -> Option<Post> {
+        Some(Post {
+            entry: sender.free_entry().filter(|_| self.post_valid[index] != 0)?,
+            class: self.post_class[index] as u8,
+            destination: self.post_destination[index] as u32,
+            flits: self.post_flits[index] as u32,
+        })
+    }
+
+    pub fn payload(&self, index: usize) -> Payload {
+        Payload { user: self.fetch_user[index] as u32, data: self.fetch_data[index] }
+    }
+}
+
+/// The host-side outputs of `nics`, each port an array with one word for each.
+#[inline(always)]
+pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
+    let (count, format) = (nics.len(), nics[0].protocol.format);
+    let entry_width = index_width(nics[0].sender.entries());
+    let each = nics.iter().enumerate();
+    let free = each.clone().filter_map(|(n, nic)| Some((n, nic.sender.free_entry()?)));
+    let fetches = each.clone().filter_map(|(n, nic)| Some((n, nic.sender.fetch()?)));
+    let offers = each.filter_map(|(n, nic)| Some((n, nic.receiver.offer()?)));
+
+    probe.array("post_ready_o", 1, nics.iter().map(|nic| nic.sender.free_entry().is_some()));
+    probe.words("post_entry_o", entry_width, count, free);
+
+    let heads = nics.iter().map(|nic| nic.sender.fetch().is_some_and(|fetch| fetch.head));
+    probe.array("fetch_valid_o", 1, nics.iter().map(|nic| nic.sender.fetch().is_some()));
+    probe.array("fetch_head_o", 1, heads);
+    probe.words("fetch_entry_o", entry_width, count, fetches.clone().map(|(n, f)| (n, f.entry)));
+    probe.words("fetch_body_o", BODY_WIDTH, count, fetches.map(|(n, fetch)| (n, fetch.body)));
+
+    let headers = offers.clone().filter(|(_, flit)| flit.head).map(|(n, flit)| (n, flit.header.0));
+    probe.array("recv_valid_o", 1, nics.iter().map(|nic| nic.receiver.flits() > 0));
+    probe.words("recv_head_o", 1, count, offers.clone().map(|(n, flit)| (n, flit.head)));
+    probe.words("recv_header_o", format.header_width, count, headers);
+    probe.words("recv_data_o", format.data_width, count, offers.map(|(n, flit)| (n, flit.data)));
+}
+
+impl Nic {
+    #[inline(always)]
+    pub fn outputs(&self, probe: &mut impl Probe) {
+        host_outputs(std::slice::from_ref(self), probe);
+        self.receiver.link_outputs(probe, self.protocol.format);
+        self.sender.link_outputs(probe, &self.protocol);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NicInputs {
+    pub address: u64,
+    pub host: HostPins,
+    pub link: LinkInputs,
+}
+
+impl Twin for Nic {
+    const MODULE: &'static str = "fl_nic";
+    type Inputs = NicInputs;
+
+    fn new(parameters: &mut Parameters) -> Result<Self> {
+        let radix = parameters.number("Radix", 4, 1..=MAX_SET, "Down ports of a switch")?;
+        let addressing = Addressing::new(radix, Addressing::read_stages(parameters)?)?;
+        let protocol = Protocol::read(parameters, addressing, 1)?;
+        let entries =
+            parameters.number("Entries", 16, 1..=MAX_SET, "Flows in the sender's table")?;
+        let meaning = "Which flow sends next: all in turn, or the oldest";
+        let order = parameters.choice("SourceOrder", SourceOrder::PerDestination, meaning)?;
+        Ok(Self {
+            sender: NicSender::new(&protocol, entries, order),
+            receiver: NicReceiver::new(protocol.lanes() * protocol.lane_flits),
+            protocol,
+            size_width: parameters.width("SizeWidth", 32, 5..=32, "Bits of a flow's size")?,
+        })
+    }
+
+    #[inline(always)]
+    fn pins(&self, inputs: &mut NicInputs, pins: &mut impl Pins) {
+        pins.word("address_i", self.protocol.addressing.width(), &mut inputs.address);
+        inputs.host.pins(pins, self, 1);
+        inputs.link.pins(pins, self.protocol.format, 1);
+    }
+
+    #[inline(always)]
+    fn registers(&self, probe: &mut impl Probe) {
+        probe.scope(format_args!("u_sender"), |probe| {
+            self.sender.registers(probe, &self.protocol, self.size_width);
+        });
+        probe.scope(format_args!("u_receiver"), |probe| {
+            self.receiver.registers(probe, self.protocol.format);
+        });
+    }
+
+    fn tick(&mut self, inputs: &NicInputs, outputs: &mut impl Probe) {
+        self.outputs(outputs);
+        let Self { sender, receiver, protocol, .. } = self;
+        let post = inputs.host.post(0, sender);
+
+        sender.address = inputs.address as u32;
+        sender.rest();
+        if sender.fetch().is_some() {
+            sender.send(protocol, inputs.host.payload(0));
+        }
+        sender.schedule(protocol);
+        if let Some(post) = post {
+            sender.post(protocol, post);
+        }
+        inputs.link.credits().for_each(|(_, lane)| sender.credit(lane));
+
+        receiver.rest();
+        if inputs.host.recv_ready[0] != 0 && receiver.flits() > 0 {
+            receiver.deliver();
+        }
+        inputs.link.flits().for_each(|(_, flit)| receiver.receive(flit));
+    }
+}

@@ -1,0 +1,88 @@
+//! Twin of `fl_nic_receiver`: one queue for all lanes, read by the host in order of arrival.
+//!
+//! A clock edge is `rest` or `deliver`, then `receive`.
+
+use crate::hw::common::fifo::Fifo;
+use crate::hw::flit::{Flit, FlitFormat, Header};
+use crate::hw::probe::Probe;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Word {
+    data: u64,
+    lane: u8,
+    head: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct NicReceiver {
+    flits: Fifo<Word>,
+    headers: Fifo<Header>,
+    /// The lane of the credit on the link.
+    credit: Option<u8>,
+}
+
+impl NicReceiver {
+    pub fn new(depth: usize) -> Self {
+        Self { flits: Fifo::new(depth), headers: Fifo::new(depth), credit: None }
+    }
+
+    #[inline(always)]
+    pub fn flits(&self) -> usize {
+        self.flits.len()
+    }
+
+    /// The flit that the host is offered.
+    #[inline(always)]
+    pub fn offer(&self) -> Option<Flit> {
+        let Word { data, lane, head } = *self.flits.front();
+        (!self.flits.is_empty()).then_some(Flit { header: *self.headers.front(), data, lane, head })
+    }
+
+    #[inline(always)]
+    pub fn rest(&mut self) {
+        self.credit = None;
+    }
+
+    /// The host takes the offer; returns the lane of its credit.
+    #[inline(always)]
+    pub fn deliver(&mut self) -> u8 {
+        let Word { lane, head, .. } = *self.flits.pop();
+        if head {
+            self.headers.pop();
+        }
+        *self.credit.insert(lane)
+    }
+
+    #[inline(always)]
+    pub fn receive(&mut self, flit: Flit) {
+        self.flits.push(Word { data: flit.data, lane: flit.lane, head: flit.head });
+        if flit.head {
+            self.headers.push(flit.header);
+        }
+    }
+
+    #[inline(always)]
+    pub fn link_outputs(&self, probe: &mut impl Probe, format: FlitFormat) {
+        let lane = self.credit.unwrap_or_default();
+        format.show_credits(probe, 1, self.credit.is_some().into(), |_| lane);
+    }
+
+    #[inline(always)]
+    pub fn registers(&self, probe: &mut impl Probe, format: FlitFormat) {
+        let FlitFormat { lane_width, header_width, data_width } = format;
+        let (credited, lane) = (self.credit.is_some(), self.credit.unwrap_or_default());
+        probe.flag("credit_valid_q", credited);
+        probe.value_if("credit_lane_q", lane_width, credited, lane);
+
+        let pack = |word: &Word| {
+            let control = u128::from(word.head) << lane_width | u128::from(word.lane);
+            control << data_width | u128::from(word.data)
+        };
+        probe.scope(format_args!("u_flits"), |probe| {
+            self.flits.registers(probe, 1 + lane_width + data_width, pack);
+        });
+        probe.scope(format_args!("u_headers"), |probe| {
+            self.headers.registers(probe, header_width, |header| header.0);
+        });
+    }
+}

@@ -1,0 +1,174 @@
+//! Twin of `fl_nic_sender`: the sending half of the plain NIC.
+//!
+//! A clock edge is these calls in this order, each only if it has something to do: `rest` or
+//! `send`, `schedule`, `post`, `credit`.
+
+use arbitrary_int::u4;
+
+use super::flow_scheduler::FlowScheduler;
+use super::flow_table::{Flow, FlowTable, Packet};
+use super::queue_map::queue;
+use crate::hw::Twin;
+use crate::hw::common::credit_counter::CreditCounter;
+use crate::hw::common::flit_counter::FlitCounter;
+use crate::hw::flit::{BODY_WIDTH, Flit, Protocol};
+use crate::hw::pkg::{SourceOrder, index_width};
+use crate::hw::probe::Probe;
+use crate::hw::set::assign;
+
+/// A flow that the host hands over.
+#[derive(Clone, Copy, Debug)]
+pub struct Post {
+    /// The entry that the NIC offered in this cycle.
+    pub entry: u8,
+    pub class: u8,
+    pub destination: u32,
+    pub flits: u32,
+}
+
+/// The NIC's request for one flit of payload.
+#[derive(Clone, Copy, Debug)]
+pub struct Fetch {
+    pub head: bool,
+    pub entry: u8,
+    pub body: u4,
+}
+
+/// The host's answer to a [`Fetch`]. `user` counts for a head flit only.
+#[derive(Clone, Copy, Debug)]
+pub struct Payload {
+    pub user: u32,
+    pub data: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct NicSender {
+    pub address: u32,
+    table: FlowTable,
+    scheduler: FlowScheduler,
+    fetcher: FlitCounter,
+    fetch_entry: u8,
+    fetch_packet: Packet,
+    pub credits: Box<[CreditCounter]>,
+    /// The lanes without credit for a packet.
+    full_lanes: u64,
+    valid: bool,
+    flit: Flit,
+}
+
+impl NicSender {
+    pub fn new(protocol: &Protocol, entries: usize, order: SourceOrder) -> Self {
+        let credits = CreditCounter::full(protocol.lane_flits, protocol.packet_flits);
+        Self {
+            address: 0,
+            table: FlowTable::new(entries),
+            scheduler: FlowScheduler::new(entries, order),
+            fetcher: FlitCounter::default(),
+            fetch_entry: 0,
+            fetch_packet: Packet::default(),
+            credits: vec![credits; protocol.lanes()].into(),
+            full_lanes: 0,
+            valid: false,
+            flit: Flit::default(),
+        }
+    }
+
+    pub fn entries(&self) -> usize {
+        self.scheduler.entries
+    }
+
+    #[inline(always)]
+    pub fn free_entry(&self) -> Option<u8> {
+        self.scheduler.free_entry(self.table.valid).map(|entry| entry as u8)
+    }
+
+    #[inline(always)]
+    pub fn fetch(&self) -> Option<Fetch> {
+        let (head, body) = (self.fetcher.is_head(), self.fetch_packet.body);
+        self.fetcher.is_valid().then_some(Fetch { head, entry: self.fetch_entry, body })
+    }
+
+    /// Whether `schedule` may have something to do after the next `send`.
+    #[inline(always)]
+    pub fn has_backlog(&self) -> bool {
+        (self.table.valid != 0) | self.fetcher.has_more()
+    }
+
+    /// Leaves the link empty.
+    #[inline(always)]
+    pub fn rest(&mut self) {
+        self.valid = false;
+    }
+
+    /// Puts the fetched flit on the link.
+    #[inline(always)]
+    pub fn send(&mut self, protocol: &Protocol, payload: Payload) -> Flit {
+        let Packet { destination, lane, body, .. } = self.fetch_packet;
+        let header = protocol.addressing.header(payload.user, self.address, destination, body);
+        let flit = Flit { header, data: payload.data, lane, head: self.fetcher.advance() };
+        (self.valid, self.flit) = (true, flit);
+        self.count(lane, CreditCounter::take);
+        flit
+    }
+
+    /// Starts the next packet, unless one is under way.
+    #[inline(always)]
+    pub fn schedule(&mut self, protocol: &Protocol) {
+        if !self.fetcher.is_valid()
+            && let Some(entry) = self.scheduler.pick(self.table.eligible(self.full_lanes))
+        {
+            self.fetch_entry = entry as u8;
+            self.fetch_packet = self.table.take(entry, protocol.packet_flits);
+            self.scheduler.picked(self.fetch_packet.ends_flow);
+            self.fetcher.start(self.fetch_packet.body);
+        }
+    }
+
+    #[inline(always)]
+    pub fn post(&mut self, protocol: &Protocol, post: Post) {
+        let Post { entry, class, destination, flits } = post;
+        let lane = usize::from(class) * protocol.queues + queue(protocol, destination);
+        self.table.post(entry.into(), Flow { destination, lane: lane as u8, left: flits });
+        self.scheduler.posted();
+    }
+
+    #[inline(always)]
+    pub fn credit(&mut self, lane: u8) {
+        self.count(lane, CreditCounter::give);
+    }
+
+    #[inline(always)]
+    fn count(&mut self, lane: u8, change: impl FnOnce(&mut CreditCounter)) {
+        let credits = &mut self.credits[usize::from(lane)];
+        change(credits);
+        assign(&mut self.full_lanes, lane.into(), !credits.has_room());
+    }
+
+    #[inline(always)]
+    pub fn link_outputs(&self, probe: &mut impl Probe, protocol: &Protocol) {
+        protocol.format.show_flits(probe, self.valid.into(), &[self.flit]);
+    }
+
+    #[inline(always)]
+    pub fn registers(&self, probe: &mut impl Probe, protocol: &Protocol, size_width: u32) {
+        let (format, fetching, head) =
+            (protocol.format, self.fetcher.is_valid(), self.valid & self.flit.head);
+        let Packet { destination, lane, body, .. } = self.fetch_packet;
+        probe.value_if("fetch_entry_q", index_width(self.entries()), fetching, self.fetch_entry);
+        probe.value_if("fetch_destination_q", protocol.addressing.width(), fetching, destination);
+        probe.value_if("fetch_lane_q", format.lane_width, fetching, lane);
+        probe.value_if("fetch_body_q", BODY_WIDTH, fetching, body);
+        probe.flag("valid_q", self.valid);
+        probe.flag("head_q", head);
+        probe.value_if("lane_q", format.lane_width, self.valid, self.flit.lane);
+        probe.value_if("header_q", format.header_width, head, self.flit.header.0);
+        probe.value_if("data_q", format.data_width, self.valid, self.flit.data);
+
+        probe.scope(format_args!("u_table"), |p| self.table.registers(p, protocol, size_width));
+        probe.scope(format_args!("u_scheduler"), |probe| self.scheduler.registers(probe));
+        probe.scope(format_args!("u_fetcher"), |probe| self.fetcher.registers(probe));
+        for (l, credits) in self.credits.iter().enumerate() {
+            probe.scope(format_args!("g_lane[{l}].u_credits"), |probe| credits.registers(probe));
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! How a twin names its input ports.
+
+use super::probe::Wide;
+
+/// Reads or writes the fields of a twin's inputs, port by port and always in the same order.
+pub trait Pins {
+    /// A packed array of words of up to 64 bits. `words` is resized to `count`.
+    fn array(&mut self, name: &'static str, width: u32, count: usize, words: &mut Vec<u64>);
+
+    /// A port of up to 64 bits.
+    fn word(&mut self, name: &'static str, width: u32, word: &mut u64);
+
+    /// A port of any width. `word` is resized to `width`.
+    fn wide(&mut self, name: &'static str, width: u32, word: &mut Wide);
+
+    fn flag(&mut self, name: &'static str, flag: &mut bool) {
+        let mut word = u64::from(*flag);
+        self.word(name, 1, &mut word);
+        *flag = word != 0;
+    }
+
+    /// A set with one bit for each of `count` members.
+    fn set(&mut self, name: &'static str, count: usize, set: &mut u64) {
+        self.word(name, count as u32, set);
+    }
+}

@@ -1,0 +1,103 @@
+//! How a twin shows its registers and outputs.
+//!
+//! A twin must make the same calls in the same order whatever its state: names and widths are read
+//! once, at binding, and on each later cycle only the position of a call says which signal it is.
+
+use std::fmt::Arguments;
+
+use arbitrary_int::u4;
+use bitvec::field::BitField;
+use bitvec::prelude::{BitVec, Lsb0};
+
+/// A word of any width.
+pub type Wide = BitVec<u64, Lsb0>;
+
+/// The value of one word of a signal.
+pub trait Bits {
+    /// Whether the type can hold more than one limb.
+    const WIDE: bool = false;
+
+    /// Bits `64 * index` and up.
+    fn limb(&self, index: usize) -> u64;
+}
+
+macro_rules! one_limb {
+    ($($word:ty),*) => {$(
+        impl Bits for $word {
+            #[inline(always)]
+            fn limb(&self, _: usize) -> u64 {
+                *self as u64
+            }
+        }
+    )*};
+}
+one_limb!(bool, u8, u16, u32, u64, usize);
+
+impl Bits for u4 {
+    fn limb(&self, _: usize) -> u64 {
+        self.value().into()
+    }
+}
+
+impl Bits for u128 {
+    const WIDE: bool = true;
+
+    fn limb(&self, index: usize) -> u64 {
+        (self >> (64 * index)) as u64
+    }
+}
+
+impl Bits for &Wide {
+    const WIDE: bool = true;
+
+    fn limb(&self, index: usize) -> u64 {
+        self.chunks(64).nth(index).map_or(0, BitField::load_le)
+    }
+}
+
+pub trait Probe: Sized {
+    /// A signal that has no reset, and so has a meaning only while it is `live`.
+    fn value_if(&mut self, name: &'static str, width: u32, live: bool, value: impl Bits);
+
+    /// A RAM or an array, packed or not, of `count` words. Only the `live` ones have a meaning.
+    fn words<V: Bits>(
+        &mut self,
+        name: &'static str,
+        width: u32,
+        count: usize,
+        live: impl IntoIterator<Item = (usize, V)>,
+    );
+
+    /// The signals of an instance or a generate block.
+    #[inline(always)]
+    fn scope(&mut self, _path: Arguments<'_>, inside: impl FnOnce(&mut Self)) {
+        inside(self);
+    }
+
+    #[inline(always)]
+    fn value(&mut self, name: &'static str, width: u32, value: impl Bits) {
+        self.value_if(name, width, true, value);
+    }
+
+    #[inline(always)]
+    fn flag(&mut self, name: &'static str, value: bool) {
+        self.value(name, 1, value);
+    }
+
+    /// A set with one bit for each of `count` members.
+    #[inline(always)]
+    fn set(&mut self, name: &'static str, count: usize, set: u64) {
+        self.value(name, count as u32, set);
+    }
+
+    /// An array whose words are all live.
+    #[inline(always)]
+    fn array<V: Bits>(
+        &mut self,
+        name: &'static str,
+        width: u32,
+        words: impl ExactSizeIterator<Item = V>,
+    ) {
+        self.words(name, width, words.len(), words.enumerate());
+    }
+}

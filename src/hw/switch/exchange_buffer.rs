@@ -1,0 +1,175 @@
+//! Twin of `fl_exchange_buffer`: a queue in which a packet may overtake blocked ones ahead of it.
+
+use anyhow::Result;
+
+use super::input_buffer::{BufferShape, InputBuffer, Ready, Request};
+use super::slot_store::SlotStore;
+use crate::hw::common::fifo::Fifo;
+use crate::hw::common::flit_counter::FlitCounter;
+use crate::hw::flit::Flit;
+use crate::hw::parameters::Parameters;
+use crate::hw::pkg::{count_width, index_width};
+use crate::hw::probe::Probe;
+use crate::hw::set::{bit, contains};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Packet {
+    slot: u16,
+    request: Request,
+    overtaken: u8,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExchangeBuffer {
+    packets: Fifo<Packet>,
+    store: SlotStore,
+    reader: FlitCounter,
+    window: u8,
+    max_overtakes: u8,
+}
+
+impl ExchangeBuffer {
+    /// Takes `Window` and `MaxOvertakes`.
+    pub fn read_limits(parameters: &mut Parameters) -> Result<(u8, u8)> {
+        let meaning = "Packets that may leave: 2 is consecutive exchange, 3 non-consecutive";
+        let window = parameters.number("Window", 2, 1..=8, meaning)?;
+        let meaning = "Times that a packet may be overtaken in an exchange buffer";
+        Ok((window as u8, parameters.number("MaxOvertakes", 4, 1..=255, meaning)? as u8))
+    }
+
+    /// The position of the oldest packet in the window that is ready and may pass those ahead.
+    #[inline(always)]
+    fn chosen(&self, ready_ports: u64) -> Option<usize> {
+        for position in 0..self.packets.len().min(self.window.into()) {
+            let packet = self.packets.at(position);
+            if contains(ready_ports, packet.request.port.into()) {
+                return Some(position);
+            }
+            if packet.overtaken == self.max_overtakes {
+                break;
+            }
+        }
+        None
+    }
+}
+
+impl InputBuffer for ExchangeBuffer {
+    const MODULE: &'static str = "fl_exchange_buffer";
+    const HAS_LANES: bool = false;
+
+    fn new(shape: BufferShape, parameters: &mut Parameters) -> Result<Self> {
+        let (window, max_overtakes) = Self::read_limits(parameters)?;
+        Ok(Self {
+            packets: Fifo::new(shape.lane_flits),
+            store: SlotStore::new(shape.lane_flits),
+            reader: FlitCounter::default(),
+            window,
+            max_overtakes,
+        })
+    }
+
+    fn reader(&self) -> FlitCounter {
+        self.reader
+    }
+
+    fn lane(&self) -> u8 {
+        0
+    }
+
+    #[inline(always)]
+    fn read(&mut self) -> Flit {
+        self.reader.advance();
+        self.store.read()
+    }
+
+    fn has_waiting(&self) -> bool {
+        !self.packets.is_empty()
+    }
+
+    #[inline(always)]
+    fn request(&self, ready: Ready<'_>) -> u64 {
+        self.chosen(ready.ports(0)).map_or(0, |at| bit(self.packets.at(at).request.port.into()))
+    }
+
+    #[inline(always)]
+    fn start(&mut self, port: usize, _: Ready<'_>) {
+        let position = self.chosen(bit(port)).expect("the port was requested");
+        (0..position).for_each(|ahead| self.packets.at_mut(ahead).overtaken += 1);
+        let packet = self.packets.take(position);
+        self.store.start(packet.slot);
+        self.reader.start(packet.request.body);
+    }
+
+    #[inline(always)]
+    fn write(&mut self, flit: Flit, port: u8) {
+        let slot = self.store.write(flit);
+        if flit.head {
+            let request = Request { port, body: flit.header.body() };
+            self.packets.push(Packet { slot, request, overtaken: 0 });
+        }
+    }
+
+    fn flits(&self, _: usize) -> usize {
+        self.store.flits()
+    }
+
+    fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, discarding: bool) {
+        let (window, reading) = (usize::from(self.window), self.reader.is_valid());
+        let overtaken = (0..window)
+            .map(|at| if at < self.packets.len() { self.packets.at(at).overtaken } else { 0 });
+        probe.array("overtaken_q", count_width(self.max_overtakes.into()), overtaken);
+        probe.value_if("discard_q", 1, reading, discarding);
+
+        let request_width = Request::width(shape.ports);
+        let width = index_width(shape.lane_flits) + request_width;
+        let pack =
+            |packet: &Packet| u64::from(packet.slot) << request_width | packet.request.pack();
+        probe.scope(format_args!("u_packets"), |probe| {
+            self.packets.window_registers(probe, window, width, pack);
+        });
+        probe.scope(format_args!("u_reader"), |probe| self.reader.registers(probe));
+        probe.scope(format_args!("u_store"), |p| self.store.registers(p, shape.format, reading));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hw::Twin;
+    use crate::hw::switch::input_buffer::BufferBlock;
+
+    /// The order in which one-flit packets for `ports` leave while only `ready_ports` are ready.
+    fn departures(given: [(&str, usize); 2], ports: &[u8], ready_ports: u64) -> Vec<u64> {
+        let block = BufferBlock::<ExchangeBuffer>::new(&mut Parameters::new(given));
+        let mut buffer = block.unwrap().buffer;
+        for (data, &port) in (0..).zip(ports) {
+            buffer.write(Flit { data, head: true, ..Flit::default() }, port);
+        }
+        let ready = Ready { room: &[ready_ports], free_ports: u64::MAX };
+        let next = || {
+            let port = crate::hw::set::members(buffer.request(ready)).next()?;
+            buffer.start(port, ready);
+            Some(buffer.read().data)
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    #[test]
+    fn the_window_sets_how_far_a_packet_may_jump() {
+        let ports = [0, 1, 0, 1, 0, 1];
+        assert_eq!(departures([("Window", 1), ("MaxOvertakes", 9)], &ports, 0b10), [0u64; 0]);
+        assert_eq!(departures([("Window", 2), ("MaxOvertakes", 9)], &ports, 0b10), [1]);
+        assert_eq!(departures([("Window", 3), ("MaxOvertakes", 9)], &ports, 0b10), [1, 3]);
+    }
+
+    #[test]
+    fn a_packet_is_overtaken_at_most_max_overtakes_times() {
+        let ports = [0, 1, 1, 1, 1, 1];
+        assert_eq!(departures([("Window", 2), ("MaxOvertakes", 3)], &ports, 0b10), [1, 2, 3]);
+    }
+
+    #[test]
+    fn nothing_overtakes_a_packet_that_can_leave() {
+        assert_eq!(departures([("Window", 3), ("MaxOvertakes", 9)], &[2, 1, 0], 0b111), [0, 1, 2]);
+    }
+}

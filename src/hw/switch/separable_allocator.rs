@@ -1,0 +1,56 @@
+//! Twin of `fl_separable_allocator`: each input picks one request, then each output one input.
+
+use super::allocator::Bidders;
+use super::output_allocator::OutputAllocator;
+use crate::hw::common::arbiter::Arbiter;
+use crate::hw::pkg::ArbiterKind;
+use crate::hw::probe::Probe;
+use crate::hw::set::bit;
+
+#[derive(Clone, Debug)]
+pub struct SeparableAllocator {
+    inputs: Box<[Arbiter]>,
+    outputs: OutputAllocator,
+}
+
+/// The bidders, each cut down to the one request that its arbiter picks.
+struct Picked<'a, B> {
+    arbiters: &'a mut [Arbiter],
+    bidders: &'a mut B,
+}
+
+impl<B: Bidders> Bidders for Picked<'_, B> {
+    fn inputs(&self) -> u64 {
+        self.bidders.inputs()
+    }
+
+    fn request(&self, input: usize) -> u64 {
+        match self.bidders.request(input) {
+            0 => 0,
+            outputs => bit(self.arbiters[input].pick(outputs)),
+        }
+    }
+
+    fn grant(&mut self, input: usize, output: usize) {
+        self.arbiters[input].advance(output);
+        self.bidders.grant(input, output);
+    }
+}
+
+impl SeparableAllocator {
+    pub fn new(n: usize, kind: ArbiterKind) -> Self {
+        let inputs = vec![Arbiter::new(kind, n); n].into();
+        Self { inputs, outputs: OutputAllocator::new(n, kind) }
+    }
+
+    pub fn allocate(&mut self, bidders: &mut impl Bidders) {
+        self.outputs.allocate(&mut Picked { arbiters: &mut self.inputs, bidders });
+    }
+
+    pub fn registers(&self, probe: &mut impl Probe) {
+        for (i, arbiter) in self.inputs.iter().enumerate() {
+            probe.scope(format_args!("g_input[{i}].u_arbiter"), |p| arbiter.registers(p));
+        }
+        probe.scope(format_args!("u_outputs"), |p| self.outputs.registers(p));
+    }
+}
