@@ -1,0 +1,180 @@
+//! `flitlock cosim`.
+
+use std::fmt::{self, Display};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::options::{Output, Overrides, sources};
+use crate::cosim::block::BlockSetup;
+use crate::cosim::catalogue::{self, BLOCKS, Block};
+use crate::cosim::harness::Harness;
+use crate::cosim::monitor::Monitor;
+use crate::cosim::narrowing::{Compare, Narrowing};
+use crate::cosim::network::Assembly;
+use crate::cosim::stimulus::Resets;
+use crate::cosim::tools::{self, Tool};
+use crate::flow::audit;
+use crate::flow::failure::Saver;
+use crate::flow::job::Job;
+use crate::hw::parameters::Parameters;
+use crate::report::result::{RunResult, SCHEMA, Verdict};
+use crate::report::{progress, tables};
+use crate::scenario::{self, text::alternatives};
+
+const DEFAULT_CYCLES: u64 = 100_000;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Blocks, scenario files or shipped scenarios: see `flitlock list`
+    #[arg(required = true, value_name = "BLOCK-or-SCENARIO")]
+    targets: Vec<PathBuf>,
+
+    /// Set a parameter of the block
+    #[arg(short = 'G', value_name = "NAME=VALUE", value_parser = parameter)]
+    parameters: Vec<(String, String)>,
+
+    #[command(flatten)]
+    overrides: Overrides,
+
+    /// When a block is reset in mid-traffic [default: early]
+    #[arg(long, value_name = "WHEN")]
+    resets: Option<Resets>,
+
+    /// Build a scenario as one fl_fat_tree, not as a switch and a NIC that serve every position
+    #[arg(long)]
+    fabric: bool,
+
+    /// Use the RTL in this folder in place of the embedded copy
+    #[arg(long, value_name = "DIR")]
+    rtl_dir: Option<PathBuf>,
+
+    /// Also have Yosys confirm that every flip-flop and RAM is a compared register
+    #[arg(long)]
+    audit: bool,
+
+    /// What to compare
+    #[arg(long, value_name = "WHAT", default_value = "all")]
+    compare: Compare,
+
+    /// Leave out the signals or instances that match
+    #[arg(long, value_name = "GLOB")]
+    ignore: Vec<String>,
+
+    /// The time to spend on shrinking a failure
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    shrink_seconds: u32,
+
+    /// Targets to run at once [default: one a core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn parameter(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
+    Ok((name.trim().into(), value.trim().into()))
+}
+
+/// The results of several targets.
+#[derive(Serialize)]
+struct Batch {
+    schema: u32,
+    result: Verdict,
+    runs: Vec<RunResult>,
+}
+
+impl Display for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.runs.iter().try_for_each(|run| writeln!(f, "{run}"))?;
+        writeln!(f, "{}", tables::summary(&self.runs))
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict> {
+    let jobs = arguments.jobs()?;
+    arguments.output.prepare()?;
+    let narrowing = Narrowing { compare: arguments.compare, ignore: arguments.ignore.clone() };
+    let harness = Harness::new(sources(arguments.rtl_dir.as_deref())?, narrowing)?;
+    let yosys = arguments.audit.then(|| tools::YOSYS.find()).transpose()?;
+
+    let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(jobs.len()));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let run_job = |job| arguments.run_job(job, &harness, yosys.as_ref());
+    let runs: Vec<RunResult> =
+        pool.install(|| jobs.par_iter().with_max_len(1).map(run_job).collect::<Result<_>>())?;
+
+    let result = runs.iter().map(|run| run.result).max().unwrap_or_default();
+    match &runs[..] {
+        [only] => arguments.output.report(only)?,
+        _ => arguments.output.report(&Batch { schema: SCHEMA, result, runs })?,
+    }
+    Ok(result)
+}
+
+impl Arguments {
+    /// Checks all input, before anything is built.
+    fn jobs(&self) -> Result<Vec<Job>> {
+        let blocks: Vec<_> =
+            self.targets.iter().map(|it| it.to_str().and_then(catalogue::find)).collect();
+        let jobs = self.targets.iter().zip(&blocks).map(|(target, block)| match block {
+            Some(block) => self.block_job(block),
+            None => self.network_job(target),
+        });
+        let jobs = jobs.collect::<Result<_>>()?;
+
+        if blocks.iter().all(Option::is_some) {
+            ensure!(self.overrides.set.is_empty(), "--set is for a scenario; a block takes -G");
+            ensure!(!self.fabric, "--fabric is for a scenario");
+        } else if blocks.iter().all(Option::is_none) {
+            ensure!(self.parameters.is_empty(), "-G is for a block; a scenario takes --set");
+            ensure!(self.resets.is_none(), "--resets is for a block");
+        }
+        Ok(jobs)
+    }
+
+    fn block_job(&self, block: &Block) -> Result<Job> {
+        let bench =
+            (block.bench)(Parameters::new(self.parameters.iter().cloned())).context(block.name)?;
+        Ok(Job::Random {
+            setup: BlockSetup::of(bench.top(), self.overrides.seed.unwrap_or(1)),
+            cycles: self.overrides.cycles.unwrap_or(DEFAULT_CYCLES),
+            resets: self.resets.unwrap_or_default(),
+        })
+    }
+
+    fn network_job(&self, target: &Path) -> Result<Job> {
+        let name = target.to_string_lossy();
+        if !target.exists() && !scenario::is_shipped(&name) {
+            let mut known = Vec::from_iter(BLOCKS.iter().map(|block| block.name));
+            known.extend(scenario::shipped().map(|(name, _)| name));
+            bail!("{name} is no block, file or shipped scenario; {}", alternatives(&name, &known));
+        }
+        let experiment = Box::new(self.overrides.load(target)?);
+        let assembly = if self.fabric { Assembly::Fabric } else { Assembly::Parts };
+        assembly.admit(&experiment.scenario)?;
+        Ok(Job::Network { experiment, assembly })
+    }
+
+    fn run_job(&self, job: &Job, harness: &Harness, yosys: Option<&Tool>) -> Result<RunResult> {
+        let mut done = job.run(harness, &mut Monitor::default())?;
+        let shrink_budget = Duration::from_secs(self.shrink_seconds.into());
+        // A failure that cannot be saved is still the result of the run.
+        if let Err(error) =
+            (Saver { harness, out: self.output.dir(), shrink_budget }).save(job, &mut done)
+        {
+            progress::note(&format!("warning: {error:#}"));
+        }
+        if let Some(yosys) = yosys {
+            audit::add_to(&mut done.result, yosys, &harness.sources, &job.designs()?)?;
+        }
+        Ok(done.result)
+    }
+}

@@ -1,0 +1,55 @@
+//! The command line: parses, calls the library and prints.
+
+mod cosim;
+mod list;
+mod options;
+mod replay;
+mod sim;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::cosim::tools::ToolError;
+use crate::report::result::Verdict;
+
+const EXIT_STATUS: &str = "Exit status: 0 passed; 1 a mismatch, or a failed assertion or scoreboard; \
+                           2 bad input; 3 a tool is missing or the RTL does not build.";
+
+/// Congestion-management hardware for lossless fat-trees: RTL and Rust models in lockstep
+#[derive(Parser)]
+#[command(name = "flitlock", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the blocks and shipped scenarios, or one block's parameters and ports
+    List(list::Arguments),
+    /// Run blocks or scenarios with RTL and model in lockstep
+    Cosim(cosim::Arguments),
+    /// Run a scenario on the model alone
+    Sim(sim::Arguments),
+    /// Run a saved failure again
+    Replay(replay::Arguments),
+}
+
+/// Runs the `flitlock` command with the arguments of this process.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::List(arguments) => list::run(&arguments),
+        Command::Cosim(arguments) => cosim::run(&arguments),
+        Command::Sim(arguments) => sim::run(&arguments),
+        Command::Replay(arguments) => replay::run(arguments),
+    };
+    ExitCode::from(match outcome {
+        Ok(Verdict::Pass) => 0,
+        Ok(Verdict::Mismatch | Verdict::Failed) => 1,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            if error.is::<ToolError>() { 3 } else { 2 }
+        }
+    })
+}

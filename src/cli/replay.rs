@@ -1,0 +1,48 @@
+//! `flitlock replay`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::options::Output;
+use crate::flow::replay::Replay;
+use crate::report::result::Verdict;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The folder of a saved failure
+    dir: PathBuf,
+
+    /// Use the RTL in this folder in place of the saved copy, to confirm a fix
+    #[arg(long, value_name = "DIR")]
+    rtl_dir: Option<PathBuf>,
+
+    /// Play the shrunk stimulus in place of the original run
+    #[arg(long)]
+    shrunk: bool,
+
+    /// The waveform's first cycle [default: 99 before its last]
+    #[arg(long, value_name = "CYCLE")]
+    from: Option<u64>,
+
+    /// The waveform's last cycle [default: that of the failure]
+    #[arg(long, value_name = "CYCLE")]
+    to: Option<u64>,
+
+    /// The signals or instances in the waveform [default: the instance that failed]
+    #[arg(long, value_name = "GLOB")]
+    scope: Vec<String>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(arguments: Arguments) -> Result<Verdict> {
+    let Arguments { dir, rtl_dir, shrunk, from, to, scope, output } = arguments;
+    output.prepare()?;
+    let wave_file = output.dir().join("replay.vcd");
+    let result = Replay { dir, rtl_dir, shrunk, from, to, scopes: scope, wave_file }.run()?;
+    output.report(&result)?;
+    Ok(result.result)
+}

@@ -1,0 +1,156 @@
+//! One block in lockstep, under random or recorded stimulus.
+
+use std::collections::BTreeMap;
+use std::hash::Hasher;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHasher;
+use serde::{Deserialize, Serialize};
+
+use super::bench::Bench;
+use super::builder::{Purpose, Top};
+use super::catalogue;
+use super::finding::Finding;
+use super::frame::Frame;
+use super::harness::Harness;
+use super::instance::{Instance, Rig};
+use super::monitor::Monitor;
+use super::stimulus::{Dice, ResetSchedule, Resets};
+use crate::hw::parameters::Parameters;
+use crate::report::progress::Progress;
+
+/// A block with its parameters, and the seed of its initial values and stimulus.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BlockSetup {
+    pub block: String,
+    pub parameters: BTreeMap<String, String>,
+    pub seed: u64,
+}
+
+impl BlockSetup {
+    /// With every parameter of `top` written out, so that no later default can change the run.
+    pub fn of(top: &Top, seed: u64) -> Self {
+        let parameters = top.parameters.iter().map(|it| (it.name.into(), it.value.clone()));
+        Self {
+            block: top.module.trim_start_matches("fl_").into(),
+            parameters: parameters.collect(),
+            seed,
+        }
+    }
+
+    pub fn bench(&self) -> Result<Box<dyn Bench>> {
+        let name = &self.block;
+        let block = catalogue::find(name).with_context(|| format!("there is no block `{name}`"))?;
+        (block.bench)(Parameters::new(&self.parameters)).with_context(|| name.clone())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Inputs<'a> {
+    Random {
+        cycles: u64,
+        resets: Resets,
+    },
+    /// A frame that breaks the block's rules is mended as it is played.
+    Recorded(&'a [Frame]),
+}
+
+impl Inputs<'_> {
+    pub fn cycles(self) -> u64 {
+        match self {
+            Self::Random { cycles, .. } => cycles,
+            Self::Recorded(frames) => frames.len() as u64,
+        }
+    }
+}
+
+pub struct BlockRun {
+    pub cycles: u64,
+    pub resets: u64,
+    /// A digest of all inputs that were applied.
+    pub stimulus_digest: String,
+    pub finding: Option<Box<Finding>>,
+    pub instance: Instance,
+}
+
+/// A built block, which can be run any number of times.
+pub struct BlockRig<'a> {
+    harness: &'a Harness,
+    pub rig: Rc<Rig>,
+    pub bench: Box<dyn Bench>,
+    seed: u64,
+}
+
+impl<'a> BlockRig<'a> {
+    pub fn new(harness: &'a Harness, setup: &BlockSetup, purpose: Purpose) -> Result<Self> {
+        let bench = setup.bench()?;
+        let rig = harness.rig(bench.top(), bench.declaration(), purpose)?;
+        Ok(Self { harness, rig, bench, seed: setup.seed })
+    }
+
+    pub fn path(&self) -> &'static str {
+        self.bench.top().module
+    }
+
+    pub fn run(
+        &mut self,
+        inputs: Inputs<'_>,
+        monitor: &mut Monitor,
+        progress: &Progress,
+    ) -> Result<BlockRun> {
+        let instance = self.harness.instance(&self.rig, self.path().into(), self.seed);
+        monitor.attach(std::iter::once(&instance))?;
+        let stimulus_digest = String::new();
+        let mut run = BlockRun { cycles: 0, resets: 0, stimulus_digest, finding: None, instance };
+        let mut digest = FxHasher::default();
+        run.finding = self.play(inputs, &mut run, &mut digest, monitor, progress).err();
+        run.stimulus_digest = format!("{:016x}", digest.finish());
+        monitor.finish()?;
+        Ok(run)
+    }
+
+    fn play(
+        &mut self,
+        inputs: Inputs<'_>,
+        run: &mut BlockRun,
+        digest: &mut FxHasher,
+        monitor: &mut Monitor,
+        progress: &Progress,
+    ) -> Result<(), Box<Finding>> {
+        let (bench, instance) = (&mut *self.bench, &mut run.instance);
+        let cycles = inputs.cycles();
+        let resets =
+            if let Inputs::Random { resets, .. } = inputs { resets } else { Resets::Never };
+        let (mut dice, mut schedule) =
+            (Dice::new(self.seed), ResetSchedule::new(resets, self.seed));
+        let mut frame = Frame::zero(&self.rig.declaration.inputs);
+
+        bench.reset();
+        instance.power_on()?;
+        for cycle in 0..cycles {
+            progress.reach(cycle);
+            if let Inputs::Recorded(frames) = inputs {
+                frame.clone_from(&frames[cycle as usize]);
+                bench.prepare(&mut frame, None);
+            } else {
+                frame.reset = schedule.is_due(cycle);
+                dice.next_cycle(&mut frame.bytes);
+                bench.prepare(&mut frame, Some(&mut dice));
+            }
+            digest.write_u8(frame.reset.into());
+            digest.write(&frame.bytes);
+
+            monitor.cycle(instance, cycle, &frame, |comparer| {
+                bench.registers(comparer);
+                bench.tick(comparer);
+            })?;
+            run.cycles += 1;
+            if frame.reset {
+                bench.reset();
+                run.resets += 1;
+            }
+        }
+        monitor.compare(instance, cycles, None, |comparer| bench.registers(comparer))
+    }
+}

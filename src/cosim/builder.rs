@@ -1,0 +1,211 @@
+//! Builds RTL into a shared library with Verilator and the system's compiler, behind a cache.
+//!
+//! Make is not used: Verilator's makefiles refuse paths with spaces, and may name a compiler other
+//! than the system's.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+
+use super::design::Library;
+use super::sources::Sources;
+use super::tools::{self, Tool, ToolError};
+use crate::hw::parameters::Parameter;
+use crate::report::progress;
+
+static SHIM: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/verilator");
+
+/// Releases from 5.006 to 5.052 are known to simulate some designs wrongly without `-fno-dfg`.
+const VERILATOR_FLAGS: &str = "--cc --prefix Vdesign --Mdir obj -O3 -fno-dfg --x-initial unique \
+    --x-assign unique --no-timing -Wno-fatal -Wno-lint -Wno-style -Werror-USERFATAL \
+    -Werror-USERERROR --output-split-cfuncs 2000";
+const COMPILER_FLAGS: &str = "-std=gnu++17 -w -fPIC -fvisibility=hidden -pthread -DVM_COVERAGE=1";
+
+/// Code that runs on every cycle is optimised; code that runs once is not worth the wait.
+const FAST: &str = "-O2";
+const SLOW: &str = "-O0";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Registers are public, and assertions are on.
+    Lockstep,
+    /// The same, and cover points are counted.
+    CoveredLockstep,
+    /// Only ports are public, so Verilator is free to optimise all else.
+    Speed,
+}
+
+/// A top-level module with its parameters.
+#[derive(Clone, Debug)]
+pub struct Top {
+    pub module: &'static str,
+    pub parameters: Vec<Parameter>,
+}
+
+impl Top {
+    pub fn overrides(&self) -> impl Iterator<Item = String> {
+        self.parameters.iter().map(|parameter| format!("-G{}={}", parameter.name, parameter.number))
+    }
+}
+
+pub struct Builder {
+    pub verilator: Tool,
+    pub compiler: Tool,
+    cache: PathBuf,
+}
+
+impl Builder {
+    pub fn new() -> Result<Self> {
+        let (verilator, compiler) = (tools::VERILATOR.find()?, tools::COMPILER.find()?);
+        let cache = env::var_os("FLITLOCK_CACHE").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let cache = cache.or_else(|| Some(dirs::cache_dir()?.join("flitlock")));
+        let cache = cache.context("there is no home folder for the cache; set FLITLOCK_CACHE")?;
+        Ok(Self { verilator, compiler, cache: std::path::absolute(cache)? })
+    }
+
+    pub fn build(&self, sources: &Sources, top: &Top, purpose: Purpose) -> Result<Library> {
+        let mut arguments: Vec<String> = VERILATOR_FLAGS.split(' ').map(String::from).collect();
+        arguments.extend(["--top-module", top.module, "public.vlt"].map(String::from));
+        arguments.extend(top.overrides().chain(sources.arguments("rtl")));
+        let mut public = vec![(top.module, "*_i"), (top.module, "*_o")];
+        if purpose == Purpose::Speed {
+            // Only the newer releases have the flag; the older have assertions off by default.
+            arguments.extend(self.has_flag("--no-assert").then(|| "--no-assert".into()));
+        } else {
+            arguments.push("--assert".into());
+            public.push(("*", "*_q"));
+        }
+        if purpose == Purpose::CoveredLockstep {
+            arguments.push("--coverage-user".into());
+        }
+        let rule = |(module, var)| format!("public_flat_rd -module \"{module}\" -var \"{var}\"\n");
+        let control =
+            format!("`verilator_config\n{}", String::from_iter(public.into_iter().map(rule)));
+
+        let key = digest(&[&self.runtime_key(), &sources.hash, &arguments.join("\n"), &control]);
+        let built = self.cached(&format!("{}-{key}", top.module), |dir| {
+            let runtime = self.runtime()?;
+            let _spinner = progress::spinner(format!("building {}", top.module));
+            let work = tempfile::tempdir_in(dir)?;
+            sources.write(&work.path().join("rtl"))?;
+            fs::write(work.path().join("public.vlt"), &control)?;
+            let mut verilate = Command::new(&self.verilator.path);
+            tools::run(verilate.args(&arguments).current_dir(&work)).map_err(|complaint| {
+                let complaint = sources.with_user_paths(&complaint);
+                ToolError(format!("Verilator cannot build {}:\n{complaint}", top.module))
+            })?;
+            self.compile_design(&work.path().join("obj"), &runtime, &dir.join("design.so"))
+        })?;
+        Library::load(&built.join("design.so")).map_err(|error| {
+            ToolError(format!("{error:#}; delete {} to build it again", built.display())).into()
+        })
+    }
+
+    fn has_flag(&self, flag: &str) -> bool {
+        tools::run(Command::new(&self.verilator.path).args([flag, "--version"])).is_ok()
+    }
+
+    fn compile_design(&self, obj: &Path, runtime: &Path, library: &Path) -> Result<()> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(obj)? {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
+        names.retain(|name| name.ends_with(".cpp"));
+        names.sort();
+        let (slow, mut fast): (Vec<_>, Vec<_>) =
+            names.into_iter().partition(|name| name.contains("__Slow") || name.contains("__Syms"));
+        fast.push("shim.cpp".into());
+
+        let units = [("fast", FAST, fast), ("slow", SLOW, slow)];
+        in_parallel(&units, |(unit, level, files)| {
+            let includes = files.iter().map(|file| format!("#include \"{file}\"\n"));
+            fs::write(obj.join(format!("{unit}.cc")), String::from_iter(includes))?;
+            let mut compile = self.compiler(obj, runtime, level)?;
+            compile.arg("-include").arg(runtime.join(format!("prefix{level}.h")));
+            compiled(compile.args(["-c", &format!("{unit}.cc")]))
+        })?;
+
+        let mut link = Command::new(&self.compiler.path);
+        link.current_dir(obj).args(["-shared", "-pthread", "fast.o", "slow.o"]);
+        compiled(link.arg(runtime.join("runtime.o")).arg("-o").arg(library))
+    }
+
+    fn runtime_key(&self) -> String {
+        let Self { verilator, compiler, .. } = self;
+        let tools = format!("{verilator:?} {compiler:?} {:?}", env::var_os("VERILATOR_ROOT"));
+        let mut parts = vec![&*tools, env::consts::ARCH, COMPILER_FLAGS, FAST, SLOW];
+        parts.extend(SHIM.files().filter_map(|file| file.contents_utf8()));
+        digest(&parts)
+    }
+
+    /// The folder with Verilator's runtime compiled, and its headers precompiled.
+    fn runtime(&self) -> Result<PathBuf> {
+        self.cached(&format!("runtime-{}", self.runtime_key()), |dir| {
+            let _spinner = progress::spinner("compiling Verilator's runtime, once".into());
+            SHIM.extract(dir)?;
+            in_parallel(&[None, Some(FAST), Some(SLOW)], |header_level| {
+                let Some(level) = header_level else {
+                    return compiled(self.compiler(dir, dir, "-O1")?.args(["-c", "runtime.cpp"]));
+                };
+                let header = format!("prefix{level}.h");
+                fs::write(dir.join(&header), "#include \"runtime.h\"\n")?;
+                let arguments = ["-x", "c++-header", &header, "-o", &format!("{header}.gch")];
+                compiled(self.compiler(dir, dir, level)?.args(arguments))
+            })
+        })
+    }
+
+    fn compiler(&self, dir: &Path, runtime: &Path, level: &str) -> Result<Command> {
+        let root =
+            tools::run(Command::new(&self.verilator.path).args(["--getenv", "VERILATOR_ROOT"]));
+        let include = Path::new(root.map_err(ToolError)?.trim_end()).join("include");
+        let mut command = Command::new(&self.compiler.path);
+        command.current_dir(dir).args(COMPILER_FLAGS.split(' ')).arg(level);
+        for folder in [&include, &include.join("vltstd"), runtime, dir] {
+            command.arg("-I").arg(folder);
+        }
+        Ok(command)
+    }
+
+    /// The cache's folder `name`, which `fill` makes if no process has. It appears whole or not at
+    /// all.
+    fn cached(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let dir = self.cache.join(name);
+        if dir.is_dir() {
+            return Ok(dir);
+        }
+        let lock = fs::create_dir_all(&self.cache)
+            .and_then(|()| File::create(self.cache.join(format!("{name}.lock"))))
+            .and_then(|lock| lock.lock().map(|()| lock))
+            .with_context(|| {
+                format!("cannot use the cache {}; set FLITLOCK_CACHE", self.cache.display())
+            })?;
+        if !dir.is_dir() {
+            let staging = tempfile::tempdir_in(&self.cache)?;
+            fill(staging.path())?;
+            fs::rename(&staging, &dir)?;
+        }
+        drop(lock);
+        Ok(dir)
+    }
+}
+
+fn digest(parts: &[&str]) -> String {
+    blake3::hash(format!("{parts:?}").as_bytes()).to_hex()[..24].into()
+}
+
+fn compiled(command: &mut Command) -> Result<()> {
+    tools::run(command).map_err(|text| ToolError(format!("the C++ compiler failed:\n{text}")))?;
+    Ok(())
+}
+
+fn in_parallel<T: Sync>(items: &[T], work: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
+    thread::scope(|scope| {
+        let workers: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a build step panicked"))
+    })
+}

@@ -1,0 +1,54 @@
+//! The blocks that can run in lockstep alone.
+
+use anyhow::Result;
+
+use super::bench::{Bench, bench};
+use super::stimulus::{buffer, common, nic, switch};
+use crate::hw::common::arbiter::ArbiterBlock;
+use crate::hw::common::credit_counter::CreditCounter;
+use crate::hw::common::fifo::FifoBlock;
+use crate::hw::common::generator::Generator;
+use crate::hw::common::link::LinkBlock;
+use crate::hw::common::matrix_arbiter::MatrixArbiter;
+use crate::hw::common::rr_arbiter::RrArbiter;
+use crate::hw::nic::nic::Nic;
+use crate::hw::parameters::Parameters;
+use crate::hw::switch::allocator::AllocatorBlock;
+use crate::hw::switch::exchange_buffer::ExchangeBuffer;
+use crate::hw::switch::input_buffer::BufferBlock;
+use crate::hw::switch::lane_buffer::LaneBuffer;
+use crate::hw::switch::switch::Switch;
+
+pub struct Block {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub bench: fn(Parameters) -> Result<Box<dyn Bench>>,
+}
+
+macro_rules! blocks {
+    ($($name:ident: $twin:ty, $stimulus:ty, $summary:literal;)*) => {
+        pub const BLOCKS: &[Block] = &[$(
+            Block { name: stringify!($name), summary: $summary, bench: bench::<$twin, $stimulus> }
+        ),*];
+    };
+}
+
+blocks! {
+    rr_arbiter: ArbiterBlock<RrArbiter>, common::Requests, "Round-robin arbiter";
+    matrix_arbiter: ArbiterBlock<MatrixArbiter>, common::Requests, "Least-recently-served arbiter";
+    allocator: AllocatorBlock, switch::RequestMatrix, "Separable, iSLIP or wavefront allocator";
+    fifo: FifoBlock, common::PushPop, "First-in, first-out queue";
+    credit_counter: CreditCounter, common::TakeGive, "Credits of one queue";
+    link: LinkBlock, common::Wires, "Flits forward and credits back";
+    generator: Generator, common::Draws, "Seeded pseudo-random words";
+    lane_buffer: BufferBlock<LaneBuffer>, buffer::Packets, "Input buffer with a queue a lane";
+    exchange_buffer: BufferBlock<ExchangeBuffer>, buffer::Packets, "Input buffer with overtaking";
+    switch: Switch, switch::Neighbours, "Input-queued virtual cut-through switch";
+    nic: Nic, nic::HostAndLink, "Network interface with the plain transport";
+}
+
+/// A block by its name or its module's.
+pub fn find(name: &str) -> Option<&'static Block> {
+    let name = name.strip_prefix("fl_").unwrap_or(name);
+    BLOCKS.iter().find(|block| block.name.eq_ignore_ascii_case(name))
+}

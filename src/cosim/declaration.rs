@@ -1,0 +1,115 @@
+//! The ports and registers that a twin has, read off it once.
+
+use std::fmt::Arguments;
+
+use serde::Serialize;
+
+use crate::hw::Twin;
+use crate::hw::pins::Pins;
+use crate::hw::probe::{Bits, Probe, Wide};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Signal {
+    /// The path below the top module.
+    pub name: String,
+    /// Bits of a word, and words.
+    pub width: u32,
+    pub count: usize,
+}
+
+impl Signal {
+    pub fn bits(&self) -> usize {
+        self.width as usize * self.count
+    }
+
+    /// The signal's name with the index of one word, if it has several.
+    pub fn word_name(&self, word: usize) -> String {
+        if self.count == 1 { self.name.clone() } else { format!("{}[{word}]", self.name) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub inputs: Vec<Signal>,
+    pub registers: Vec<Signal>,
+    pub outputs: Vec<Signal>,
+}
+
+impl Declaration {
+    pub fn of<T: Twin>(twin: &T) -> Self {
+        let mut idle = T::Inputs::default();
+        let inputs = Lister::list(|lister| twin.pins(&mut idle, lister));
+        let registers = Lister::list(|lister| twin.registers(lister));
+        let outputs = Lister::list(|lister| twin.clone().tick(&idle, lister));
+        Self { inputs, registers, outputs }
+    }
+
+    /// All that is compared, in the order in which a twin shows it.
+    pub fn compared(&self) -> impl Iterator<Item = &Signal> {
+        self.registers.iter().chain(&self.outputs)
+    }
+}
+
+/// Inputs for `twin` that are all zero, with every array at its size.
+pub fn idle_inputs<T: Twin>(twin: &T) -> T::Inputs {
+    let mut inputs = T::Inputs::default();
+    twin.pins(&mut inputs, &mut Lister::default());
+    inputs
+}
+
+#[derive(Default)]
+struct Lister {
+    scope: String,
+    signals: Vec<Signal>,
+}
+
+impl Lister {
+    fn list(visit: impl FnOnce(&mut Self)) -> Vec<Signal> {
+        let mut lister = Self::default();
+        visit(&mut lister);
+        lister.signals
+    }
+
+    fn add(&mut self, name: &str, width: u32, count: usize) {
+        self.signals.push(Signal { name: format!("{}{name}", self.scope), width, count });
+    }
+}
+
+impl Probe for Lister {
+    fn value_if(&mut self, name: &'static str, width: u32, _: bool, _: impl Bits) {
+        self.add(name, width, 1);
+    }
+
+    fn words<V: Bits>(
+        &mut self,
+        name: &'static str,
+        width: u32,
+        count: usize,
+        _: impl IntoIterator<Item = (usize, V)>,
+    ) {
+        self.add(name, width, count);
+    }
+
+    fn scope(&mut self, path: Arguments<'_>, inside: impl FnOnce(&mut Self)) {
+        let outer = self.scope.len();
+        self.scope += &format!("{path}.");
+        inside(self);
+        self.scope.truncate(outer);
+    }
+}
+
+impl Pins for Lister {
+    fn array(&mut self, name: &'static str, width: u32, count: usize, words: &mut Vec<u64>) {
+        words.resize(count, 0);
+        self.add(name, width, count);
+    }
+
+    fn word(&mut self, name: &'static str, width: u32, _: &mut u64) {
+        self.add(name, width, 1);
+    }
+
+    fn wide(&mut self, name: &'static str, width: u32, word: &mut Wide) {
+        word.resize(width as usize, false);
+        self.add(name, width, 1);
+    }
+}

@@ -1,0 +1,155 @@
+//! The boundary with C++, and the only `unsafe` code: a design that Verilator built, loaded at run
+//! time. Above this file a design is a slice of bytes and an `eval`.
+
+#![expect(unsafe_code, reason = "loads a library and views its memory")]
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use cxx::UniquePtr;
+
+#[cxx::bridge(namespace = "flitlock")]
+mod ffi {
+    unsafe extern "C++" {
+        include!("design.h");
+
+        type Variable;
+        fn scope(self: &Variable) -> *const c_char;
+        fn name(self: &Variable) -> *const c_char;
+        fn is_input(self: &Variable) -> bool;
+        fn is_output(self: &Variable) -> bool;
+        fn offset(self: &Variable) -> usize;
+        fn packed_bits(self: &Variable) -> usize;
+        fn elements(self: &Variable) -> usize;
+        fn element_bytes(self: &Variable) -> usize;
+
+        type Design;
+        fn state(self: &Design) -> *mut u8;
+        fn state_size(self: &Design) -> usize;
+        fn list_variables(self: Pin<&mut Design>) -> usize;
+        unsafe fn variable(self: &Design, index: usize) -> &Variable;
+        fn eval(self: Pin<&mut Design>) -> bool;
+        fn stop_message(self: &Design) -> *const c_char;
+        unsafe fn write_coverage(self: Pin<&mut Design>, path: *const c_char);
+    }
+
+    impl UniquePtr<Design> {}
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Input,
+    Output,
+    Register,
+}
+
+/// A port of the top level, or a public variable inside it.
+#[derive(Debug)]
+pub struct Variable {
+    pub scope: String,
+    pub name: String,
+    pub role: Role,
+    pub offset: usize,
+    pub packed_bits: usize,
+    pub elements: usize,
+    pub element_bytes: usize,
+}
+
+/// A loaded design, of which any number of instances can be made.
+#[derive(Clone, Copy)]
+pub struct Library {
+    create: unsafe extern "C" fn(seed: c_int) -> *mut ffi::Design,
+}
+
+impl Library {
+    /// `path` is a library that was built around `verilator/shim.cpp`.
+    pub fn load(path: &Path) -> Result<Self> {
+        // SAFETY: the shim defines the symbol with this type. The library is never unloaded,
+        // because its thread-local destructors may run at any later time.
+        unsafe {
+            let library = libloading::Library::new(path)
+                .with_context(|| format!("cannot load {}", path.display()))?;
+            Ok(Self { create: *Box::leak(Box::new(library)).get(b"flitlock_create")? })
+        }
+    }
+
+    /// Every variable starts at a random value that `seed` decides.
+    pub fn instantiate(self, seed: u64) -> Design {
+        // Verilator takes a positive seed; for zero it would draw one of its own.
+        let seed = (seed % c_int::MAX as u64) as c_int + 1;
+        // SAFETY: the shim returns a new object with a virtual destructor.
+        let inner = unsafe { UniquePtr::from_raw((self.create)(seed)) };
+        Design {
+            state: std::ptr::slice_from_raw_parts_mut(inner.state(), inner.state_size()),
+            inner,
+        }
+    }
+}
+
+pub struct Design {
+    inner: UniquePtr<ffi::Design>,
+    state: *mut [u8],
+}
+
+impl Design {
+    /// The memory of all variables.
+    #[inline(always)]
+    pub fn state(&self) -> &[u8] {
+        // SAFETY: the block lives as long as `inner`, and only `eval` changes it from C++.
+        unsafe { &*self.state }
+    }
+
+    /// Writes the input port at `offset`, which comes from one of this design's [`Variable`]s.
+    #[inline(always)]
+    pub fn write(&mut self, offset: usize, bytes: &[u8]) {
+        // SAFETY: as for `state`; a port is plain integers, for which any bytes are valid.
+        unsafe { (&mut *self.state)[offset..offset + bytes.len()].copy_from_slice(bytes) }
+    }
+
+    /// The error is what the design printed as it stopped.
+    #[inline(always)]
+    pub fn eval(&mut self) -> Result<(), String> {
+        // SAFETY: the message is a string that `inner` owns.
+        if self.inner.pin_mut().eval() {
+            Ok(())
+        } else {
+            Err(unsafe { text(self.inner.stop_message()) })
+        }
+    }
+
+    pub fn variables(&mut self) -> Vec<Variable> {
+        let describe = |variable: &ffi::Variable| Variable {
+            // SAFETY: both are strings of the scope table, which `inner` owns.
+            scope: unsafe { text(variable.scope()) },
+            name: unsafe { text(variable.name()) },
+            role: match (variable.is_input(), variable.is_output()) {
+                (true, _) => Role::Input,
+                (_, true) => Role::Output,
+                _ => Role::Register,
+            },
+            offset: variable.offset(),
+            packed_bits: variable.packed_bits(),
+            elements: variable.elements(),
+            element_bytes: variable.element_bytes(),
+        };
+        let count = self.inner.pin_mut().list_variables();
+        // SAFETY: the index is below the count just listed.
+        (0..count).map(|index| describe(unsafe { self.inner.variable(index) })).collect()
+    }
+
+    pub fn write_coverage(&mut self, path: &Path) -> Result<()> {
+        let path = CString::new(path.as_os_str().as_bytes())?;
+        // SAFETY: `path` outlives the call.
+        unsafe { self.inner.pin_mut().write_coverage(path.as_ptr()) };
+        Ok(())
+    }
+}
+
+/// # Safety
+/// `string` points to a C string.
+#[cold]
+unsafe fn text(string: *const c_char) -> String {
+    unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned()
+}

@@ -1,0 +1,162 @@
+//! One cycle's inputs as bytes, laid out as the RTL's ports hold them.
+
+use std::ops::Range;
+
+use bitvec::field::BitField;
+
+use super::declaration::Signal;
+use crate::hw::Twin;
+use crate::hw::pins::Pins;
+use crate::hw::probe::Wide;
+use crate::hw::set::low_bits;
+
+/// [`read_bits`] loads this many bytes whatever the width.
+pub const READ_BYTES: usize = 16;
+
+/// Up to 64 bits, from any bit of little-endian `bytes`.
+#[inline(always)]
+pub fn read_bits(bytes: &[u8], bit: usize, mask: u64) -> u64 {
+    let window: [u8; READ_BYTES] = bytes[bit / 8..][..READ_BYTES].try_into().expect("a fixed size");
+    (u128::from_le_bytes(window) >> (bit % 8)) as u64 & mask
+}
+
+/// A word of any width, as limbs of 64 bits.
+pub fn read_limbs(bytes: &[u8], bit: usize, width: u32) -> impl Iterator<Item = u64> {
+    (0..width)
+        .step_by(64)
+        .map(move |low| read_bits(bytes, bit + low as usize, low_bits(width - low)))
+}
+
+pub fn hex(limbs: &[u64]) -> String {
+    let top = limbs.iter().rposition(|&limb| limb != 0).unwrap_or(0);
+    let lower = limbs[..top].iter().rev().map(|limb| format!("{limb:016x}"));
+    format!("{:#x}{}", limbs[top], String::from_iter(lower))
+}
+
+/// Each port starts on a multiple of eight bytes, and the bits above its width are zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Frame {
+    pub reset: bool,
+    pub bytes: Vec<u8>,
+}
+
+impl Frame {
+    /// The bytes of each of `inputs` in a frame.
+    pub fn ranges(inputs: &[Signal]) -> impl Iterator<Item = Range<usize>> {
+        inputs.iter().scan(0, |start, input| {
+            let end = *start + input.bits().div_ceil(64) * 8;
+            Some(std::mem::replace(start, end)..end)
+        })
+    }
+
+    pub fn zero(inputs: &[Signal]) -> Self {
+        let end = Self::ranges(inputs).last().map_or(0, |range| range.end);
+        Self { reset: false, bytes: vec![0; end + READ_BYTES] }
+    }
+
+    /// A value that is wider than its port loses its upper bits: Verilator would let them leak.
+    #[inline(always)]
+    pub fn pack<T: Twin>(&mut self, twin: &T, inputs: &mut T::Inputs) {
+        twin.pins(inputs, &mut Packer { limbs: self.bytes.as_chunks_mut().0.iter_mut() });
+    }
+
+    pub fn unpack<T: Twin>(&self, twin: &T, inputs: &mut T::Inputs) {
+        twin.pins(inputs, &mut Unpacker { rest: &self.bytes });
+    }
+}
+
+struct Packer<'a> {
+    limbs: std::slice::IterMut<'a, [u8; 8]>,
+}
+
+impl Packer<'_> {
+    #[inline(always)]
+    fn push(&mut self, limb: u64) {
+        *self.limbs.next().expect("the frame was sized for these ports") = limb.to_le_bytes();
+    }
+}
+
+impl Pins for Packer<'_> {
+    #[inline(always)]
+    fn array(&mut self, _: &'static str, width: u32, _: usize, words: &mut Vec<u64>) {
+        let (mask, mut limb, mut filled) = (low_bits(width), 0, 0);
+        for word in words.iter().map(|word| word & mask) {
+            limb |= word << filled;
+            filled += width;
+            if filled >= 64 {
+                self.push(limb);
+                filled -= 64;
+                limb = word >> 1 >> (width - filled - 1);
+            }
+        }
+        if filled > 0 {
+            self.push(limb);
+        }
+    }
+
+    #[inline(always)]
+    fn word(&mut self, _: &'static str, width: u32, word: &mut u64) {
+        self.push(*word & low_bits(width));
+    }
+
+    fn wide(&mut self, _: &'static str, _: u32, word: &mut Wide) {
+        word.chunks(64).for_each(|limb| self.push(limb.load_le()));
+    }
+}
+
+struct Unpacker<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> Unpacker<'a> {
+    fn port(&mut self, bits: usize) -> &'a [u8] {
+        let port = self.rest;
+        self.rest = &port[bits.div_ceil(64) * 8..];
+        port
+    }
+}
+
+impl Pins for Unpacker<'_> {
+    fn array(&mut self, _: &'static str, width: u32, count: usize, words: &mut Vec<u64>) {
+        let port = self.port(width as usize * count);
+        words.clear();
+        words.extend((0..count).map(|at| read_bits(port, at * width as usize, low_bits(width))));
+    }
+
+    fn word(&mut self, _: &'static str, width: u32, word: &mut u64) {
+        *word = read_bits(self.port(width as usize), 0, low_bits(width));
+    }
+
+    fn wide(&mut self, _: &'static str, width: u32, word: &mut Wide) {
+        let limbs = read_limbs(self.port(width as usize), 0, width);
+        word.resize(width as usize, false);
+        word.chunks_mut(64).zip(limbs).for_each(|(chunk, limb)| chunk.store_le(limb));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arrays_of_every_width_survive_packing_and_lose_only_excess_bits() {
+        for width in 1..=64 {
+            let words: Vec<u64> =
+                (1..=5u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15)).collect();
+            let mut frame = Frame::zero(&[Signal { name: String::new(), width, count: 5 }]);
+            let mut packer = Packer { limbs: frame.bytes.as_chunks_mut().0.iter_mut() };
+            packer.array("", width, 5, &mut words.clone());
+
+            let mut read = Vec::new();
+            Unpacker { rest: &frame.bytes }.array("", width, 5, &mut read);
+            assert_eq!(read, Vec::from_iter(words.iter().map(|word| word & low_bits(width))));
+            assert_eq!(read_bits(&frame.bytes, 5 * width as usize, u64::MAX), 0, "width {width}");
+        }
+    }
+
+    #[test]
+    fn hex_pads_every_limb_but_the_highest() {
+        assert_eq!(hex(&[0, 0]), "0x0");
+        assert_eq!(hex(&[0xf, 0x1, 0]), "0x1000000000000000f");
+    }
+}

@@ -1,0 +1,122 @@
+//! One instance of a built design, clocked from frames and compared with a twin.
+
+use std::rc::Rc;
+
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::SplitMix64;
+
+use super::binding::{Binding, Tap};
+use super::comparer::{Comparer, Sample};
+use super::declaration::Declaration;
+use super::design::{Design, Library, Role};
+use super::finding::{Cause, Finding};
+use super::frame::{Frame, hex};
+use crate::report::result::Difference;
+
+/// A build and its binding to a twin.
+pub struct Rig {
+    pub library: Library,
+    pub declaration: Declaration,
+    pub binding: Binding,
+}
+
+pub struct Instance {
+    /// What the paths of its signals start with.
+    pub path: String,
+    pub rig: Rc<Rig>,
+    pub design: Design,
+    /// The binding's own, unless the comparison is narrowed.
+    narrowed_taps: Option<Vec<Tap>>,
+    unmatched: Vec<Difference>,
+}
+
+impl Instance {
+    /// `leaves_out` takes the role and the full path of a signal.
+    pub fn new(
+        rig: &Rc<Rig>,
+        path: String,
+        seed: u64,
+        leaves_out: Option<&dyn Fn(Role, &str) -> bool>,
+    ) -> Self {
+        let Rig { library, declaration, binding } = &**rig;
+        let left_out = |role, name: &str| {
+            role != Role::Input && leaves_out.is_some_and(|it| it(role, &format!("{path}.{name}")))
+        };
+        let narrowed_taps = leaves_out.map(|_| {
+            let roles = std::iter::repeat_n(Role::Register, declaration.registers.len());
+            let signals = roles.chain(std::iter::repeat(Role::Output)).zip(declaration.compared());
+            let kept = signals.map(|(role, signal)| !left_out(role, &signal.name));
+            kept.zip(&binding.taps)
+                .map(|(kept, &tap)| if kept { tap } else { Tap::default() })
+                .collect()
+        });
+        let unmatched = binding.unmatched.iter().filter(|(role, it)| !left_out(*role, &it.signal));
+        let unmatched = unmatched
+            .map(|(_, it)| Difference { signal: format!("{path}.{}", it.signal), ..it.clone() })
+            .collect();
+        let design = library.instantiate(SplitMix64::seed_from_u64(seed).next_u64());
+        Self { path, rig: rig.clone(), design, narrowed_taps, unmatched }
+    }
+
+    /// One clock edge with reset high, on whatever the inputs and registers came up with.
+    pub fn power_on(&mut self) -> Result<(), Box<Finding>> {
+        if !self.unmatched.is_empty() {
+            return Err(self.finding(0, Cause::Unmatched(self.unmatched.clone())));
+        }
+        self.design.write(self.rig.binding.reset, &[1]);
+        self.clock(0, false)?;
+        self.clock(0, true)
+    }
+
+    /// Applies the inputs and lets them settle, with the clock low.
+    #[inline(always)]
+    pub fn drive(&mut self, cycle: u64, frame: &Frame) -> Result<(), Box<Finding>> {
+        for drive in &self.rig.binding.drives {
+            self.design.write(drive.to, &frame.bytes[drive.from.clone()]);
+        }
+        self.design.write(self.rig.binding.reset, &[frame.reset.into()]);
+        self.clock(cycle, false)
+    }
+
+    #[inline(always)]
+    pub fn clock(&mut self, cycle: u64, level: bool) -> Result<(), Box<Finding>> {
+        self.design.write(self.rig.binding.clock, &[level.into()]);
+        self.design.eval().map_err(|printed| self.finding(cycle, Cause::Stopped(tidy(&printed))))
+    }
+
+    #[inline(always)]
+    pub fn comparer<'a>(&'a self, sample_all: bool, samples: &'a mut Vec<Sample>) -> Comparer<'a> {
+        let taps = self.narrowed_taps.as_ref().unwrap_or(&self.rig.binding.taps);
+        Comparer::new(self.design.state(), taps, sample_all, samples)
+    }
+
+    /// Fails if any of `samples` differs between the twins.
+    #[cold]
+    pub fn judge(&self, cycle: u64, samples: &[Sample]) -> Result<(), Box<Finding>> {
+        let describe = |sample: &Sample| {
+            let signal = self.rig.declaration.compared().nth(sample.signal).expect("it has a tap");
+            let signal = format!("{}.{}", self.path, signal.word_name(sample.word));
+            Difference { signal, rtl: hex(&sample.rtl), model: hex(&sample.model) }
+        };
+        let differing = samples.iter().filter(|sample| sample.rtl != sample.model);
+        let differences: Vec<Difference> = differing.map(describe).collect();
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(self.finding(cycle, Cause::Differences(differences)))
+    }
+
+    #[cold]
+    fn finding(&self, cycle: u64, cause: Cause) -> Box<Finding> {
+        Box::new(Finding { cycle, instance: self.path.clone(), cause })
+    }
+}
+
+/// Drops Verilator's time stamps, which never move here, and its severity tags.
+fn tidy(printed: &str) -> String {
+    let lines = printed.lines().map(|line| {
+        let line = line.trim_start_matches("[0] ");
+        line.trim_start_matches("%Error: ").trim_start_matches("%Fatal: ")
+    });
+    Vec::from_iter(lines).join("\n")
+}

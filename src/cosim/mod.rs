@@ -1,0 +1,24 @@
+//! The harness: builds and loads RTL, binds it to a twin, and runs the two in lockstep.
+
+pub mod bench;
+mod binding;
+pub mod block;
+pub mod builder;
+pub mod catalogue;
+mod comparer;
+pub mod covers;
+pub mod declaration;
+mod design;
+pub mod finding;
+pub mod frame;
+pub mod harness;
+mod instance;
+pub mod monitor;
+pub mod narrowing;
+pub mod network;
+pub mod shrink;
+pub mod sources;
+pub mod stimulus;
+pub mod stimulus_file;
+pub mod tools;
+pub mod waveform;

@@ -1,0 +1,108 @@
+//! One lockstep cycle of one instance, and all that may watch it: the count of compared bits, a
+//! waveform, and a tape of the inputs.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::comparer::{Comparer, Sample};
+use super::finding::Finding;
+use super::frame::Frame;
+use super::instance::Instance;
+use super::waveform::{WaveRequest, Waveform};
+
+/// The last inputs of one instance.
+#[derive(Debug, Default)]
+pub struct Tape {
+    pub frames: VecDeque<Frame>,
+    /// Whether `frames` go back to cycle 0.
+    pub is_whole: bool,
+    instance: String,
+}
+
+impl Tape {
+    const MAX_FRAMES: usize = 1 << 17;
+    const MAX_BYTES: usize = 4 << 20;
+
+    pub fn of(instance: &str) -> Self {
+        Self { frames: VecDeque::new(), is_whole: true, instance: instance.into() }
+    }
+
+    fn record(&mut self, frame: &Frame) {
+        if self.frames.len() < Self::MAX_FRAMES.min(Self::MAX_BYTES / frame.bytes.len()) {
+            self.frames.push_back(frame.clone());
+        } else if let Some(mut oldest) = self.frames.pop_front() {
+            oldest.reset = frame.reset;
+            oldest.bytes.copy_from_slice(&frame.bytes);
+            self.frames.push_back(oldest);
+            self.is_whole = false;
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Monitor {
+    pub compared_bits: u64,
+    pub tape: Option<Tape>,
+    /// The waveform that a finished run wrote.
+    pub wave_file: Option<PathBuf>,
+    wave_request: Option<WaveRequest>,
+    waveform: Option<Waveform>,
+    samples: Vec<Sample>,
+}
+
+impl Monitor {
+    pub fn new(tape: Option<Tape>, wave_request: Option<WaveRequest>) -> Self {
+        Self { tape, wave_request, ..Self::default() }
+    }
+
+    /// Told of all instances before the first cycle.
+    pub fn attach<'a>(&mut self, instances: impl Iterator<Item = &'a Instance>) -> Result<()> {
+        let request = self.wave_request.take();
+        self.waveform = request.map(|request| Waveform::create(request, instances)).transpose()?;
+        Ok(())
+    }
+
+    /// `show` gives the twin's registers, then its outputs, as they are before the clock edge.
+    #[inline(always)]
+    pub fn cycle(
+        &mut self,
+        instance: &mut Instance,
+        cycle: u64,
+        frame: &Frame,
+        show: impl FnOnce(&mut Comparer<'_>),
+    ) -> Result<(), Box<Finding>> {
+        if let Some(tape) = self.tape.as_mut().filter(|tape| tape.instance == instance.path) {
+            tape.record(frame);
+        }
+        instance.drive(cycle, frame)?;
+        self.compare(instance, cycle, Some(frame), show)?;
+        instance.clock(cycle, true)
+    }
+
+    /// With no `frame`, this is the look at the registers after the last clock edge.
+    #[inline(always)]
+    pub fn compare(
+        &mut self,
+        instance: &Instance,
+        cycle: u64,
+        frame: Option<&Frame>,
+        show: impl FnOnce(&mut Comparer<'_>),
+    ) -> Result<(), Box<Finding>> {
+        let waveform = self.waveform.as_mut().filter(|waveform| waveform.shows(instance, cycle));
+        self.samples.clear();
+        let mut comparer = instance.comparer(waveform.is_some(), &mut self.samples);
+        show(&mut comparer);
+        self.compared_bits += comparer.bits;
+        if let Some(waveform) = waveform {
+            waveform.record(instance, cycle, frame, &self.samples);
+        }
+        if self.samples.is_empty() { Ok(()) } else { instance.judge(cycle, &self.samples) }
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.wave_file = self.waveform.take().map_or(Ok(None), Waveform::finish)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,174 @@
+//! A whole network in lockstep.
+
+mod parts;
+pub mod rtl_only;
+mod scramble;
+mod whole;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::block::BlockSetup;
+use super::builder::{Purpose, Top};
+use super::declaration::Declaration;
+use super::finding::Finding;
+use super::harness::Harness;
+use super::instance::Instance;
+use super::monitor::Monitor;
+use crate::fabric::fat_tree::FatTree;
+use crate::fabric::host_side::HostActions;
+use crate::fabric::testbench::{Outcome, Testbench};
+use crate::report::progress::Progress;
+use crate::scenario::Scenario;
+use crate::workload::Workload;
+use parts::Parts;
+use whole::Whole;
+
+/// How the RTL of a network is put together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Assembly {
+    /// One build of `fl_switch` and one of `fl_nic` stand at every position.
+    Parts,
+    /// One build of `fl_fat_tree`.
+    Fabric,
+}
+
+impl Assembly {
+    /// Refuses what would take hours to build or all memory to load.
+    pub fn admit(self, scenario: &Scenario) -> Result<()> {
+        let (nodes, latency) = (scenario.topology.nodes(), scenario.link.latency);
+        match self {
+            Self::Parts => ensure!(nodes <= 4096, "RTL runs take at most 4096 nodes, not {nodes}"),
+            Self::Fabric => ensure!(
+                nodes <= 64 && latency <= 64,
+                "--fabric takes at most 64 nodes and links of 64 cycles; leave it out for this network"
+            ),
+        }
+        Ok(())
+    }
+
+    /// The designs that are built, each with what its twin declares.
+    pub fn designs(self, scenario: &Scenario) -> Result<Vec<(Top, Declaration)>> {
+        match self {
+            Self::Parts => Ok(parts::designs(scenario)?.into()),
+            Self::Fabric => Ok(vec![whole::design(scenario)?]),
+        }
+    }
+}
+
+/// The RTL beside a [`FatTree`].
+trait Shadow {
+    fn instances(&mut self) -> Vec<&mut Instance>;
+
+    /// Compares one cycle and takes its clock edge in both twins. With no `hosts`, reset is high
+    /// and the caller renews the model.
+    fn cycle(
+        &mut self,
+        monitor: &mut Monitor,
+        cycle: u64,
+        model: &mut FatTree,
+        hosts: Option<&HostActions>,
+    ) -> Result<(), Box<Finding>>;
+
+    /// Compares the registers after the last clock edge.
+    fn last_look(
+        &self,
+        monitor: &mut Monitor,
+        cycle: u64,
+        model: &FatTree,
+    ) -> Result<(), Box<Finding>>;
+
+    /// The block run that has the same parameters and initial values as the instance at `path`.
+    fn block_at(&self, path: &str) -> Option<BlockSetup>;
+}
+
+pub struct NetworkRun {
+    pub outcome: Outcome,
+    pub resets: u64,
+    pub finding: Option<Box<Finding>>,
+    /// The block in which the finding showed.
+    pub culprit: Option<BlockSetup>,
+}
+
+/// After the scenario, which must give the results of the model alone, its traffic starts this many
+/// times more. Each start begins with a reset, and the next one cuts it short.
+const RESTARTS: u64 = 2;
+const RESTART_CYCLES: u64 = 200;
+
+pub fn run(
+    harness: &Harness,
+    scenario: &Scenario,
+    workload: &Workload,
+    assembly: Assembly,
+    monitor: &mut Monitor,
+) -> Result<NetworkRun> {
+    let mut model = FatTree::for_scenario(scenario)?;
+    let mut shadow: Box<dyn Shadow> = match assembly {
+        Assembly::Parts => Box::new(Parts::new(harness, scenario, &model, Purpose::Lockstep)?),
+        Assembly::Fabric => Box::new(Whole::new(harness, scenario, &model)?),
+    };
+    monitor.attach(shadow.instances().into_iter().map(|instance| &*instance))?;
+
+    let after_reset = model.clone();
+    let new_testbench = || Testbench::new(scenario, workload, after_reset.nics[0].protocol);
+    let mut testbench = new_testbench();
+    let progress = Progress::new(&scenario.name, testbench.length());
+    let mut lockstep = Lockstep { shadow: &mut *shadow, monitor, progress, cycle: 0, resets: 0 };
+
+    let mut agreement =
+        lockstep.power_on().and_then(|()| lockstep.play(&mut testbench, &mut model, u64::MAX));
+    let mut outcome = testbench.finish(&model);
+    outcome.cycles = lockstep.cycle;
+    let restart_cycles = RESTART_CYCLES.min(outcome.cycles / 2);
+    for _ in 0..RESTARTS {
+        agreement = agreement.and_then(|()| {
+            lockstep.reset(&mut model, &after_reset)?;
+            let mut testbench = new_testbench();
+            testbench.skip_ahead();
+            lockstep.play(&mut testbench, &mut model, restart_cycles)
+        });
+    }
+    let Lockstep { cycle, resets, .. } = lockstep;
+    let finding = agreement.and_then(|()| shadow.last_look(monitor, cycle, &model)).err();
+    monitor.finish()?;
+    let culprit = finding.as_ref().and_then(|finding| shadow.block_at(&finding.instance));
+    Ok(NetworkRun { outcome, resets, finding, culprit })
+}
+
+struct Lockstep<'a> {
+    shadow: &'a mut dyn Shadow,
+    monitor: &'a mut Monitor,
+    progress: Progress,
+    cycle: u64,
+    resets: u64,
+}
+
+impl Lockstep<'_> {
+    fn power_on(&mut self) -> Result<(), Box<Finding>> {
+        self.shadow.instances().into_iter().try_for_each(Instance::power_on)
+    }
+
+    fn play(
+        &mut self,
+        testbench: &mut Testbench,
+        model: &mut FatTree,
+        cycles: u64,
+    ) -> Result<(), Box<Finding>> {
+        for _ in 0..cycles {
+            let Some(hosts) = testbench.drive(model) else { break };
+            self.shadow.cycle(self.monitor, self.cycle, model, Some(hosts))?;
+            self.progress.reach(self.cycle);
+            self.cycle += 1;
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self, model: &mut FatTree, after_reset: &FatTree) -> Result<(), Box<Finding>> {
+        self.shadow.cycle(self.monitor, self.cycle, model, None)?;
+        model.clone_from(after_reset);
+        self.cycle += 1;
+        self.resets += 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,210 @@
+//! A network's RTL as one instance for each switch and NIC, with the links as testbench.
+//!
+//! In lockstep each instance takes its inputs from the model's links. That is the same as wiring
+//! the instances together, because every output is compared.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::Shadow;
+use super::scramble::{HostBank, Scrambler, quieten_hosts, quieten_links};
+use crate::cosim::block::BlockSetup;
+use crate::cosim::builder::{Purpose, Top};
+use crate::cosim::declaration::{Declaration, idle_inputs};
+use crate::cosim::finding::Finding;
+use crate::cosim::frame::Frame;
+use crate::cosim::harness::Harness;
+use crate::cosim::instance::Instance;
+use crate::cosim::monitor::Monitor;
+use crate::fabric::fat_tree::FatTree;
+use crate::fabric::host_side::{HostActions, HostSide};
+use crate::fabric::links::Links;
+use crate::fabric::topology::Topology;
+use crate::hw::Twin;
+use crate::hw::nic::nic::{HostPins, Nic, NicInputs};
+use crate::hw::parameters::Parameters;
+use crate::hw::switch::switch::{Switch, SwitchInputs};
+use crate::scenario::Scenario;
+
+/// The switch, then the NIC.
+pub fn designs(scenario: &Scenario) -> Result<[(Top, Declaration); 2]> {
+    fn design<T: Twin>(mut parameters: Parameters) -> Result<(Top, Declaration)> {
+        let twin = T::new(&mut parameters)?;
+        Ok((Top { module: T::MODULE, parameters: parameters.declared() }, Declaration::of(&twin)))
+    }
+
+    let (k, parameters) = (scenario.topology.k, FatTree::parameters(scenario));
+    let ports = if scenario.topology.n > 1 { 2 * k } else { k };
+    Ok([design::<Switch>(parameters.clone().with("Ports", ports))?, design::<Nic>(parameters)?])
+}
+
+/// An instance, with the inputs that are being gathered for its next cycle.
+pub struct Part<I> {
+    pub instance: Instance,
+    pub inputs: I,
+    seed: u64,
+}
+
+/// All instances of one build.
+pub struct Bank<I> {
+    pub parts: Vec<Part<I>>,
+    pub frame: Frame,
+    top: Top,
+}
+
+impl<I> Bank<I> {
+    fn new<T: Twin<Inputs = I>>(
+        harness: &Harness,
+        (top, mut declaration): (Top, Declaration),
+        purpose: Purpose,
+        twin: &T,
+        paths_and_seeds: impl Iterator<Item = (String, u64)>,
+    ) -> Result<Self> {
+        if purpose == Purpose::Speed {
+            declaration.registers.clear();
+        }
+        let frame = Frame::zero(&declaration.inputs);
+        let rig = harness.rig(&top, declaration, purpose)?;
+        let part = |(path, seed)| Part {
+            instance: harness.instance(&rig, path, seed),
+            inputs: idle_inputs(twin),
+            seed,
+        };
+        Ok(Self { parts: paths_and_seeds.map(part).collect(), frame, top })
+    }
+
+    fn block_at(&self, path: &str) -> Option<BlockSetup> {
+        let part = self.parts.iter().find(|part| part.instance.path == path)?;
+        Some(BlockSetup::of(&self.top, part.seed))
+    }
+}
+
+pub struct Parts {
+    pub switches: Bank<SwitchInputs>,
+    pub nics: Bank<NicInputs>,
+    /// The stage and the home of each switch, and the address of each NIC.
+    switch_straps: Vec<(u32, u32)>,
+    addresses: Vec<u32>,
+    pub topology: Rc<Topology>,
+    scrambler: Scrambler,
+}
+
+impl Parts {
+    pub fn new(
+        harness: &Harness,
+        scenario: &Scenario,
+        model: &FatTree,
+        purpose: Purpose,
+    ) -> Result<Self> {
+        let ([switch, nic], topology) = (designs(scenario)?, model.topology.clone());
+        let seed =
+            |index: usize| scenario.seed.wrapping_mul(1 << 20 | 1).wrapping_add(index as u64);
+        let switches = (0..topology.switches)
+            .map(|w| (format!("fl_fat_tree.g_switch[{w}].u_switch"), seed(2 * w)));
+        let nics = (0..topology.nodes)
+            .map(|n| (format!("fl_fat_tree.g_node[{n}].u_nic"), seed(2 * n + 1)));
+        let mut parts = Self {
+            switches: Bank::new(harness, switch, purpose, &model.switches[0], switches)?,
+            nics: Bank::new(harness, nic, purpose, &model.nics[0], nics)?,
+            switch_straps: (0..topology.switches).map(|w| topology.straps(w)).collect(),
+            addresses: model.nics.iter().map(|nic| nic.sender.address).collect(),
+            topology,
+            scrambler: Scrambler::new(scenario.seed),
+        };
+        parts.quieten();
+        Ok(parts)
+    }
+
+    /// Sets the straps and lowers every valid.
+    pub fn quieten(&mut self) {
+        for (Part { inputs, .. }, &(stage, home)) in
+            self.switches.parts.iter_mut().zip(&self.switch_straps)
+        {
+            (inputs.stage, inputs.home) = (stage.into(), home.into());
+            quieten_links(&mut inputs.links);
+        }
+        for (Part { inputs, .. }, &address) in self.nics.parts.iter_mut().zip(&self.addresses) {
+            inputs.address = address.into();
+            quieten_links(&mut inputs.link);
+            quieten_hosts(&mut inputs.host);
+        }
+    }
+
+    /// Puts what `links` deliver in this cycle on the inputs.
+    pub fn gather(&mut self, links: &Links) {
+        let (switches, nics) = (&mut self.switches.parts, &mut self.nics.parts);
+        for (switch, input, flit) in links.flits.at_switches() {
+            switches[switch].inputs.links.put_flit(input, flit);
+        }
+        for (switch, output, lane) in links.credits.at_switches() {
+            switches[switch].inputs.links.put_credit(output, lane);
+        }
+        links.flits.at_nics().for_each(|(node, flit)| nics[node].inputs.link.put_flit(0, flit));
+        links.credits.at_nics().for_each(|(node, lane)| nics[node].inputs.link.put_credit(0, lane));
+    }
+}
+
+impl HostBank for Parts {
+    #[inline(always)]
+    fn at(&mut self, node: u32) -> (&mut HostPins, usize) {
+        (&mut self.nics.parts[node as usize].inputs.host, 0)
+    }
+}
+
+impl Shadow for Parts {
+    fn instances(&mut self) -> Vec<&mut Instance> {
+        let switches = self.switches.parts.iter_mut().map(|part| &mut part.instance);
+        switches.chain(self.nics.parts.iter_mut().map(|part| &mut part.instance)).collect()
+    }
+
+    fn cycle(
+        &mut self,
+        monitor: &mut Monitor,
+        cycle: u64,
+        model: &mut FatTree,
+        hosts: Option<&HostActions>,
+    ) -> Result<(), Box<Finding>> {
+        self.gather(&model.links);
+        hosts.inspect(|hosts| self.apply(model.fetches(), hosts));
+
+        macro_rules! run_bank {
+            ($bank:ident) => {
+                let Bank { parts, frame, .. } = &mut self.$bank;
+                frame.reset = hosts.is_none();
+                for (Part { instance, inputs, .. }, twin) in parts.iter_mut().zip(&model.$bank) {
+                    frame.pack(twin, inputs);
+                    monitor.cycle(instance, cycle, frame, |comparer| {
+                        twin.registers(comparer);
+                        twin.outputs(comparer);
+                    })?;
+                    twin.pins(inputs, &mut self.scrambler);
+                }
+            };
+        }
+        run_bank!(switches);
+        run_bank!(nics);
+        self.quieten();
+        hosts.inspect(|hosts| model.step(hosts));
+        Ok(())
+    }
+
+    fn last_look(
+        &self,
+        monitor: &mut Monitor,
+        cycle: u64,
+        model: &FatTree,
+    ) -> Result<(), Box<Finding>> {
+        for (part, twin) in self.switches.parts.iter().zip(&model.switches) {
+            monitor.compare(&part.instance, cycle, None, |comparer| twin.registers(comparer))?;
+        }
+        for (part, twin) in self.nics.parts.iter().zip(&model.nics) {
+            monitor.compare(&part.instance, cycle, None, |comparer| twin.registers(comparer))?;
+        }
+        Ok(())
+    }
+
+    fn block_at(&self, path: &str) -> Option<BlockSetup> {
+        self.switches.block_at(path).or_else(|| self.nics.block_at(path))
+    }
+}

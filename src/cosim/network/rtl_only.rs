@@ -1,0 +1,189 @@
+//! A network of RTL alone, built for speed, with no model behind it. The scoreboard is its only
+//! check, and it is the yardstick for the speed of the model and of lockstep.
+
+use anyhow::Result;
+use arbitrary_int::u4;
+
+use super::Shadow;
+use super::parts::{Part, Parts};
+use super::scramble::HostBank;
+use crate::cosim::binding::Tap;
+use crate::cosim::builder::Purpose;
+use crate::cosim::finding::Finding;
+use crate::cosim::frame::{Frame, read_bits};
+use crate::cosim::harness::Harness;
+use crate::cosim::instance::Instance;
+use crate::fabric::fat_tree::FatTree;
+use crate::fabric::host_side::{HostActions, HostSide};
+use crate::fabric::links::Links;
+use crate::fabric::testbench::{Outcome, Testbench};
+use crate::fabric::topology::End;
+use crate::hw::Twin;
+use crate::hw::flit::{Flit, Header};
+use crate::hw::nic::nic_sender::Fetch;
+use crate::hw::set::members;
+use crate::report::progress::Progress;
+use crate::scenario::Scenario;
+use crate::workload::Workload;
+
+pub fn run(
+    harness: &Harness,
+    scenario: &Scenario,
+    workload: &Workload,
+) -> Result<(Outcome, Option<Box<Finding>>)> {
+    // The model is never stepped: it gives the wiring and the widths of the ports.
+    let shapes = FatTree::for_scenario(scenario)?;
+    let mut network =
+        RtlNetwork::new(Parts::new(harness, scenario, &shapes, Purpose::Speed)?, &shapes);
+    let mut testbench = Testbench::new(scenario, workload, shapes.nics[0].protocol);
+    let progress = Progress::new(&scenario.name, testbench.length());
+
+    let mut play = || {
+        network.parts.instances().into_iter().try_for_each(Instance::power_on)?;
+        for cycle in 0.. {
+            let Some(hosts) = testbench.drive(&network) else { break };
+            network.step(&shapes, cycle, hosts)?;
+            progress.reach(cycle);
+        }
+        Ok(())
+    };
+    let finding = play().err();
+    Ok((testbench.finish(&network), finding))
+}
+
+struct RtlNetwork {
+    parts: Parts,
+    links: Links,
+    switch_link: LinkTaps,
+    nic_link: LinkTaps,
+    post: [Tap; 2],
+    fetch: [Tap; 4],
+    offer: [Tap; 4],
+    fetches: Vec<(u32, Fetch)>,
+    flit_hops: u64,
+}
+
+struct LinkTaps {
+    flit: [Tap; 5],
+    credit: [Tap; 2],
+}
+
+fn taps<const N: usize>(instance: &Instance, names: [&str; N]) -> [Tap; N] {
+    let position =
+        |name| instance.rig.declaration.compared().position(|signal| signal.name == name);
+    names.map(|name| instance.rig.binding.taps[position(name).expect("the twin has this output")])
+}
+
+#[inline(always)]
+fn read(instance: &Instance, tap: Tap, word: usize) -> u64 {
+    read_bits(instance.design.state(), tap.bit(word), tap.mask)
+}
+
+impl LinkTaps {
+    fn of(instance: &Instance) -> Self {
+        let flit = ["out_valid_o", "out_head_o", "out_lane_o", "out_header_o", "out_data_o"];
+        let credit = ["in_credit_valid_o", "in_credit_lane_o"];
+        Self { flit: taps(instance, flit), credit: taps(instance, credit) }
+    }
+
+    /// Takes a clock edge, and sends what is then on the outputs to `peers`.
+    #[inline(always)]
+    fn step<T: Twin>(
+        &self,
+        part: &mut Part<T::Inputs>,
+        (twin, frame): (&T, &mut Frame),
+        cycle: u64,
+        peers: &[End],
+        links: &mut Links,
+    ) -> Result<(), Box<Finding>> {
+        frame.pack(twin, &mut part.inputs);
+        part.instance.drive(cycle, frame)?;
+        part.instance.clock(cycle, true)?;
+
+        let read = |tap, port| read(&part.instance, tap, port);
+        let ([valid, head, lane, header, data], [credit_valid, credit_lane]) =
+            (self.flit, self.credit);
+        for port in members(read(valid, 0)).filter(|&port| peers[port].is_linked()) {
+            let (header, lane) = (Header(read(header, port)), read(lane, port) as u8);
+            let flit = Flit { header, data: read(data, port), lane, head: read(head, port) != 0 };
+            links.flits.send(peers[port], flit);
+        }
+        for port in members(read(credit_valid, 0)).filter(|&port| peers[port].is_linked()) {
+            links.credits.send(peers[port], read(credit_lane, port) as u8);
+        }
+        Ok(())
+    }
+}
+
+impl RtlNetwork {
+    fn new(parts: Parts, shapes: &FatTree) -> Self {
+        let (switch, nic) = (&parts.switches.parts[0].instance, &parts.nics.parts[0].instance);
+        Self {
+            links: shapes.links.clone(),
+            switch_link: LinkTaps::of(switch),
+            nic_link: LinkTaps::of(nic),
+            post: taps(nic, ["post_ready_o", "post_entry_o"]),
+            fetch: taps(nic, ["fetch_valid_o", "fetch_head_o", "fetch_entry_o", "fetch_body_o"]),
+            offer: taps(nic, ["recv_valid_o", "recv_head_o", "recv_header_o", "recv_data_o"]),
+            fetches: Vec::new(),
+            flit_hops: 0,
+            parts,
+        }
+    }
+
+    fn step(
+        &mut self,
+        shapes: &FatTree,
+        cycle: u64,
+        hosts: &HostActions,
+    ) -> Result<(), Box<Finding>> {
+        self.parts.gather(&self.links);
+        self.parts.apply(&self.fetches, hosts);
+        let Parts { switches, nics, topology, .. } = &mut self.parts;
+
+        for (switch, part) in switches.parts.iter_mut().enumerate() {
+            let (shape, peers) =
+                ((&shapes.switches[0], &mut switches.frame), topology.switch_peers(switch));
+            self.switch_link.step(part, shape, cycle, peers, &mut self.links)?;
+        }
+        self.flit_hops += self.links.flits.just_sent() as u64;
+
+        self.fetches.clear();
+        for (node, part) in nics.parts.iter_mut().enumerate() {
+            let (shape, peers) = ((&shapes.nics[0], &mut nics.frame), [topology.nic_peer(node)]);
+            self.nic_link.step(part, shape, cycle, &peers, &mut self.links)?;
+            let [valid, head, entry, body] = self.fetch.map(|tap| read(&part.instance, tap, 0));
+            let fetch =
+                Fetch { head: head != 0, entry: entry as u8, body: u4::extract_u64(body, 0) };
+            self.fetches.extend((valid != 0).then_some((node as u32, fetch)));
+        }
+        self.links.advance();
+        self.parts.quieten();
+        Ok(())
+    }
+}
+
+impl HostSide for RtlNetwork {
+    fn free_entry(&self, node: usize) -> Option<u8> {
+        let [ready, entry] =
+            self.post.map(|tap| read(&self.parts.nics.parts[node].instance, tap, 0));
+        (ready != 0).then_some(entry as u8)
+    }
+
+    fn fetches(&self) -> &[(u32, Fetch)] {
+        &self.fetches
+    }
+
+    fn offers(&self, mut visit: impl FnMut(usize, Flit)) {
+        for (node, part) in self.parts.nics.parts.iter().enumerate() {
+            let [valid, head, header, data] = self.offer.map(|tap| read(&part.instance, tap, 0));
+            if valid != 0 {
+                visit(node, Flit { header: Header(header), data, lane: 0, head: head != 0 });
+            }
+        }
+    }
+
+    fn flit_hops(&self) -> u64 {
+        self.flit_hops
+    }
+}

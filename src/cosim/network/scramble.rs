@@ -1,0 +1,74 @@
+//! Garbage on every input, for the real values to be written over.
+
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::SplitMix64;
+
+use crate::fabric::host_side::HostActions;
+use crate::hw::flit::LinkInputs;
+use crate::hw::nic::nic::HostPins;
+use crate::hw::nic::nic_sender::Fetch;
+use crate::hw::pins::Pins;
+use crate::hw::probe::Wide;
+
+/// Its words are wider than their ports; packing cuts them to size.
+pub struct Scrambler(SplitMix64);
+
+impl Scrambler {
+    pub fn new(seed: u64) -> Self {
+        Self(SplitMix64::seed_from_u64(seed))
+    }
+}
+
+impl Pins for Scrambler {
+    #[inline(always)]
+    fn array(&mut self, _: &'static str, _: u32, _: usize, words: &mut Vec<u64>) {
+        words.fill_with(|| self.0.next_u64());
+    }
+
+    #[inline(always)]
+    fn word(&mut self, _: &'static str, _: u32, word: &mut u64) {
+        *word = self.0.next_u64();
+    }
+
+    fn wide(&mut self, _: &'static str, _: u32, word: &mut Wide) {
+        word.as_raw_mut_slice().fill_with(|| self.0.next_u64());
+    }
+}
+
+/// Lowers every valid, and leaves the data as it is.
+#[inline(always)]
+pub fn quieten_links(links: &mut LinkInputs) {
+    (links.valid, links.credit_valid) = (0, 0);
+}
+
+#[inline(always)]
+pub fn quieten_hosts(hosts: &mut HostPins) {
+    hosts.post_valid.iter_mut().chain(&mut hosts.recv_ready).for_each(|flag| *flag = 0);
+}
+
+/// Pins for the hosts of some nodes.
+pub trait HostBank {
+    /// The pins of `node`, and its index among them.
+    fn at(&mut self, node: u32) -> (&mut HostPins, usize);
+
+    fn apply(&mut self, fetches: &[(u32, Fetch)], actions: &HostActions) {
+        for &(node, post) in &actions.posts {
+            let (pins, at) = self.at(node);
+            pins.post_valid[at] = 1;
+            pins.post_destination[at] = post.destination.into();
+            pins.post_class[at] = post.class.into();
+            pins.post_flits[at] = post.flits.into();
+        }
+        for (&(node, fetch), payload) in fetches.iter().zip(&actions.payloads) {
+            let (pins, at) = self.at(node);
+            pins.fetch_data[at] = payload.data;
+            if fetch.head {
+                pins.fetch_user[at] = payload.user.into();
+            }
+        }
+        for &node in &actions.accepts {
+            let (pins, at) = self.at(node);
+            pins.recv_ready[at] = 1;
+        }
+    }
+}

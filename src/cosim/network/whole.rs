@@ -1,0 +1,91 @@
+//! `fl_fat_tree` as one design, which also checks its wiring and its links.
+
+use anyhow::Result;
+
+use super::Shadow;
+use super::scramble::{HostBank, Scrambler, quieten_hosts};
+use crate::cosim::bench::elaborate;
+use crate::cosim::block::BlockSetup;
+use crate::cosim::builder::{Purpose, Top};
+use crate::cosim::declaration::{Declaration, idle_inputs};
+use crate::cosim::finding::Finding;
+use crate::cosim::frame::Frame;
+use crate::cosim::harness::Harness;
+use crate::cosim::instance::Instance;
+use crate::cosim::monitor::Monitor;
+use crate::fabric::fat_tree::FatTree;
+use crate::fabric::host_side::{HostActions, HostSide};
+use crate::hw::Twin;
+use crate::hw::nic::nic::HostPins;
+use crate::scenario::Scenario;
+
+pub fn design(scenario: &Scenario) -> Result<(Top, Declaration)> {
+    let (twin, top) = elaborate::<FatTree>(FatTree::parameters(scenario))?;
+    Ok((top, Declaration::of(&twin)))
+}
+
+pub struct Whole {
+    instance: Instance,
+    pins: HostPins,
+    frame: Frame,
+    scrambler: Scrambler,
+}
+
+impl Whole {
+    pub fn new(harness: &Harness, scenario: &Scenario, model: &FatTree) -> Result<Self> {
+        let (top, declaration) = design(scenario)?;
+        let frame = Frame::zero(&declaration.inputs);
+        let rig = harness.rig(&top, declaration, Purpose::Lockstep)?;
+        let instance = harness.instance(&rig, top.module.into(), scenario.seed);
+        Ok(Self {
+            instance,
+            pins: idle_inputs(model),
+            frame,
+            scrambler: Scrambler::new(scenario.seed),
+        })
+    }
+}
+
+impl HostBank for HostPins {
+    fn at(&mut self, node: u32) -> (&mut HostPins, usize) {
+        (self, node as usize)
+    }
+}
+
+impl Shadow for Whole {
+    fn instances(&mut self) -> Vec<&mut Instance> {
+        vec![&mut self.instance]
+    }
+
+    fn cycle(
+        &mut self,
+        monitor: &mut Monitor,
+        cycle: u64,
+        model: &mut FatTree,
+        hosts: Option<&HostActions>,
+    ) -> Result<(), Box<Finding>> {
+        model.pins(&mut self.pins, &mut self.scrambler);
+        quieten_hosts(&mut self.pins);
+        hosts.inspect(|hosts| self.pins.apply(model.fetches(), hosts));
+        self.frame.reset = hosts.is_none();
+        self.frame.pack(model, &mut self.pins);
+        self.frame.unpack(model, &mut self.pins);
+        monitor.cycle(&mut self.instance, cycle, &self.frame, |comparer| {
+            model.registers(comparer);
+            model.tick(&self.pins, comparer);
+        })
+    }
+
+    fn last_look(
+        &self,
+        monitor: &mut Monitor,
+        cycle: u64,
+        model: &FatTree,
+    ) -> Result<(), Box<Finding>> {
+        monitor.compare(&self.instance, cycle, None, |comparer| model.registers(comparer))
+    }
+
+    fn block_at(&self, _: &str) -> Option<BlockSetup> {
+        None
+    }
+}

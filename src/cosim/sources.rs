@@ -1,0 +1,124 @@
+//! The RTL under test: the embedded copy, or a folder of the user's.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use include_dir::{Dir, include_dir};
+use walkdir::WalkDir;
+
+static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rtl");
+
+const EMBEDDED_ORIGIN: &str = "embedded";
+const COMPILED: [&str; 2] = ["sv", "v"];
+const INCLUDED: [&str; 2] = ["svh", "vh"];
+const MAX_ENTRIES: usize = 20_000;
+const MAX_MEBIBYTES: u64 = 32;
+
+/// Read once, so that what is built, hashed and saved is the same whatever happens to the folder.
+#[derive(Clone, Debug)]
+pub struct Sources {
+    /// `embedded`, or the folder.
+    pub origin: String,
+    pub hash: String,
+    files: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+impl Sources {
+    pub fn embedded() -> Self {
+        fn collect(dir: &Dir<'_>, files: &mut BTreeMap<PathBuf, Vec<u8>>) {
+            let sources = dir.files().filter(|file| is_source(file.path()));
+            files.extend(sources.map(|file| (file.path().into(), file.contents().into())));
+            dir.dirs().for_each(|inner| collect(inner, files));
+        }
+        let mut files = BTreeMap::new();
+        collect(&EMBEDDED, &mut files);
+        Self::new(EMBEDDED_ORIGIN.into(), files)
+    }
+
+    pub fn read(dir: &Path) -> Result<Self> {
+        let cannot_read = |path: &Path| format!("cannot read {}", path.display());
+        let origin = dir.display().to_string();
+        ensure!(dir.is_dir(), "{origin} is not a folder of RTL");
+
+        // Editors leave hidden lock and backup files beside the one being changed.
+        let visible = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".");
+        let walk = WalkDir::new(dir).min_depth(1).follow_links(true).into_iter();
+        let entries = walk.filter_entry(|entry| visible(entry.file_name()));
+        let (mut files, mut bytes) = (BTreeMap::new(), 0);
+        for (seen, entry) in entries.enumerate() {
+            ensure!(seen < MAX_ENTRIES, "{origin} holds more than {MAX_ENTRIES} files");
+            let entry = match entry {
+                Err(error)
+                    if error.path().and_then(Path::file_name).is_some_and(|n| !visible(n)) =>
+                {
+                    continue;
+                }
+                entry => entry.with_context(|| cannot_read(dir))?,
+            };
+            let path = entry.path();
+            if entry.file_type().is_file() && is_source(path) {
+                bytes += entry.metadata()?.len();
+                ensure!(
+                    bytes <= MAX_MEBIBYTES << 20,
+                    "{origin} holds over {MAX_MEBIBYTES} MiB of RTL"
+                );
+                let contents = fs::read(path).with_context(|| cannot_read(path))?;
+                files.insert(path.strip_prefix(dir)?.into(), contents);
+            }
+        }
+        ensure!(!files.is_empty(), "{origin} holds no .sv or .v file");
+        Ok(Self::new(origin, files))
+    }
+
+    fn new(origin: String, files: BTreeMap<PathBuf, Vec<u8>>) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        for (path, contents) in &files {
+            hasher.update(format!("{path:?} {}\n", contents.len()).as_bytes()).update(contents);
+        }
+        Self { origin, hash: hasher.finalize().to_hex()[..16].into(), files }
+    }
+
+    /// A tool's `message` about a copy in `rtl/`, with the paths that the user knows.
+    pub fn with_user_paths(&self, message: &str) -> String {
+        if self.origin == EMBEDDED_ORIGIN {
+            return message.into();
+        }
+        let root = self.origin.trim_end_matches('/');
+        let words = message.split_inclusive(char::is_whitespace);
+        words
+            .map(|word| word.strip_prefix("rtl/").map_or(word.into(), |it| format!("{root}/{it}")))
+            .collect()
+    }
+
+    pub fn write(&self, dir: &Path) -> Result<()> {
+        for (path, contents) in &self.files {
+            let path = dir.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(dir))
+                .and_then(|()| fs::write(&path, contents))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    /// The arguments that give Verilator or slang these sources, once written to `dir`.
+    pub fn arguments(&self, dir: &str) -> Vec<String> {
+        let with = |kinds| self.files.keys().filter(move |path| has_extension(path, kinds));
+        let mut includes: Vec<&Path> = with(INCLUDED).filter_map(|path| path.parent()).collect();
+        includes.dedup();
+        let mut compiled: Vec<&PathBuf> = with(COMPILED).collect();
+        compiled.sort_by_key(|path| !path.to_string_lossy().ends_with("_pkg.sv"));
+
+        let includes = includes.iter().map(|path| format!("-I{dir}/{}", path.display()));
+        includes.chain(compiled.iter().map(|path| format!("{dir}/{}", path.display()))).collect()
+    }
+}
+
+fn has_extension(path: &Path, kinds: [&str; 2]) -> bool {
+    path.extension().is_some_and(|found| kinds.iter().any(|kind| found.eq_ignore_ascii_case(kind)))
+}
+
+fn is_source(path: &Path) -> bool {
+    has_extension(path, COMPILED) || has_extension(path, INCLUDED)
+}

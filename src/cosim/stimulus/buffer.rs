@@ -1,0 +1,53 @@
+//! Stimulus for an input buffer: a sender on one side, an allocator on the other.
+
+use super::sender::{FIRST_FREE_KNOB, SAME_DESTINATION, SAME_LANE, SEND, Sender, shape_length};
+use super::{Dice, Knob, Stimulus};
+use crate::hw::flit::{Flit, Header};
+use crate::hw::pkg::MAX_PACKET_FLITS;
+use crate::hw::set::bit;
+use crate::hw::switch::input_buffer::{BufferBlock, BufferInputs, BufferShape, InputBuffer};
+
+const READY: Knob = Knob(FIRST_FREE_KNOB);
+const BLOCK_ONE_PORT: Knob = Knob(FIRST_FREE_KNOB + 1);
+const GRANT: Knob = Knob(FIRST_FREE_KNOB + 2);
+const DISCARD: Knob = Knob(FIRST_FREE_KNOB + 3);
+
+#[derive(Default)]
+pub struct Packets {
+    sender: Sender,
+}
+
+impl<B: InputBuffer> Stimulus<BufferBlock<B>> for Packets {
+    fn shape(&self, dice: &mut Dice, twin: &BufferBlock<B>, inputs: &mut BufferInputs) {
+        let BufferShape { ports, lanes, .. } = twin.shape;
+        inputs.valid = dice.chance(SEND);
+        if inputs.valid {
+            inputs.header = shape_length(dice, inputs.header, MAX_PACKET_FLITS);
+            inputs.lane = dice.biased(SAME_LANE, lanes) as u64;
+            inputs.port = dice.biased(SAME_DESTINATION, ports) as u64;
+        }
+        // A port that stays blocked while the others flow is what makes packets overtake.
+        let blocked = bit(dice.biased(BLOCK_ONE_PORT, ports + 1) % 64);
+        inputs.ready.fill_with(|| dice.set(READY, ports) & !blocked);
+        let requested = dice.member(twin.request(inputs));
+        inputs.gnt = requested.filter(|_| dice.chance(GRANT)).map_or(0, bit);
+        inputs.discard &= dice.chance(DISCARD);
+    }
+
+    fn constrain(&mut self, twin: &BufferBlock<B>, inputs: &mut BufferInputs) {
+        let BufferShape { ports, lanes, lane_flits, .. } = twin.shape;
+        let (header, lane) = (Header(inputs.header), inputs.lane as u8);
+        let offer = Flit { header, data: inputs.data, lane, head: inputs.head };
+        let room = |lane| lane_flits - twin.buffer.flits(lane);
+        let flit = self.sender.constrain(inputs.valid, offer, lanes, MAX_PACKET_FLITS, room);
+        inputs.valid = flit.is_some();
+        if let Some(Flit { header, lane, head, .. }) = flit {
+            (inputs.header, inputs.lane, inputs.head) = (header.0, lane.into(), head);
+            if head {
+                inputs.port %= ports as u64;
+            }
+        }
+        let granted = inputs.gnt & twin.request(inputs);
+        inputs.gnt = granted & granted.wrapping_neg();
+    }
+}

@@ -1,0 +1,68 @@
+//! Stimulus for the small blocks.
+
+use super::{Dice, Knob, Stimulus};
+use crate::hw::common::arbiter::{ArbiterBlock, ArbiterInputs, Arbitrate};
+use crate::hw::common::credit_counter::{CreditCounter, CreditInputs};
+use crate::hw::common::fifo::{FifoBlock, FifoInputs};
+use crate::hw::common::generator::{Generator, GeneratorInputs};
+use crate::hw::common::link::LinkBlock;
+use crate::hw::flit::LinkInputs;
+
+const FORWARD: Knob = Knob(0);
+const BACKWARD: Knob = Knob(1);
+
+#[derive(Default)]
+pub struct Requests;
+
+impl<A: Arbitrate> Stimulus<ArbiterBlock<A>> for Requests {
+    fn shape(&self, dice: &mut Dice, twin: &ArbiterBlock<A>, inputs: &mut ArbiterInputs) {
+        *inputs = ArbiterInputs { req: dice.set(FORWARD, twin.n), advance: dice.chance(BACKWARD) };
+    }
+}
+
+#[derive(Default)]
+pub struct PushPop;
+
+impl Stimulus<FifoBlock> for PushPop {
+    fn shape(&self, dice: &mut Dice, _: &FifoBlock, inputs: &mut FifoInputs) {
+        (inputs.push, inputs.pop) = (dice.chance(FORWARD), dice.chance(BACKWARD));
+    }
+}
+
+#[derive(Default)]
+pub struct TakeGive;
+
+impl Stimulus<CreditCounter> for TakeGive {
+    fn shape(&self, dice: &mut Dice, _: &CreditCounter, inputs: &mut CreditInputs) {
+        *inputs = CreditInputs { take: dice.chance(FORWARD), give: dice.chance(BACKWARD) };
+    }
+
+    fn constrain(&mut self, twin: &CreditCounter, inputs: &mut CreditInputs) {
+        inputs.take &= !twin.is_exhausted();
+        inputs.give &= twin.is_owed();
+    }
+}
+
+#[derive(Default)]
+pub struct Wires;
+
+impl Stimulus<LinkBlock> for Wires {
+    fn shape(&self, dice: &mut Dice, _: &LinkBlock, inputs: &mut LinkInputs) {
+        (inputs.valid, inputs.credit_valid) = (dice.set(FORWARD, 1), dice.set(BACKWARD, 1));
+    }
+}
+
+#[derive(Default)]
+pub struct Draws {
+    seed: Option<u64>,
+}
+
+impl Stimulus<Generator> for Draws {
+    fn shape(&self, dice: &mut Dice, _: &Generator, inputs: &mut GeneratorInputs) {
+        inputs.next = dice.chance(FORWARD);
+    }
+
+    fn constrain(&mut self, _: &Generator, inputs: &mut GeneratorInputs) {
+        inputs.seed = *self.seed.get_or_insert(inputs.seed);
+    }
+}

@@ -1,0 +1,25 @@
+//! Constrained-random stimulus for each block.
+//!
+//! Every input starts each cycle as random bits, so a port whose valid is low always carries
+//! garbage. A block's stimulus then shapes the inputs towards its corners, and last makes them legal.
+
+pub mod buffer;
+pub mod common;
+mod dice;
+pub mod nic;
+mod sender;
+pub mod switch;
+
+pub use dice::{Dice, Knob, ResetSchedule, Resets};
+
+use crate::hw::Twin;
+
+/// The default is the state after reset. Both methods see the twin as it is before the clock edge.
+pub trait Stimulus<T: Twin>: Default + 'static {
+    /// Biases the random `inputs`.
+    fn shape(&self, dice: &mut Dice, twin: &T, inputs: &mut T::Inputs);
+
+    /// Changes any `inputs` into legal ones, and legal ones not at all. Shrinking and replay call
+    /// this alone.
+    fn constrain(&mut self, _twin: &T, _inputs: &mut T::Inputs) {}
+}

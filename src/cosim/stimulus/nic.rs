@@ -1,0 +1,59 @@
+//! Stimulus for a NIC: its host, and the switch at the other end of its link.
+
+use super::sender::{FIRST_FREE_KNOB, FarEnds, SAME_DESTINATION, legal_address};
+use super::{Dice, Knob, Stimulus};
+use crate::hw::nic::nic::{Nic, NicInputs};
+use crate::hw::set::low_bits;
+
+const POST: Knob = Knob(FIRST_FREE_KNOB);
+const RECEIVE: Knob = Knob(FIRST_FREE_KNOB + 1);
+const SAME_SIZE: Knob = Knob(FIRST_FREE_KNOB + 2);
+
+#[derive(Default)]
+pub struct HostAndLink {
+    address: Option<u64>,
+    far_end: FarEnds,
+}
+
+impl Stimulus<Nic> for HostAndLink {
+    fn shape(&self, dice: &mut Dice, twin: &Nic, inputs: &mut NicInputs) {
+        let (protocol, host) = (&twin.protocol, &mut inputs.host);
+        let any_node = |dice: &mut Dice| {
+            let node = dice.biased(SAME_DESTINATION, protocol.addressing.nodes() as usize);
+            protocol.addressing.address(node as u32)
+        };
+        FarEnds::shape(dice, protocol, &mut inputs.link, any_node);
+        host.recv_ready[0] = dice.chance(RECEIVE).into();
+        host.post_valid[0] = dice.chance(POST).into();
+        if host.post_valid[0] != 0 {
+            host.post_destination[0] = any_node(dice).into();
+            // A flow of any size holds its entry for good, so only the first entry gets one, rarely.
+            if twin.sender.free_entry() != Some(0)
+                || twin.sender.entries() == 1
+                || dice.below(64) > 0
+            {
+                let flits = 1 + dice.biased(SAME_SIZE, 3 * protocol.packet_flits as usize);
+                host.post_flits[0] = flits as u64 & low_bits(twin.size_width);
+            } else {
+                host.post_flits[0] >>= dice.below(twin.size_width as usize);
+            }
+        }
+    }
+
+    fn constrain(&mut self, twin: &Nic, inputs: &mut NicInputs) {
+        let (protocol, host) = (&twin.protocol, &mut inputs.host);
+        let legal = |address: u64| u64::from(legal_address(protocol.addressing, address as u32));
+        inputs.address = *self.address.get_or_insert_with(|| legal(inputs.address));
+        if host.post_valid[0] != 0 {
+            host.post_destination[0] = legal(host.post_destination[0]);
+            host.post_class[0] %= protocol.classes as u64;
+            host.post_flits[0] = host.post_flits[0].max(1);
+        }
+        self.far_end.constrain(
+            protocol,
+            &mut inputs.link,
+            |_, _| protocol.lanes() * protocol.lane_flits - twin.receiver.flits(),
+            |_, lane| twin.sender.credits[lane].is_owed(),
+        );
+    }
+}

@@ -1,0 +1,123 @@
+//! Finding and running outside programs.
+
+use std::env;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+
+/// A tool is missing, or the RTL does not build.
+#[derive(Debug)]
+pub struct ToolError(pub String);
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ToolError {}
+
+/// What a program must be, and where a user gets it.
+pub struct Wanted {
+    title: &'static str,
+    program: &'static str,
+    /// Names the program instead of the search.
+    variable: &'static str,
+    version_arguments: &'static [&'static str],
+    /// Takes what those arguments print.
+    is_suitable: fn(&str) -> bool,
+    advice: &'static str,
+}
+
+pub const VERILATOR: Wanted = Wanted {
+    title: "Verilator 5.006 or later",
+    program: "verilator",
+    variable: "VERILATOR",
+    version_arguments: &["--version"],
+    is_suitable: |version| {
+        let number = version.split_whitespace().nth(1).and_then(|word| word.parse::<f64>().ok());
+        number.is_some_and(|number| number >= 5.006)
+    },
+    advice: "run `make tools` in a checkout of flitlock, or `conda install -c conda-forge \
+             verilator=5.052`, or `apt install verilator`. `flitlock sim` runs without it",
+};
+
+pub const COMPILER: Wanted = Wanted {
+    title: "a C++17 compiler",
+    program: "c++",
+    variable: "CXX",
+    version_arguments: &["--version"],
+    is_suitable: |_| true,
+    advice: "install g++ or clang++, for example with `apt install g++`",
+};
+
+pub const YOSYS: Wanted = Wanted {
+    title: "Yosys with read_slang",
+    program: "yosys",
+    variable: "YOSYS",
+    version_arguments: &["-V"],
+    is_suitable: |version| {
+        let number = version.split_whitespace().nth(1).and_then(|word| word.strip_prefix("0."));
+        let minor = number.and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+        minor.and_then(|minor| minor.parse::<u32>().ok()).is_some_and(|minor| minor >= 69)
+    },
+    advice: "run `make tools` in a checkout of flitlock, or `conda install -c conda-forge yosys=0.69`",
+};
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub path: PathBuf,
+    pub version: String,
+}
+
+impl Wanted {
+    /// The first suitable program on `PATH`, or else among those that `make tools` installed.
+    pub fn find(&self) -> Result<Tool> {
+        let Self { title, variable, advice, .. } = self;
+        let named = env::var_os(variable).filter(|name| !name.is_empty());
+        let candidates: Vec<PathBuf> = match &named {
+            Some(name) => which::which(name).into_iter().collect(),
+            None => {
+                let installed = installed_folders().map(|folder| folder.join(self.program));
+                let on_path = which::which_all(self.program).into_iter().flatten();
+                on_path.chain(installed.filter(|path| path.is_file())).collect()
+            }
+        };
+
+        let mut seen = named.map_or_else(String::new, |name| format!(" at {variable}={name:?}"));
+        for path in candidates {
+            let printed = run(Command::new(&path).args(self.version_arguments));
+            let text = printed.as_ref().unwrap_or_else(|complaint| complaint);
+            let version = text.lines().next().unwrap_or_default().trim().to_owned();
+            if printed.is_ok() && (self.is_suitable)(&version) {
+                return Ok(Tool { path, version });
+            }
+            seen += &format!(" ({} says `{version}`)", path.display());
+        }
+        Err(ToolError(format!("cannot find {title}{seen}: {advice}")).into())
+    }
+}
+
+/// `.tools` is found from a binary in `target/PROFILE` or `target/PROFILE/deps` of the checkout.
+fn installed_folders() -> impl Iterator<Item = PathBuf> {
+    let binary = env::current_exe().unwrap_or_default();
+    let checkouts =
+        binary.ancestors().skip(3).take(2).filter(|dir| dir.join("Cargo.toml").exists());
+    let mut roots: Vec<PathBuf> =
+        env::var_os("FLITLOCK_TOOLS").into_iter().map(Into::into).collect();
+    roots.extend(checkouts.map(|checkout: &Path| checkout.join(".tools")));
+    roots.into_iter().map(|root| root.join("bin"))
+}
+
+/// Runs `command` to its end. The error is all that it printed.
+pub fn run(command: &mut Command) -> Result<String, String> {
+    let output = command.stdin(Stdio::null()).output().map_err(|error| error.to_string())?;
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    if output.status.success() {
+        Ok(stdout.into_owned())
+    } else {
+        Err(format!("{}{stdout}({})", String::from_utf8_lossy(&output.stderr), output.status))
+    }
+}

@@ -1,0 +1,231 @@
+//! A VCD file with each compared signal twice, as `NAME_rtl` and `NAME_model`, beside the inputs.
+//! A word that holds no live data is unknown in both.
+
+use std::collections::HashMap;
+use std::io::{self, BufWriter};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+use vcd::{IdCode, TimescaleUnit, Value};
+
+use super::comparer::Sample;
+use super::declaration::Signal;
+use super::frame::{Frame, read_limbs};
+use super::instance::Instance;
+use super::narrowing::signal_globs;
+use crate::report::files;
+
+/// A cycle starts with a rising clock edge, and lasts this many nanoseconds.
+const PERIOD: u64 = 10;
+
+#[derive(Clone, Debug)]
+pub struct WaveRequest {
+    pub file: PathBuf,
+    pub cycles: RangeInclusive<u64>,
+    /// Globs over the paths of signals.
+    pub scopes: Vec<String>,
+}
+
+/// One variable of the file.
+struct Track {
+    code: IdCode,
+    width: u32,
+    /// What the file has now; empty for unknown, and `None` before the first value.
+    shown: Option<Vec<u64>>,
+}
+
+/// The tracks of an instance, by signal and word. A signal outside the scopes has no words.
+#[derive(Default)]
+struct Tracks {
+    inputs: Vec<Vec<Track>>,
+    compared: Vec<Vec<[Track; 2]>>,
+}
+
+type Writer = vcd::Writer<BufWriter<NamedTempFile>>;
+
+pub struct Waveform {
+    request: WaveRequest,
+    writer: Writer,
+    instances: HashMap<String, Tracks>,
+    clock: IdCode,
+    reset: IdCode,
+    mismatch: IdCode,
+    cycle: Option<u64>,
+    /// Kept until the end, so that a full disk does not look like a result of the run.
+    error: Option<io::Error>,
+}
+
+impl Waveform {
+    pub fn create<'a>(
+        request: WaveRequest,
+        all: impl Iterator<Item = &'a Instance>,
+    ) -> Result<Self> {
+        let scopes = signal_globs(&request.scopes)?;
+        let mut writer = vcd::Writer::new(BufWriter::new(files::staged(&request.file)?));
+        writer.timescale(1, TimescaleUnit::NS)?;
+        writer.add_module("lockstep")?;
+        let clock = writer.add_wire(1, "clk_i")?;
+        let reset = writer.add_wire(1, "rst_i")?;
+        let mismatch = writer.add_wire(1, "mismatch")?;
+
+        let mut header = Header { writer, open: Vec::new() };
+        let mut instances = HashMap::new();
+        for instance in all {
+            let words = |signal: &Signal| {
+                let shown = scopes.is_match(format!("{}.{}", instance.path, signal.name));
+                let (path, signal) = (instance.path.clone(), signal.clone());
+                (0..if shown { signal.count } else { 0 })
+                    .map(move |word| (format!("{path}.{}", signal.word_name(word)), signal.width))
+            };
+            let mut tracks = Tracks::default();
+            for input in &instance.rig.declaration.inputs {
+                let words = words(input).map(|(path, width)| header.add(&path, "", width));
+                tracks.inputs.push(words.collect::<io::Result<_>>()?);
+            }
+            for signal in instance.rig.declaration.compared() {
+                let pairs = words(signal).map(|(path, width)| {
+                    Ok([header.add(&path, "_rtl", width)?, header.add(&path, "_model", width)?])
+                });
+                tracks.compared.push(pairs.collect::<io::Result<_>>()?);
+            }
+            if tracks.inputs.iter().any(|words| !words.is_empty())
+                || tracks.compared.iter().any(|words| !words.is_empty())
+            {
+                instances.insert(instance.path.clone(), tracks);
+            }
+        }
+        ensure!(!instances.is_empty(), "no signal is in the scope {}", request.scopes.join(", "));
+
+        header.enter(&[])?;
+        let mut writer = header.writer;
+        writer.upscope()?;
+        writer.enddefinitions()?;
+        Ok(Self { request, writer, instances, clock, reset, mismatch, cycle: None, error: None })
+    }
+
+    pub fn shows(&self, instance: &Instance, cycle: u64) -> bool {
+        self.request.cycles.contains(&cycle) && self.instances.contains_key(&instance.path)
+    }
+
+    /// `samples` are all live words, in the order of their signals.
+    pub fn record(
+        &mut self,
+        instance: &Instance,
+        cycle: u64,
+        frame: Option<&Frame>,
+        samples: &[Sample],
+    ) {
+        if self.error.is_none() {
+            self.error = self.write(instance, cycle, frame, samples).err();
+        }
+    }
+
+    fn write(
+        &mut self,
+        instance: &Instance,
+        cycle: u64,
+        frame: Option<&Frame>,
+        samples: &[Sample],
+    ) -> io::Result<()> {
+        if self.cycle != Some(cycle) {
+            self.end_cycle()?;
+            self.cycle = Some(cycle);
+            self.writer.timestamp(cycle * PERIOD)?;
+            self.writer.change_scalar(self.clock, true)?;
+            self.writer.change_scalar(self.reset, frame.is_some_and(|frame| frame.reset))?;
+            self.writer.change_scalar(self.mismatch, false)?;
+        }
+        let writer = &mut self.writer;
+        if samples.iter().any(|sample| sample.rtl != sample.model) {
+            writer.change_scalar(self.mismatch, true)?;
+        }
+
+        let tracks = self.instances.get_mut(&instance.path).expect("it is shown");
+        for (words, bytes) in
+            tracks.inputs.iter_mut().zip(Frame::ranges(&instance.rig.declaration.inputs))
+        {
+            for (word, track) in words.iter_mut().enumerate() {
+                let (bit, width) = (bytes.start * 8 + word * track.width as usize, track.width);
+                let limbs = frame.iter().flat_map(|frame| read_limbs(&frame.bytes, bit, width));
+                track.change(writer, &Vec::from_iter(limbs))?;
+            }
+        }
+        let live: HashMap<_, _> = samples.iter().map(|it| ((it.signal, it.word), it)).collect();
+        for (signal, words) in tracks.compared.iter_mut().enumerate() {
+            for (word, [rtl, model]) in words.iter_mut().enumerate() {
+                let sample = live.get(&(signal, word));
+                rtl.change(writer, sample.map_or(&[], |sample| &sample.rtl))?;
+                model.change(writer, sample.map_or(&[], |sample| &sample.model))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn end_cycle(&mut self) -> io::Result<()> {
+        let Some(cycle) = self.cycle else { return Ok(()) };
+        self.writer.timestamp(cycle * PERIOD + PERIOD / 2)?;
+        self.writer.change_scalar(self.clock, false)
+    }
+
+    /// Writes no file, and returns none, if the run had no cycle in the window.
+    pub fn finish(mut self) -> Result<Option<PathBuf>> {
+        let Some(last) = self.cycle else { return Ok(None) };
+        let file = self.request.file.clone();
+        let mut write = || {
+            self.error.take().map_or(Ok(()), Err)?;
+            self.end_cycle()?;
+            self.writer.timestamp((last + 1) * PERIOD)?;
+            self.writer.flush()?;
+            std::fs::rename(self.writer.writer().get_ref(), &file)
+        };
+        write().with_context(|| format!("cannot write {}", file.display()))?;
+        Ok(Some(file))
+    }
+}
+
+impl Track {
+    fn change(&mut self, writer: &mut Writer, limbs: &[u64]) -> io::Result<()> {
+        if self.shown.as_deref() == Some(limbs) {
+            return Ok(());
+        }
+        self.shown = Some(limbs.into());
+        let value = |bit: u32| match limbs.get(bit as usize / 64) {
+            Some(limb) => Value::from(limb >> (bit % 64) & 1 == 1),
+            None => Value::X,
+        };
+        match self.width {
+            1 => writer.change_scalar(self.code, value(0)),
+            width => writer.change_vector(self.code, (0..width).rev().map(value)),
+        }
+    }
+}
+
+/// Declares variables by their dotted paths.
+struct Header {
+    writer: Writer,
+    open: Vec<String>,
+}
+
+impl Header {
+    fn add(&mut self, path: &str, suffix: &str, width: u32) -> io::Result<Track> {
+        // Viewers take brackets for a bit range.
+        let path = path.replace('[', "(").replace(']', ")");
+        let parts: Vec<&str> = path.split('.').collect();
+        let (name, scopes) = parts.split_last().expect("a split has a part");
+        self.enter(scopes)?;
+        let code = self.writer.add_wire(width, &format!("{name}{suffix}"))?;
+        Ok(Track { code, width, shown: None })
+    }
+
+    fn enter(&mut self, scopes: &[&str]) -> io::Result<()> {
+        let shared = self.open.iter().zip(scopes).take_while(|(open, scope)| open == scope).count();
+        self.open.drain(shared..).try_for_each(|_| self.writer.upscope())?;
+        for scope in &scopes[shared..] {
+            self.writer.add_module(scope)?;
+            self.open.push(scope.to_string());
+        }
+        Ok(())
+    }
+}

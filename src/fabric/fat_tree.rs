@@ -1,0 +1,292 @@
+//! Twin of `fl_fat_tree`: switches, links and NICs, and the loop that steps those with work.
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::host_side::{HostActions, HostSide};
+use super::links::Links;
+use super::node_set::NodeSet;
+use super::topology::{End, Topology};
+use crate::hw::Twin;
+use crate::hw::common::link::{MAX_LATENCY, link_registers};
+use crate::hw::flit::{Addressing, Flit};
+use crate::hw::nic::nic::{HostPins, Nic, host_outputs};
+use crate::hw::nic::nic_sender::Fetch;
+use crate::hw::parameters::Parameters;
+use crate::hw::pins::Pins;
+use crate::hw::pkg::{MAX_SET, index_width};
+use crate::hw::probe::Probe;
+use crate::hw::switch::switch::{Switch, Wires};
+use crate::scenario::Scenario;
+
+#[derive(Clone, Debug)]
+pub struct FatTree {
+    pub topology: Rc<Topology>,
+    pub switches: Vec<Switch>,
+    pub nics: Vec<Nic>,
+    pub links: Links,
+    busy_switches: NodeSet,
+    /// The NICs that have flows to schedule, and those with flits for their host.
+    backlogged: NodeSet,
+    offering: NodeSet,
+    fetches: Vec<(u32, Fetch)>,
+    /// The NICs with a flit, and those with a credit, in their output register.
+    sent: Vec<u32>,
+    credited: Vec<u32>,
+    flit_hops: u64,
+}
+
+struct SwitchWires<'a> {
+    peers: &'a [End],
+    links: &'a mut Links,
+}
+
+impl Wires for SwitchWires<'_> {
+    #[inline(always)]
+    fn flit(&mut self, output: usize, flit: Flit) {
+        self.links.flits.send(self.peers[output], flit);
+    }
+
+    #[inline(always)]
+    fn credit(&mut self, input: usize, lane: u8) {
+        self.links.credits.send(self.peers[input], lane);
+    }
+}
+
+impl FatTree {
+    /// The parameters of `fl_fat_tree` for a scenario.
+    pub fn parameters(scenario: &Scenario) -> Parameters {
+        let Scenario { topology, link, switch, nic, .. } = scenario;
+        // The scoreboard numbers the packets in flight, and each of those holds a buffer slot.
+        let slots = topology.nodes() * 2 * topology.n * switch.buffer_flits;
+        let given: [(&str, &dyn std::fmt::Display); 16] = [
+            ("Radix", &topology.k),
+            ("Stages", &topology.n),
+            ("Latency", &link.latency),
+            ("DataWidth", &link.payload_bits),
+            ("UserWidth", &index_width(slots)),
+            ("Queuing", &switch.queuing),
+            ("Queues", &switch.queues),
+            ("BufferFlits", &switch.buffer_flits),
+            ("Window", &switch.window),
+            ("MaxOvertakes", &switch.max_overtakes),
+            ("Allocator", &switch.allocator),
+            ("Iterations", &switch.iterations),
+            ("Arbiter", &switch.arbiter),
+            ("PacketFlits", &nic.packet_flits),
+            ("Entries", &nic.flow_entries),
+            ("SourceOrder", &nic.source_order),
+        ];
+        Parameters::new(given)
+    }
+
+    pub fn for_scenario(scenario: &Scenario) -> Result<Self> {
+        Self::new(&mut Self::parameters(scenario)).context(
+            "this network does not fit a 64-bit header; give it fewer nodes or less buffer",
+        )
+    }
+
+    /// Whether a step without host actions would change nothing.
+    pub fn is_idle(&self) -> bool {
+        self.links.flits.in_flight() + self.links.credits.in_flight() + self.fetches.len() == 0
+            && [&self.busy_switches, &self.backlogged, &self.offering]
+                .iter()
+                .all(|set| set.is_empty())
+    }
+
+    /// One clock edge. Every output is a register, so the order of the parts does not matter.
+    pub fn step(&mut self, hosts: &HostActions) {
+        self.step_senders(hosts);
+        self.step_receivers(hosts);
+        self.step_switches();
+        self.deliver();
+        self.links.advance();
+    }
+
+    fn step_senders(&mut self, hosts: &HostActions) {
+        let (nics, protocol) = (&mut self.nics[..], &self.switches[0].protocol);
+        self.sent.drain(..).for_each(|node| nics[node as usize].sender.rest());
+        for ((node, _), &payload) in self.fetches.drain(..).zip(&hosts.payloads) {
+            let flit = nics[node as usize].sender.send(protocol, payload);
+            self.links.flits.send(self.topology.nic_peer(node as usize), flit);
+            self.sent.push(node);
+        }
+        self.backlogged.retain(|node| {
+            let sender = &mut nics[node].sender;
+            sender.schedule(protocol);
+            if let Some(fetch) = sender.fetch() {
+                self.fetches.push((node as u32, fetch));
+            }
+            sender.has_backlog()
+        });
+        for &(node, post) in &hosts.posts {
+            nics[node as usize].sender.post(protocol, post);
+            self.backlogged.insert(node as usize);
+        }
+    }
+
+    fn step_receivers(&mut self, hosts: &HostActions) {
+        self.credited.drain(..).for_each(|node| self.nics[node as usize].receiver.rest());
+        self.credited.extend_from_slice(&hosts.accepts);
+        for node in hosts.accepts.iter().map(|&node| node as usize) {
+            let receiver = &mut self.nics[node].receiver;
+            self.links.credits.send(self.topology.nic_peer(node), receiver.deliver());
+            self.offering.assign(node, receiver.flits() > 0);
+        }
+    }
+
+    fn step_switches(&mut self) {
+        let before = self.links.flits.just_sent();
+        self.busy_switches.retain(
+            #[inline(always)]
+            |index| {
+                let (switch, peers) =
+                    (&mut self.switches[index], self.topology.switch_peers(index));
+                switch.advance(&mut SwitchWires { peers, links: &mut self.links });
+                !switch.is_idle()
+            },
+        );
+        self.flit_hops += (self.links.flits.just_sent() - before) as u64;
+    }
+
+    fn deliver(&mut self) {
+        let Links { flits, credits, .. } = &self.links;
+        for (switch, input, flit) in flits.at_switches() {
+            self.switches[switch].receive(input, flit);
+            self.busy_switches.insert(switch);
+        }
+        for (switch, output, lane) in credits.at_switches() {
+            self.switches[switch].crossbar.credit(output, lane);
+        }
+        for (node, flit) in flits.at_nics() {
+            self.nics[node].receiver.receive(flit);
+            self.offering.insert(node);
+        }
+        for (node, lane) in credits.at_nics() {
+            self.nics[node].sender.credit(lane);
+        }
+    }
+
+    /// The flits stored at each input of each switch.
+    fn stored(&self) -> impl Iterator<Item = (usize, usize, usize)> {
+        self.switches.iter().enumerate().flat_map(|(index, switch)| {
+            let flits = |input| (0..switch.protocol.lanes()).map(|l| switch.flits(input, l)).sum();
+            (0..switch.ports).map(move |input| (index, input, flits(input)))
+        })
+    }
+}
+
+impl HostSide for FatTree {
+    #[inline(always)]
+    fn free_entry(&self, node: usize) -> Option<u8> {
+        self.nics[node].sender.free_entry()
+    }
+
+    fn fetches(&self) -> &[(u32, Fetch)] {
+        &self.fetches
+    }
+
+    #[inline(always)]
+    fn offers(&self, mut visit: impl FnMut(usize, Flit)) {
+        self.offering.for_each(|node| {
+            if let Some(flit) = self.nics[node].receiver.offer() {
+                visit(node, flit);
+            }
+        });
+    }
+
+    fn flit_hops(&self) -> u64 {
+        self.flit_hops
+    }
+
+    fn flits_inside(&self) -> Option<u64> {
+        let in_switches: usize = self.stored().map(|(_, _, flits)| flits).sum();
+        let in_nics: usize = self.nics.iter().map(|nic| nic.receiver.flits()).sum();
+        Some((in_switches + in_nics + self.links.flits.in_flight()) as u64)
+    }
+
+    fn backlog(&self) -> Vec<String> {
+        let at_nics = self.nics.iter().map(|nic| nic.receiver.flits()).enumerate();
+        let at_nics = at_nics.filter(|&(_, flits)| flits > 0);
+        let at_nics =
+            at_nics.map(|(node, flits)| format!("node {node} has not taken {flits} flits"));
+        let at_switches =
+            self.stored().filter(|&(_, _, flits)| flits > 0).map(|(switch, input, flits)| {
+                let (stage, _) = self.topology.straps(switch);
+                format!("switch {switch} (stage {stage}) holds {flits} flits at input {input}")
+            });
+        at_nics.chain(at_switches).collect()
+    }
+}
+
+impl Twin for FatTree {
+    const MODULE: &'static str = "fl_fat_tree";
+    type Inputs = HostPins;
+
+    fn new(parameters: &mut Parameters) -> Result<Self> {
+        let radix = parameters.number("Radix", 2, 1..=MAX_SET, "Down ports of a switch")?;
+        let addressing = Addressing::new(radix, Addressing::read_stages(parameters)?)?;
+        let up_ports = Topology::up_ports(addressing);
+        ensure!(radix + up_ports <= MAX_SET, "a switch has at most {MAX_SET} ports");
+        let latency = parameters.number("Latency", 1, 1..=MAX_LATENCY, "Cycles of a link")?;
+        let (switch, nic) =
+            (Switch::with_ports(parameters, addressing, up_ports)?, Nic::new(parameters)?);
+
+        let topology = Rc::new(Topology::new(addressing));
+        let (mut switches, mut nics) = (vec![switch; topology.switches], vec![nic; topology.nodes]);
+        for (index, switch) in switches.iter_mut().enumerate() {
+            let (stage, home) = topology.straps(index);
+            switch.strap(stage, home);
+        }
+        for (node, nic) in (0..).zip(&mut nics) {
+            nic.sender.address = addressing.address(node);
+        }
+        Ok(Self {
+            busy_switches: NodeSet::new(topology.switches),
+            backlogged: NodeSet::new(topology.nodes),
+            offering: NodeSet::new(topology.nodes),
+            topology,
+            switches,
+            nics,
+            links: Links::new(latency),
+            fetches: Vec::new(),
+            sent: Vec::new(),
+            credited: Vec::new(),
+            flit_hops: 0,
+        })
+    }
+
+    fn pins(&self, inputs: &mut HostPins, pins: &mut impl Pins) {
+        inputs.pins(pins, &self.nics[0], self.nics.len());
+    }
+
+    fn registers(&self, probe: &mut impl Probe) {
+        for (w, switch) in self.switches.iter().enumerate() {
+            probe.scope(format_args!("g_switch[{w}].u_switch"), |probe| switch.registers(probe));
+        }
+        for (n, nic) in self.nics.iter().enumerate() {
+            probe.scope(format_args!("g_node[{n}].u_nic"), |probe| nic.registers(probe));
+        }
+        let (format, stages) = (self.nics[0].protocol.format, self.links.latency - 1);
+        for (e, near, far) in self.topology.links() {
+            let (flits, credits) =
+                (self.links.flits.stages(far, stages), self.links.credits.stages(near, stages));
+            probe.scope(format_args!("g_end[{e}].g_linked.u_link"), |probe| {
+                link_registers(probe, format, stages, flits, credits);
+            });
+        }
+    }
+
+    fn tick(&mut self, inputs: &HostPins, outputs: &mut impl Probe) {
+        host_outputs(&self.nics, outputs);
+        let mut hosts = HostActions::default();
+        for (node, nic) in self.nics.iter().enumerate() {
+            hosts.posts.extend(inputs.post(node, &nic.sender).map(|post| (node as u32, post)));
+            hosts.payloads.extend(nic.sender.fetch().map(|_| inputs.payload(node)));
+            let accepts = inputs.recv_ready[node] != 0 && nic.receiver.flits() > 0;
+            hosts.accepts.extend(accepts.then_some(node as u32));
+        }
+        self.step(&hosts);
+    }
+}

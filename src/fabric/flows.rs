@@ -1,0 +1,104 @@
+//! The ledger of unfinished flows, and of the source-destination pairs that they belong to.
+
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use crate::workload::NewFlow;
+
+pub type FlowId = u32;
+pub type PairId = u32;
+
+#[derive(Clone, Debug)]
+pub struct Flow {
+    pub created: u64,
+    pub pair: PairId,
+    pub class: u16,
+    pub flits: u32,
+    /// Flits that no packet has taken yet, and flits that have not arrived.
+    pub unsent: u32,
+    pub undelivered: u32,
+    /// The next flow in its queue at the source.
+    pub next: FlowId,
+}
+
+/// Flows in order of creation, linked through [`Flow::next`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FlowQueue {
+    pub len: u32,
+    first: FlowId,
+    last: FlowId,
+}
+
+impl FlowQueue {
+    #[inline(always)]
+    pub fn push(&mut self, flows: &mut Slab<Flow>, flow: FlowId) {
+        match self.len {
+            0 => self.first = flow,
+            _ => flows[self.last as usize].next = flow,
+        }
+        self.last = flow;
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self, flows: &Slab<Flow>) -> FlowId {
+        self.len -= 1;
+        let next = flows[self.first as usize].next;
+        std::mem::replace(&mut self.first, next)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Pair {
+    pub source: u32,
+    pub destination: u32,
+    open_flows: u32,
+    /// Flows that wait for a NIC entry, and entries held.
+    pub waiting: FlowQueue,
+    pub entries: u32,
+    /// Packets so far, wrapping.
+    pub sent: u32,
+    pub delivered: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    pub flows: Slab<Flow>,
+    pub pairs: Slab<Pair>,
+    /// Sparse, because a large network has billions of possible pairs.
+    pair_ids: FxHashMap<(u32, u32), PairId>,
+}
+
+impl Ledger {
+    /// Up to this many pairs are kept for their next flow, which saves a small network all upkeep.
+    const KEPT_PAIRS: usize = 1 << 12;
+
+    #[inline(always)]
+    pub fn open(&mut self, flow: NewFlow, cycle: u64) -> (FlowId, PairId) {
+        let NewFlow { class, source, destination, flits } = flow;
+        let new_pair =
+            || self.pairs.insert(Pair { source, destination, ..Pair::default() }) as PairId;
+        let pair = *self.pair_ids.entry((source, destination)).or_insert_with(new_pair);
+        self.pairs[pair as usize].open_flows += 1;
+        let flow =
+            Flow { created: cycle, pair, class, flits, unsent: flits, undelivered: flits, next: 0 };
+        (self.flows.insert(flow) as FlowId, pair)
+    }
+
+    #[inline(always)]
+    pub fn close(&mut self, flow: FlowId) {
+        let id = self.flows.remove(flow as usize).pair as usize;
+        self.pairs[id].open_flows -= 1;
+        if self.pairs.len() > Self::KEPT_PAIRS && self.pairs[id].open_flows == 0 {
+            let Pair { source, destination, .. } = self.pairs.remove(id);
+            self.pair_ids.remove(&(source, destination));
+        }
+    }
+
+    /// The unfinished flows, oldest first.
+    pub fn unfinished(&self) -> impl Iterator<Item = (&Flow, &Pair)> {
+        let mut flows: Vec<&Flow> = self.flows.iter().map(|(_, flow)| flow).collect();
+        flows.sort_by_key(|flow| flow.created);
+        flows.into_iter().map(|flow| (flow, &self.pairs[flow.pair as usize]))
+    }
+}

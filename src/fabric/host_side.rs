@@ -1,0 +1,46 @@
+//! The boundary between the hosts, which are testbench, and a network, which is hardware.
+
+use crate::hw::flit::Flit;
+use crate::hw::nic::nic_sender::{Fetch, Payload, Post};
+
+/// What the hosts see of a network in one cycle. Nodes come in ascending order.
+pub trait HostSide {
+    /// The entry that a flow posted by `node` would get.
+    fn free_entry(&self, node: usize) -> Option<u8>;
+
+    fn fetches(&self) -> &[(u32, Fetch)];
+
+    /// Visits each node whose NIC offers a flit.
+    fn offers(&self, visit: impl FnMut(usize, Flit));
+
+    /// Flits that have crossed a switch, each counted once a switch.
+    fn flit_hops(&self) -> u64;
+
+    /// The flits between fetch and delivery, if they can be counted.
+    fn flits_inside(&self) -> Option<u64> {
+        None
+    }
+
+    /// Where flits are waiting, in words.
+    fn backlog(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// What the hosts do in one cycle.
+#[derive(Clone, Debug, Default)]
+pub struct HostActions {
+    pub posts: Vec<(u32, Post)>,
+    /// One for each fetch, in order.
+    pub payloads: Vec<Payload>,
+    /// The nodes that take the flit on offer.
+    pub accepts: Vec<u32>,
+}
+
+impl HostActions {
+    pub fn clear(&mut self) {
+        self.posts.clear();
+        self.payloads.clear();
+        self.accepts.clear();
+    }
+}

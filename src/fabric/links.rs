@@ -1,0 +1,67 @@
+//! All links of a network, as lists of what is in flight.
+
+use super::topology::End;
+use crate::hw::common::link::DelayLine;
+use crate::hw::flit::Flit;
+
+/// Traffic towards switches and towards NICs is kept apart, so that delivery needs no branch.
+#[derive(Clone, Debug)]
+pub struct Towards<T>([DelayLine<(End, T)>; 2]);
+
+impl<T: Copy> Towards<T> {
+    fn new(latency: usize) -> Self {
+        Self([DelayLine::new(latency), DelayLine::new(latency)])
+    }
+
+    #[inline(always)]
+    pub fn send(&mut self, to: End, item: T) {
+        self.0[usize::from(to.is_nic)].send((to, item));
+    }
+
+    /// What is on the switches' inputs in this cycle, as switch, port and item.
+    #[inline(always)]
+    pub fn at_switches(&self) -> impl Iterator<Item = (usize, usize, T)> {
+        self.0[0].arriving().iter().map(|&(to, item)| (to.unit as usize, to.port.into(), item))
+    }
+
+    #[inline(always)]
+    pub fn at_nics(&self) -> impl Iterator<Item = (usize, T)> {
+        self.0[1].arriving().iter().map(|&(to, item)| (to.unit as usize, item))
+    }
+
+    /// What the `stages` registers of the link towards `to` hold.
+    pub fn stages(&self, to: End, stages: usize) -> impl Iterator<Item = (usize, T)> + Clone {
+        let line = &self.0[usize::from(to.is_nic)];
+        line.stages(stages, move |&(end, item)| (end == to).then_some(item))
+    }
+
+    /// How many were sent in this cycle so far.
+    pub fn just_sent(&self) -> usize {
+        self.0.iter().map(DelayLine::just_sent).sum()
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.0.iter().map(DelayLine::in_flight).sum()
+    }
+}
+
+/// What is sent in one cycle is in the sender's output register in the next, and at the far end's
+/// input `latency - 1` cycles after that.
+#[derive(Clone, Debug)]
+pub struct Links {
+    pub latency: usize,
+    pub flits: Towards<Flit>,
+    /// Each is the lane that it frees.
+    pub credits: Towards<u8>,
+}
+
+impl Links {
+    pub fn new(latency: usize) -> Self {
+        Self { latency, flits: Towards::new(latency), credits: Towards::new(latency) }
+    }
+
+    pub fn advance(&mut self) {
+        self.flits.0.iter_mut().for_each(DelayLine::advance);
+        self.credits.0.iter_mut().for_each(DelayLine::advance);
+    }
+}

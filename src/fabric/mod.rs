@@ -1,0 +1,14 @@
+//! A network of twins, and the testbench around it: hosts, scoreboard and watchdog.
+
+pub mod fat_tree;
+mod flows;
+pub mod host_side;
+pub mod links;
+mod node_set;
+mod scoreboard;
+mod sinks;
+mod sources;
+pub mod testbench;
+#[cfg(test)]
+mod tests;
+pub mod topology;

@@ -1,0 +1,200 @@
+//! Checks that every flit arrives once, intact, at the right node, and in order within its
+//! source-destination pair.
+//!
+//! It sees only the hosts' side of the NICs. A packet's number travels in the header's user bits,
+//! and each flit's payload is a hash of a serial number that no other flit has.
+
+use slab::Slab;
+
+use super::flows::{FlowId, Ledger, PairId};
+use crate::hw::flit::{Flit, Header, Protocol};
+use crate::hw::nic::nic_sender::{Fetch, Payload};
+use crate::hw::set::low_bits;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// A flit that is corrupt, duplicated, misdelivered or out of step with its packet.
+    Wrong(String),
+    Reordered(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Packet {
+    header: Header,
+    first_serial: u64,
+    flow: FlowId,
+    /// Its place among its pair's packets.
+    order: u32,
+}
+
+/// The rest of a packet that a NIC is fetching or delivering.
+#[derive(Clone, Copy, Debug, Default)]
+struct Stream {
+    serial: u64,
+    flow: FlowId,
+    flits_left: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival {
+    pub flow: FlowId,
+    pub ends_packet: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scoreboard {
+    protocol: Protocol,
+    data_mask: u64,
+    /// The address of each node.
+    pub addresses: Vec<u32>,
+    packets: Slab<Packet>,
+    sending: Vec<Stream>,
+    receiving: Vec<Stream>,
+    next_serial: u64,
+    pub sent_flits: u64,
+    pub delivered_flits: u64,
+}
+
+impl Scoreboard {
+    pub fn new(protocol: Protocol) -> Self {
+        let nodes = protocol.addressing.nodes();
+        Self {
+            protocol,
+            data_mask: low_bits(protocol.format.data_width),
+            addresses: (0..nodes).map(|node| protocol.addressing.address(node)).collect(),
+            packets: Slab::new(),
+            sending: vec![Stream::default(); nodes as usize],
+            receiving: vec![Stream::default(); nodes as usize],
+            next_serial: 0,
+            sent_flits: 0,
+            delivered_flits: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn data(&self, serial: u64) -> u64 {
+        let mixed = (serial + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed ^ mixed >> 32) & self.data_mask
+    }
+
+    /// Notes the packet that the head `fetch` starts, from `flow_id`. Returns its number, and the
+    /// flow's pair if the packet is the flow's last.
+    #[inline(always)]
+    pub fn start_packet(
+        &mut self,
+        ledger: &mut Ledger,
+        node: u32,
+        fetch: Fetch,
+        flow_id: Option<FlowId>,
+    ) -> Result<(u32, Option<PairId>), Fault> {
+        let flits = u32::from(fetch.body.value()) + 1;
+        let flow = flow_id.and_then(|id| Some((id, ledger.flows.get_mut(id as usize)?)));
+        let stream = &mut self.sending[node as usize];
+        let Some((id, flow)) = flow.filter(|(_, it)| it.unsent >= flits && stream.flits_left == 0)
+        else {
+            return Err(wrong(
+                node,
+                format_args!("fetches a packet that entry {} lacks", fetch.entry),
+            ));
+        };
+        flow.unsent -= flits;
+        *stream = Stream { serial: self.next_serial, flow: id, flits_left: flits };
+
+        let pair = &mut ledger.pairs[flow.pair as usize];
+        let [source, destination] = [node, pair.destination].map(|it| self.addresses[it as usize]);
+        let user = self.packets.vacant_key() as u32;
+        let header = self.protocol.addressing.header(user, source, destination, fetch.body);
+        self.packets.insert(Packet {
+            header,
+            first_serial: self.next_serial,
+            flow: id,
+            order: pair.sent,
+        });
+        pair.sent = pair.sent.wrapping_add(1);
+        self.next_serial += u64::from(flits);
+        Ok((user, (flow.unsent == 0).then_some(flow.pair)))
+    }
+
+    /// The next flit of the packet that `node` is sending.
+    #[inline(always)]
+    pub fn send(&mut self, node: u32, user: u32) -> Result<Payload, Fault> {
+        let serial = self.sending[node as usize].next();
+        let serial =
+            serial.ok_or_else(|| wrong(node, format_args!("fetches past a packet's end")))?;
+        self.sent_flits += 1;
+        Ok(Payload { user, data: self.data(serial) })
+    }
+
+    #[inline(always)]
+    pub fn receive(
+        &mut self,
+        ledger: &mut Ledger,
+        node: u32,
+        flit: Flit,
+    ) -> Result<Arrival, Fault> {
+        if flit.head {
+            self.receive_head(ledger, node, flit.header)?;
+        }
+        let stream = &mut self.receiving[node as usize];
+        let serial =
+            stream.next().ok_or_else(|| wrong(node, format_args!("got a flit of no packet")))?;
+        let arrival = Arrival { flow: stream.flow, ends_packet: stream.flits_left == 0 };
+        let (got, expected) = (flit.data, self.data(serial));
+        if got != expected {
+            return Err(wrong(
+                node,
+                format_args!("got payload {got:#x} in place of {expected:#x}"),
+            ));
+        }
+        self.delivered_flits += 1;
+        Ok(arrival)
+    }
+
+    #[inline(always)]
+    fn receive_head(
+        &mut self,
+        ledger: &mut Ledger,
+        node: u32,
+        header: Header,
+    ) -> Result<(), Fault> {
+        let stream = &mut self.receiving[node as usize];
+        let missing = stream.flits_left;
+        if missing > 0 {
+            return Err(wrong(node, format_args!("lost the last {missing} flits of a packet")));
+        }
+        let packet = self.packets.try_remove(self.protocol.addressing.user(header) as usize);
+        let Some(packet) = packet.filter(|packet| packet.header == header) else {
+            let bits = header.0;
+            return Err(wrong(node, format_args!("got header {bits:#x}, of no packet in flight")));
+        };
+
+        let pair = &mut ledger.pairs[ledger.flows[packet.flow as usize].pair as usize];
+        let (source, destination) = (pair.source, pair.destination);
+        if destination != node {
+            return Err(wrong(node, format_args!("got a packet for node {destination}")));
+        }
+        if packet.order != pair.delivered {
+            return Err(Fault::Reordered(format!(
+                "node {node} got a packet from node {source} ahead of an earlier one"
+            )));
+        }
+        pair.delivered = pair.delivered.wrapping_add(1);
+        *stream =
+            Stream { serial: packet.first_serial, flow: packet.flow, flits_left: header.flits() };
+        Ok(())
+    }
+}
+
+impl Stream {
+    #[inline(always)]
+    fn next(&mut self) -> Option<u64> {
+        self.flits_left = self.flits_left.checked_sub(1)?;
+        self.serial += 1;
+        Some(self.serial - 1)
+    }
+}
+
+#[cold]
+fn wrong(node: u32, what: std::fmt::Arguments<'_>) -> Fault {
+    Fault::Wrong(format!("node {node} {what}"))
+}

@@ -1,0 +1,263 @@
+//! Everything around a network in a run: traffic, hosts, scoreboard, statistics and watchdog.
+//!
+//! The caller owns the loop, so that the same testbench drives the model, the RTL or both:
+//! `while let Some(actions) = testbench.drive(&network) { network.step(actions) }`.
+
+use super::flows::Ledger;
+use super::host_side::{HostActions, HostSide};
+use super::scoreboard::{Arrival, Fault, Scoreboard};
+use super::sinks::{Answer, Sinks};
+use super::sources::Sources;
+use crate::hw::flit::Protocol;
+use crate::report::statistics::{ClassStatistics, TrafficResult};
+use crate::scenario::Scenario;
+use crate::workload::{NewFlow, Workload};
+
+/// More unfinished flows than this mean a load that the network will never carry, and gigabytes.
+const MAX_OPEN_FLOWS: usize = 1 << 26;
+
+pub struct Testbench {
+    cycle: u64,
+    warmup: u64,
+    /// Flows are created, and rates measured, before this cycle.
+    end: u64,
+    runs_until_done: bool,
+    watchdog: u64,
+    last_progress: u64,
+    workload: Workload,
+    new_flows: Vec<NewFlow>,
+    ledger: Ledger,
+    sources: Sources,
+    sinks: Sinks,
+    scoreboard: Scoreboard,
+    classes: Vec<ClassStatistics>,
+    actions: HostActions,
+    failure: Option<Failure>,
+}
+
+enum Failure {
+    Scoreboard(Fault),
+    Stuck,
+    Overloaded,
+}
+
+pub struct Outcome {
+    pub cycles: u64,
+    pub traffic: TrafficResult,
+    /// Why the run failed.
+    pub cause: Option<String>,
+}
+
+impl Testbench {
+    pub fn new(scenario: &Scenario, workload: &Workload, protocol: Protocol) -> Self {
+        let nodes = scenario.topology.nodes();
+        // The hosts see nothing of a flit while it crosses an empty network.
+        let longest_path = 2 * scenario.topology.n * (scenario.link.latency + 2);
+        Self {
+            cycle: 0,
+            warmup: scenario.warmup,
+            end: scenario.cycles.map_or(u64::MAX, |cycles| scenario.warmup + cycles),
+            runs_until_done: scenario.cycles.is_none() || scenario.drain,
+            watchdog: scenario.watchdog + longest_path as u64,
+            last_progress: 0,
+            workload: workload.clone(),
+            new_flows: Vec::new(),
+            ledger: Ledger::default(),
+            sources: Sources::new(nodes, &scenario.nic),
+            sinks: Sinks::new(nodes, &scenario.receiver),
+            scoreboard: Scoreboard::new(protocol),
+            classes: workload.classes().iter().map(|_| ClassStatistics::default()).collect(),
+            actions: HostActions::default(),
+            failure: None,
+        }
+    }
+
+    /// The cycles so far.
+    pub fn cycle(&self) -> u64 {
+        self.cycle
+    }
+
+    /// The length of the run, where that is known beforehand.
+    pub fn length(&self) -> Option<u64> {
+        (!self.runs_until_done).then_some(self.end)
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.ledger.flows.is_empty()
+    }
+
+    /// Jumps to the next new flow. Only while [`Self::is_waiting`] and the network is idle.
+    pub fn skip_ahead(&mut self) {
+        let next = self.workload.next_cycle().unwrap_or(u64::MAX).min(self.end);
+        if next != u64::MAX {
+            self.cycle = self.cycle.max(next);
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        let created_all = self.cycle >= self.end
+            || (self.end == u64::MAX && self.workload.next_cycle().is_none());
+        self.failure.is_some() || (created_all && (self.is_waiting() || !self.runs_until_done))
+    }
+
+    /// What the hosts do in this cycle, or `None` once the run is over.
+    #[inline(always)]
+    pub fn drive(&mut self, network: &impl HostSide) -> Option<&HostActions> {
+        if self.is_over() {
+            return None;
+        }
+        if self.is_waiting() {
+            self.last_progress = self.cycle;
+        }
+        self.actions.clear();
+        self.create_flows();
+        if let Err(fault) = self.answer_fetches(network).and_then(|()| self.take_offers(network)) {
+            self.failure = Some(Failure::Scoreboard(fault));
+        } else if self.cycle - self.last_progress > self.watchdog {
+            self.failure = Some(Failure::Stuck);
+        } else if self.ledger.flows.len() > MAX_OPEN_FLOWS {
+            self.failure = Some(Failure::Overloaded);
+        }
+        if self.failure.is_some() {
+            return None;
+        }
+        let addresses = &self.scoreboard.addresses;
+        self.sources.post(&mut self.ledger, network, addresses, &mut self.actions.posts);
+        self.cycle += 1;
+        Some(&self.actions)
+    }
+
+    fn is_measuring(&self) -> bool {
+        (self.warmup..self.end).contains(&self.cycle)
+    }
+
+    fn create_flows(&mut self) {
+        if self.cycle >= self.end {
+            return;
+        }
+        let measured = u64::from(self.is_measuring());
+        self.workload.create(self.cycle, &mut self.new_flows);
+        for new in self.new_flows.drain(..) {
+            self.classes[usize::from(new.class)].offered_flits += measured * u64::from(new.flits);
+            let (flow, pair) = self.ledger.open(new, self.cycle);
+            self.sources.enqueue(&mut self.ledger, flow, pair);
+        }
+    }
+
+    fn answer_fetches(&mut self, network: &impl HostSide) -> Result<(), Fault> {
+        let Self { scoreboard, sources, ledger, .. } = self;
+        for &(node, fetch) in network.fetches() {
+            let mut user = 0;
+            if fetch.head {
+                let flow = sources.flow_at(node, fetch.entry);
+                let finished_pair;
+                (user, finished_pair) = scoreboard.start_packet(ledger, node, fetch, flow)?;
+                if let Some(pair) = finished_pair {
+                    sources.release(ledger, pair);
+                }
+            }
+            self.actions.payloads.push(scoreboard.send(node, user)?);
+            self.last_progress = self.cycle;
+        }
+        Ok(())
+    }
+
+    fn take_offers(&mut self, network: &impl HostSide) -> Result<(), Fault> {
+        let mut fault = None;
+        network.offers(|node, flit| {
+            let answer = self.sinks.offer(node, self.cycle);
+            if answer != Answer::Never {
+                self.last_progress = self.cycle;
+            }
+            if answer == Answer::Take {
+                self.actions.accepts.push(node as u32);
+                match self.scoreboard.receive(&mut self.ledger, node as u32, flit) {
+                    Ok(arrival) => self.count(arrival),
+                    Err(found) => _ = fault.get_or_insert(found),
+                }
+            }
+        });
+        fault.map_or(Ok(()), Err)
+    }
+
+    #[inline(always)]
+    fn count(&mut self, arrival: Arrival) {
+        let measured = self.is_measuring();
+        let flow = &mut self.ledger.flows[arrival.flow as usize];
+        let (class, age) = (&mut self.classes[usize::from(flow.class)], self.cycle - flow.created);
+        class.accepted_flits += u64::from(measured);
+        flow.undelivered -= 1;
+        if arrival.ends_packet {
+            let ends_flow = flow.undelivered == 0;
+            if self.cycle >= self.warmup {
+                class.record(age, ends_flow);
+            }
+            if ends_flow {
+                self.ledger.close(arrival.flow);
+            }
+        }
+    }
+
+    pub fn finish(&self, network: &impl HostSide) -> Outcome {
+        let Scoreboard { sent_flits, delivered_flits, .. } = self.scoreboard;
+        // A run that fails stops in mid-cycle, when the two counts need not agree.
+        let inside = network
+            .flits_inside()
+            .filter(|_| !matches!(self.failure, Some(Failure::Scoreboard(_))));
+        let lost = inside.map_or(0, |inside| (sent_flits - delivered_flits).saturating_sub(inside));
+        let cause = match &self.failure {
+            Some(Failure::Scoreboard(Fault::Wrong(what) | Fault::Reordered(what))) => {
+                Some(format!("scoreboard, cycle {}: {what}", self.cycle))
+            }
+            Some(Failure::Stuck) => Some(self.describe_stuck(network)),
+            Some(Failure::Overloaded) => Some(format!(
+                "cycle {}: over {MAX_OPEN_FLOWS} flows are waiting; lower the load or the cycles",
+                self.cycle
+            )),
+            None if lost > 0 => Some(format!("scoreboard: {lost} flits were sent and are nowhere")),
+            None if delivered_flits == 0 => Some("no flit arrived, so nothing was checked".into()),
+            None => None,
+        };
+
+        let measured_cycles = self.cycle.min(self.end).saturating_sub(self.warmup);
+        let classes = self.workload.classes().iter().zip(&self.classes);
+        let traffic = TrafficResult {
+            flit_hops: network.flit_hops(),
+            lost,
+            reordered: matches!(self.failure, Some(Failure::Scoreboard(Fault::Reordered(_))))
+                .into(),
+            unfinished: self.ledger.flows.len() as u64,
+            classes: classes
+                .map(|(class, it)| (class.name.clone(), it.result(class, measured_cycles)))
+                .collect(),
+        };
+        Outcome { cycles: self.cycle, traffic, cause }
+    }
+
+    fn describe_stuck(&self, network: &impl HostSide) -> String {
+        fn first_few(lines: impl Iterator<Item = String>, count: usize) -> String {
+            const SHOWN: usize = 5;
+            let more = (count > SHOWN).then(|| format!("and {} more", count - SHOWN));
+            lines.take(SHOWN).chain(more).map(|line| format!("\n  {line}")).collect()
+        }
+
+        let flows = self.ledger.unfinished().map(|(flow, pair)| {
+            format!(
+                "flow {} -> {} of class {:?}, created in cycle {}, lacks {} of {} flits",
+                pair.source,
+                pair.destination,
+                self.workload.classes()[usize::from(flow.class)].name,
+                flow.created,
+                flow.undelivered,
+                flow.flits
+            )
+        });
+        let (open, backlog) = (self.ledger.flows.len(), network.backlog());
+        format!(
+            "watchdog: no host has sent or taken a flit since cycle {}, and {open} flows are stuck{}{}",
+            self.last_progress,
+            first_few(flows, open),
+            first_few(backlog.iter().cloned(), backlog.len())
+        )
+    }
+}

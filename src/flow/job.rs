@@ -1,0 +1,150 @@
+//! A lockstep run of a block or a scenario, and its result.
+
+use anyhow::Result;
+
+use super::simulate::Experiment;
+use crate::cosim::block::{BlockRig, BlockSetup, Inputs};
+use crate::cosim::builder::{Purpose, Top};
+use crate::cosim::covers::covers;
+use crate::cosim::declaration::Declaration;
+use crate::cosim::finding::{Cause, Finding};
+use crate::cosim::frame::Frame;
+use crate::cosim::harness::Harness;
+use crate::cosim::monitor::Monitor;
+use crate::cosim::network::{self, Assembly};
+use crate::cosim::stimulus::Resets;
+use crate::report::progress::Progress;
+use crate::report::result::{Comparison, Engine, Mismatch, RtlOrigin, RunResult, Verdict};
+
+pub enum Job {
+    Random { setup: BlockSetup, cycles: u64, resets: Resets },
+    Recorded { setup: BlockSetup, frames: Vec<Frame> },
+    Network { experiment: Box<Experiment>, assembly: Assembly },
+}
+
+pub struct Done {
+    pub result: RunResult,
+    pub finding: Option<Box<Finding>>,
+    /// The block in which the finding showed, unless it was a whole fabric.
+    pub culprit: Option<BlockSetup>,
+    /// Of a block's inputs, up to where the run ended.
+    pub stimulus_digest: String,
+}
+
+impl Job {
+    /// The designs that the job builds, each with what its twin declares.
+    pub fn designs(&self) -> Result<Vec<(Top, Declaration)>> {
+        match self {
+            Self::Random { setup, .. } | Self::Recorded { setup, .. } => {
+                let bench = setup.bench()?;
+                Ok(vec![(bench.top().clone(), bench.declaration())])
+            }
+            Self::Network { experiment, assembly } => assembly.designs(&experiment.scenario),
+        }
+    }
+
+    pub fn run(&self, harness: &Harness, monitor: &mut Monitor) -> Result<Done> {
+        let mut done = match self {
+            &Self::Random { ref setup, cycles, resets } => {
+                run_block(harness, setup, Inputs::Random { cycles, resets }, monitor)?
+            }
+            Self::Recorded { setup, frames } => {
+                run_block(harness, setup, Inputs::Recorded(frames), monitor)?
+            }
+            Self::Network { experiment, assembly } => {
+                run_network(harness, experiment, *assembly, monitor)?
+            }
+        };
+        note_harness(&mut done.result, harness);
+        if let Some(finding) = &done.finding {
+            note_finding(&mut done.result, harness, finding);
+        } else if monitor.compared_bits == 0 {
+            done.result.fail("no bit was compared, so nothing was checked".into());
+        }
+        Ok(done)
+    }
+}
+
+fn run_block(
+    harness: &Harness,
+    setup: &BlockSetup,
+    inputs: Inputs<'_>,
+    monitor: &mut Monitor,
+) -> Result<Done> {
+    let mut rig = BlockRig::new(harness, setup, Purpose::CoveredLockstep)?;
+    let mut run = rig.run(inputs, monitor, &Progress::new(&setup.block, Some(inputs.cycles())))?;
+
+    let mut comparison = comparison(harness, monitor, run.resets);
+    if run.finding.is_none() {
+        comparison.covers = covers(&mut run.instance.design)?;
+    }
+    let parameters = &rig.bench.top().parameters;
+    let values = parameters.iter().map(|parameter| {
+        let value =
+            parameter.value.parse::<u64>().map_or(parameter.value.as_str().into(), Into::into);
+        (parameter.name.into(), value)
+    });
+    let pairs = Vec::from_iter(parameters.iter().map(|it| format!("{}={}", it.name, it.value)));
+    let result = RunResult {
+        cycles: run.cycles,
+        comparison: Some(comparison),
+        configuration: serde_json::Value::Object(values.collect()),
+        summary: if pairs.is_empty() { "no parameters".into() } else { pairs.join(" ") },
+        ..RunResult::new(&setup.block, Engine::Lockstep, setup.seed)
+    };
+    let (finding, stimulus_digest) = (run.finding, run.stimulus_digest);
+    Ok(Done { result, finding, culprit: Some(setup.clone()), stimulus_digest })
+}
+
+fn run_network(
+    harness: &Harness,
+    experiment: &Experiment,
+    assembly: Assembly,
+    monitor: &mut Monitor,
+) -> Result<Done> {
+    let Experiment { scenario, workload } = experiment;
+    let mut run = network::run(harness, scenario, workload, assembly, monitor)?;
+    // The testbench's view of a run that was cut short says nothing.
+    run.outcome.cause = run.outcome.cause.filter(|_| run.finding.is_none());
+    let mut result = experiment.result(Engine::Lockstep, run.outcome)?;
+    result.comparison = Some(comparison(harness, monitor, run.resets));
+    if assembly == Assembly::Fabric {
+        result.summary += ", built as fl_fat_tree";
+    }
+    Ok(Done { result, finding: run.finding, culprit: run.culprit, stimulus_digest: String::new() })
+}
+
+fn comparison(harness: &Harness, monitor: &Monitor, resets: u64) -> Comparison {
+    Comparison {
+        compared_bits: monitor.compared_bits,
+        resets,
+        compare: harness.narrowing.compare.to_string(),
+        ignore: harness.narrowing.ignore.clone(),
+        covers: Default::default(),
+    }
+}
+
+pub fn note_harness(result: &mut RunResult, harness: &Harness) {
+    let Harness { sources, builder, .. } = harness;
+    result.rtl = Some(RtlOrigin { origin: sources.origin.clone(), hash: sources.hash.clone() });
+    result.tools.insert("verilator", builder.verilator.version.clone());
+    result.tools.insert("compiler", builder.compiler.version.clone());
+}
+
+pub fn note_finding(result: &mut RunResult, harness: &Harness, finding: &Finding) {
+    let Finding { cycle, instance, cause } = finding;
+    match cause {
+        Cause::Unmatched(differences) | Cause::Differences(differences) => {
+            result.result = Verdict::Mismatch;
+            result.mismatch = differences.split_first().map(|(first, others)| Mismatch {
+                cycle: *cycle,
+                first: first.clone(),
+                others: others.into(),
+            });
+        }
+        Cause::Stopped(message) => {
+            let message = harness.sources.with_user_paths(message).replace('\n', "\n  ");
+            result.fail(format!("{instance} stopped in cycle {cycle}:\n  {message}"));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! A scenario on one twin alone.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::job::{note_finding, note_harness};
+use crate::cosim::harness::Harness;
+use crate::cosim::network::rtl_only;
+use crate::fabric::fat_tree::FatTree;
+use crate::fabric::testbench::{Outcome, Testbench};
+use crate::hw::pkg::Queuing;
+use crate::report::progress::{self, Progress};
+use crate::report::result::{Engine, RunResult};
+use crate::scenario::{Scenario, TopologyKind};
+use crate::workload::Workload;
+
+/// A scenario whose data files have been read.
+pub struct Experiment {
+    pub scenario: Scenario,
+    pub workload: Workload,
+}
+
+impl Experiment {
+    /// Prints the warnings.
+    pub fn load(name_or_path: &Path, overrides: &[String]) -> Result<Self> {
+        let scenario = Scenario::load(name_or_path, overrides)?;
+        let experiment = Self { workload: Workload::new(&scenario)?, scenario };
+        experiment.warnings().for_each(|warning| progress::note(&format!("warning: {warning}")));
+        Ok(experiment)
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.scenario.warnings.iter().chain(self.workload.warnings())
+    }
+
+    pub fn on_model(&self) -> Result<RunResult> {
+        let mut network = FatTree::for_scenario(&self.scenario)?;
+        let mut testbench =
+            Testbench::new(&self.scenario, &self.workload, network.nics[0].protocol);
+        let progress = Progress::new(&self.scenario.name, testbench.length());
+        while let Some(hosts) = testbench.drive(&network) {
+            network.step(hosts);
+            if testbench.is_waiting() && network.is_idle() {
+                testbench.skip_ahead();
+            }
+            progress.reach(testbench.cycle());
+        }
+        self.result(Engine::Model, testbench.finish(&network))
+    }
+
+    pub fn on_rtl(&self, harness: &Harness) -> Result<RunResult> {
+        let (mut outcome, finding) = rtl_only::run(harness, &self.scenario, &self.workload)?;
+        outcome.cause = outcome.cause.filter(|_| finding.is_none());
+        let mut result = self.result(Engine::Rtl, outcome)?;
+        note_harness(&mut result, harness);
+        finding.inspect(|finding| note_finding(&mut result, harness, finding));
+        Ok(result)
+    }
+
+    pub fn result(&self, engine: Engine, outcome: Outcome) -> Result<RunResult> {
+        let scenario = &self.scenario;
+        let mut result = RunResult {
+            cycles: outcome.cycles,
+            traffic: Some(outcome.traffic),
+            warnings: self.warnings().cloned().collect(),
+            configuration: serde_json::to_value(scenario)?,
+            summary: summary(scenario),
+            ..RunResult::new(&scenario.name, engine, scenario.seed)
+        };
+        outcome.cause.into_iter().for_each(|cause| result.fail(cause));
+        Ok(result)
+    }
+}
+
+fn summary(scenario: &Scenario) -> String {
+    let Scenario { topology, switch, nic, .. } = scenario;
+    let network = match topology.kind {
+        TopologyKind::Crossbar => format!("{}-port crossbar", topology.k),
+        TopologyKind::KAryNTree => {
+            format!("{}-ary {}-tree of {} nodes", topology.k, topology.n, topology.nodes())
+        }
+    };
+    let queuing = match switch.queuing {
+        Queuing::OneQueue => "1q".into(),
+        Queuing::Dbbm => format!("dbbm with {} queues", switch.queues),
+        Queuing::Exchange => format!("exchange with window {}", switch.window),
+    };
+    format!(
+        "{network}, {queuing}, {}, {}-flit buffers, {}-flit packets",
+        switch.allocator, switch.buffer_flits, nic.packet_flits
+    )
+}

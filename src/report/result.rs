@@ -1,0 +1,135 @@
+//! The result of one run. Serialised, it is the JSON that scripts read: keys may be added to it,
+//! but none may change. It holds no time of day or duration, so that one run gives one result.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::statistics::TrafficResult;
+
+pub const SCHEMA: u32 = 1;
+
+/// In order of gravity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Verdict {
+    #[default]
+    Pass,
+    Failed,
+    Mismatch,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Engine {
+    #[default]
+    #[strum(to_string = "model only")]
+    Model,
+    #[strum(to_string = "RTL and model in lockstep")]
+    Lockstep,
+    #[strum(to_string = "RTL only")]
+    Rtl,
+}
+
+/// Values are hexadecimal. For a signal that the twins do not share, they describe its size.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub signal: String,
+    pub rtl: String,
+    pub model: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Mismatch {
+    pub cycle: u64,
+    #[serde(flatten)]
+    pub first: Difference,
+    /// The other signals that differ in that cycle.
+    pub others: Vec<Difference>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RtlOrigin {
+    pub origin: String,
+    pub hash: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    pub compared_bits: u64,
+    /// Resets after the first.
+    pub resets: u64,
+    pub compare: String,
+    pub ignore: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub covers: BTreeMap<String, u64>,
+}
+
+/// The state that Yosys found in the RTL.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Audit {
+    pub flip_flops: usize,
+    pub rams: usize,
+    /// Whatever of it lockstep does not compare, and every latch.
+    pub unchecked: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Artifacts {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waveform: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shrunk_cycles: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct RunResult {
+    pub schema: u32,
+    pub result: Verdict,
+    /// The block or the scenario.
+    pub name: String,
+    pub engine: Engine,
+    pub seed: u64,
+    pub cycles: u64,
+    #[serde(flatten)]
+    pub traffic: Option<TrafficResult>,
+    #[serde(flatten)]
+    pub comparison: Option<Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<Mismatch>,
+    /// Why the run failed, if not by a mismatch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Audit>,
+    #[serde(flatten)]
+    pub artifacts: Artifacts,
+    pub warnings: Vec<String>,
+    /// The block's parameters or the scenario's keys, with every default filled in.
+    pub configuration: serde_json::Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rtl: Option<RtlOrigin>,
+    pub tools: IndexMap<&'static str, String>,
+    /// The configuration in one line.
+    #[serde(skip)]
+    pub summary: String,
+}
+
+impl RunResult {
+    pub fn new(name: &str, engine: Engine, seed: u64) -> Self {
+        let tools = IndexMap::from([("flitlock", env!("CARGO_PKG_VERSION").into())]);
+        Self { schema: SCHEMA, name: name.into(), engine, seed, tools, ..Self::default() }
+    }
+
+    /// The first cause stands.
+    pub fn fail(&mut self, cause: String) {
+        self.result = self.result.max(Verdict::Failed);
+        self.cause.get_or_insert(cause);
+    }
+}

@@ -1,0 +1,169 @@
+//! Results as text for a terminal.
+
+use std::fmt::{self, Display};
+
+use comfy_table::{CellAlignment, Table};
+use thousands::Separable;
+
+use super::result::{Artifacts, Audit, Comparison, Mismatch, RunResult};
+use super::statistics::TrafficResult;
+
+/// Columns from `first_number` on are aligned to the right.
+pub fn table<R: IntoIterator<Item: Display>>(
+    header: &[&str],
+    first_number: usize,
+    rows: impl IntoIterator<Item = R>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_header(header);
+    table.add_rows(
+        rows.into_iter().map(|row| Vec::from_iter(row.into_iter().map(|it| it.to_string()))),
+    );
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((2, 0));
+        if index >= first_number {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+fn count(number: u64) -> String {
+    number.separate_with_commas()
+}
+
+/// One line for each of several runs.
+pub fn summary(results: &[RunResult]) -> String {
+    let rows = results.iter().map(|result| {
+        let bits = result.comparison.as_ref().map_or(0, |comparison| comparison.compared_bits);
+        [result.result.to_string(), result.name.clone(), count(result.cycles), count(bits)]
+    });
+    table(&["result", "run", "cycles", "bits compared"], 2, rows)
+}
+
+fn line(f: &mut fmt::Formatter<'_>, label: &str, text: impl Display) -> fmt::Result {
+    writeln!(f, "  {label:<10} {text}")
+}
+
+impl Display for RunResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}: {}", self.name, self.summary)?;
+        line(f, "run", format_args!("{}, seed {}", self.engine, self.seed))?;
+        if let Some(rtl) = &self.rtl {
+            let verilator = self.tools.get("verilator").map_or("", String::as_str);
+            let verilator = Vec::from_iter(verilator.split(' ').take(2)).join(" ");
+            line(f, "rtl", format_args!("{}, hash {}, {verilator}", rtl.origin, rtl.hash))?;
+        }
+        self.comparison.iter().try_for_each(|comparison| comparison.fmt(f))?;
+        self.audit.iter().try_for_each(|audit| audit.fmt(f))?;
+        self.traffic.iter().try_for_each(|traffic| traffic.fmt(f))?;
+        self.mismatch.iter().try_for_each(|mismatch| mismatch.fmt(f))?;
+        self.cause.iter().try_for_each(|cause| writeln!(f, "\n{cause}\n"))?;
+        self.artifacts.fmt(f)?;
+
+        write!(f, "{} {}: {} cycles", self.result, self.name, count(self.cycles))?;
+        match &self.comparison {
+            Some(comparison) => writeln!(f, ", {} bits compared", count(comparison.compared_bits)),
+            None => writeln!(f),
+        }
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = if self.compare == "all" { "all outputs and registers" } else { "ONLY outputs" };
+        let except = if self.ignore.is_empty() { "" } else { " EXCEPT " };
+        let (ignored, resets) = (self.ignore.join(", "), count(self.resets));
+        line(
+            f,
+            "compared",
+            format_args!("{what}{except}{ignored}, through {resets} mid-run resets"),
+        )?;
+        if self.covers.is_empty() {
+            return Ok(());
+        }
+        let missed = self.covers.iter().filter(|(_, hits)| **hits == 0).map(|(name, _)| &**name);
+        let (missed, all) = (Vec::from_iter(missed), self.covers.len());
+        let (reached, not) = (all - missed.len(), if missed.is_empty() { "" } else { "; not " });
+        line(f, "covers", format_args!("{reached} of {all} reached{not}{}", missed.join(", ")))
+    }
+}
+
+impl Display for Audit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (flip_flops, rams) = (count(self.flip_flops as u64), self.rams);
+        let verdict = if self.unchecked.is_empty() { "all compared" } else { "NOT all compared" };
+        line(
+            f,
+            "audit",
+            format_args!("Yosys finds {flip_flops} flip-flops and {rams} RAMs, {verdict}"),
+        )
+    }
+}
+
+impl Display for TrafficResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, class) in &self.classes {
+            class
+                .reading
+                .iter()
+                .try_for_each(|it| line(f, "workload", format_args!("{name}: {it}")))?;
+        }
+        let [hops, lost, reordered, unfinished] =
+            [self.flit_hops, self.lost, self.reordered, self.unfinished].map(count);
+        let text = format!(
+            "{hops} flit-hops, {lost} flits lost, {reordered} packets reordered, \
+             {unfinished} flows unfinished"
+        );
+        line(f, "traffic", text)?;
+
+        let mean = |time: Option<f64>| {
+            time.map_or("-".into(), |it| format!("{it:.1}").separate_with_commas())
+        };
+        let exact = |time: Option<u64>| time.map_or("-".into(), count);
+        let rows = self.classes.iter().map(|(name, class)| {
+            [
+                name.escape_debug().to_string(),
+                format!("{:.4}", class.offered),
+                format!("{:.4}", class.accepted),
+                mean(class.latency_mean),
+                exact(class.latency_p99),
+                count(class.flows),
+                mean(class.fct_mean),
+                exact(class.fct_p99),
+            ]
+        });
+        let header = [
+            "\nclass",
+            "offered\nflits/cycle",
+            "accepted\nflits/cycle",
+            "latency\nmean, cycles",
+            "latency\np99, cycles",
+            "finished\nflows",
+            "completion\nmean, cycles",
+            "completion\np99, cycles",
+        ];
+        writeln!(f, "\n{}\n", table(&header, 1, rows))
+    }
+}
+
+impl Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let all = std::iter::once(&self.first).chain(&self.others);
+        let rows = all.map(|it| [&it.signal, &it.rtl, &it.model]);
+        let table = table(&["signal", "rtl", "model"], 1, rows);
+        writeln!(f, "\nThe twins first differ in cycle {}:\n{table}\n", self.cycle)
+    }
+}
+
+impl Display for Artifacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.saved.iter().try_for_each(|folder| line(f, "saved", folder))?;
+        self.waveform.iter().try_for_each(|file| line(f, "waveform", file))?;
+        let Some(replay) = &self.replay else { return Ok(()) };
+        line(f, "replay", replay)?;
+        let shrunk =
+            self.shrunk_cycles.map(|cycles| format!("to {cycles} cycles: {replay} --shrunk"));
+        shrunk.iter().try_for_each(|text| line(f, "shrunk", text))
+    }
+}

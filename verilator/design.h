@@ -1,0 +1,46 @@
+// The one interface between flitlock and a design built by Verilator.
+//
+// It needs no Verilator header and passes only plain C types, so the crate builds without
+// Verilator, and a design may come from another compiler than the crate.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace flitlock {
+
+// A public variable, as Verilator's scope table describes it.
+class Variable {
+ public:
+  virtual const char* scope() const = 0;
+  virtual const char* name() const = 0;
+  virtual bool is_input() const = 0;
+  virtual bool is_output() const = 0;
+  virtual std::size_t offset() const = 0;  // from Design::state()
+  virtual std::size_t packed_bits() const = 0;
+  virtual std::size_t elements() const = 0;  // over all unpacked dimensions
+  virtual std::size_t element_bytes() const = 0;
+
+ protected:
+  ~Variable() = default;
+};
+
+class Design {
+ public:
+  virtual ~Design() = default;
+
+  // One block of memory that holds every variable, for the design's lifetime.
+  virtual std::uint8_t* state() const = 0;
+  virtual std::size_t state_size() const = 0;
+
+  virtual std::size_t list_variables() = 0;
+  virtual const Variable& variable(std::size_t index) const = 0;
+
+  // Evaluates the design. False once it has stopped, by an assertion or otherwise.
+  virtual bool eval() = 0;
+  virtual const char* stop_message() const = 0;
+
+  virtual void write_coverage(const char* path) = 0;
+};
+
+}  // namespace flitlock
