@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::bench::{Bench, bench};
-use super::stimulus::{buffer, common, nic, switch};
+use super::stimulus::{buffer, common, nic, recn_cam, switch};
 use crate::hw::common::arbiter::ArbiterBlock;
 use crate::hw::common::credit_counter::CreditCounter;
 use crate::hw::common::fifo::FifoBlock;
@@ -17,6 +17,7 @@ use crate::hw::switch::allocator::AllocatorBlock;
 use crate::hw::switch::exchange_buffer::ExchangeBuffer;
 use crate::hw::switch::input_buffer::BufferBlock;
 use crate::hw::switch::lane_buffer::LaneBuffer;
+use crate::hw::switch::recn_cam::RecnCam;
 use crate::hw::switch::switch::Switch;
 
 pub struct Block {
@@ -43,6 +44,7 @@ blocks! {
     generator: Generator, common::Draws, "Seeded pseudo-random words";
     lane_buffer: BufferBlock<LaneBuffer>, buffer::Packets, "Input buffer with a queue a lane";
     exchange_buffer: BufferBlock<ExchangeBuffer>, buffer::Packets, "Input buffer with overtaking";
+    recn_cam: RecnCam, recn_cam::Congestion, "Ternary lines that set congested flows aside";
     switch: Switch, switch::Neighbours, "Input-queued virtual cut-through switch";
     nic: Nic, nic::HostAndLink, "Network interface with the plain transport";
 }

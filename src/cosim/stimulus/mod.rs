@@ -7,6 +7,7 @@ pub mod buffer;
 pub mod common;
 mod dice;
 pub mod nic;
+pub mod recn_cam;
 mod sender;
 pub mod switch;
 

@@ -7,6 +7,7 @@ pub mod input_buffer;
 pub mod islip_allocator;
 pub mod lane_buffer;
 pub mod output_allocator;
+pub mod recn_cam;
 pub mod route;
 pub mod separable_allocator;
 pub mod slot_store;
