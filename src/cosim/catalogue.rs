@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::bench::{Bench, bench};
-use super::stimulus::{buffer, common, nic, recn_cam, switch};
+use super::stimulus::{buffer, common, nic, recn_cam, reservation_engine, switch};
 use crate::hw::common::arbiter::ArbiterBlock;
 use crate::hw::common::credit_counter::CreditCounter;
 use crate::hw::common::fifo::FifoBlock;
@@ -12,6 +12,7 @@ use crate::hw::common::link::LinkBlock;
 use crate::hw::common::matrix_arbiter::MatrixArbiter;
 use crate::hw::common::rr_arbiter::RrArbiter;
 use crate::hw::nic::nic::Nic;
+use crate::hw::nic::reservation_engine::ReservationEngine;
 use crate::hw::parameters::Parameters;
 use crate::hw::switch::allocator::AllocatorBlock;
 use crate::hw::switch::exchange_buffer::ExchangeBuffer;
@@ -45,6 +46,7 @@ blocks! {
     lane_buffer: BufferBlock<LaneBuffer>, buffer::Packets, "Input buffer with a queue a lane";
     exchange_buffer: BufferBlock<ExchangeBuffer>, buffer::Packets, "Input buffer with overtaking";
     recn_cam: RecnCam, recn_cam::Congestion, "Ternary lines that set congested flows aside";
+    reservation_engine: ReservationEngine, reservation_engine::Peers, "Reservations and credits";
     switch: Switch, switch::Neighbours, "Input-queued virtual cut-through switch";
     nic: Nic, nic::HostAndLink, "Network interface with the plain transport";
 }

@@ -8,6 +8,7 @@ pub mod common;
 mod dice;
 pub mod nic;
 pub mod recn_cam;
+pub mod reservation_engine;
 mod sender;
 pub mod switch;
 

@@ -7,3 +7,7 @@ pub mod nic;
 pub mod nic_receiver;
 pub mod nic_sender;
 pub mod queue_map;
+pub mod reservation_engine;
+pub mod reservation_receiver;
+pub mod reservation_sender;
+pub mod smallest_first;
