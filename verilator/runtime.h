@@ -1,4 +1,4 @@
-// What every design shares. It is compiled once for each toolchain, and precompiled as a header.
+// What every design shares. It is compiled once for each toolchain.
 #pragma once
 
 // Verilator's runtime would print to standard output and end the process.

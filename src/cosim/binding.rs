@@ -12,18 +12,23 @@ use super::tools::ToolError;
 use crate::hw::set::low_bits;
 use crate::report::result::Difference;
 
-/// Where the RTL keeps a signal. A tap of width zero compares nothing.
-#[derive(Clone, Copy, Debug, Default)]
+/// Where the RTL keeps a signal.
+#[derive(Clone, Copy, Debug)]
 pub struct Tap {
     /// The bits of a word's first limb.
     pub mask: u64,
     pub offset: u32,
+    /// The signal's place in [`Declaration::compared`].
+    pub signal: u32,
     /// Bits from one word to the next.
     pub stride: u16,
     pub width: u16,
 }
 
 impl Tap {
+    /// Compares no bit.
+    pub const NOTHING: Self = Self { mask: 0, offset: 0, signal: 0, stride: 0, width: 0 };
+
     #[inline(always)]
     pub fn bit(&self, word: usize) -> usize {
         self.offset as usize * 8 + word * usize::from(self.stride)
@@ -78,8 +83,10 @@ impl Binding {
         for (signals, role) in
             [(&declaration.registers, Role::Register), (&declaration.outputs, Role::Output)]
         {
-            let taps = signals.iter().map(|signal| Some(tap(signal, &binder.bind(signal, role)?)));
-            binding.taps.extend(taps.map(Option::unwrap_or_default));
+            for signal in signals {
+                let tap = |variable| tap(binding.taps.len(), signal, &variable);
+                binding.taps.push(binder.bind(signal, role).map_or(Tap::NOTHING, tap));
+            }
         }
 
         binding.unmatched = binder.unmatched;
@@ -133,10 +140,16 @@ fn fits(signal: &Signal, variable: &Variable) -> bool {
     packed || (unpacked && variable.role != Role::Input)
 }
 
-fn tap(signal: &Signal, variable: &Variable) -> Tap {
+fn tap(place: usize, signal: &Signal, variable: &Variable) -> Tap {
     let width = signal.width as u16;
     let stride = if variable.elements == 1 { width } else { variable.element_bytes as u16 * 8 };
-    Tap { mask: low_bits(signal.width), offset: variable.offset as u32, stride, width }
+    Tap {
+        mask: low_bits(signal.width),
+        offset: variable.offset as u32,
+        signal: place as u32,
+        stride,
+        width,
+    }
 }
 
 fn describe(role: Role, width: usize, count: usize) -> String {

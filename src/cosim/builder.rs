@@ -152,7 +152,7 @@ impl Builder {
                     return compiled(self.compiler(dir, dir, "-O1")?.args(["-c", "runtime.cpp"]));
                 };
                 let header = format!("prefix{level}.h");
-                fs::write(dir.join(&header), "#include \"runtime.h\"\n")?;
+                fs::write(dir.join(&header), "#include \"prefix.h\"\n")?;
                 let arguments = ["-x", "c++-header", &header, "-o", &format!("{header}.gch")];
                 compiled(self.compiler(dir, dir, level)?.args(arguments))
             })

@@ -59,7 +59,7 @@ pub fn idle_inputs<T: Twin>(twin: &T) -> T::Inputs {
 
 #[derive(Default)]
 struct Lister {
-    scope: String,
+    scopes: Vec<String>,
     signals: Vec<Signal>,
 }
 
@@ -71,7 +71,7 @@ impl Lister {
     }
 
     fn add(&mut self, name: &str, width: u32, count: usize) {
-        self.signals.push(Signal { name: format!("{}{name}", self.scope), width, count });
+        self.signals.push(Signal { name: self.scopes.concat() + name, width, count });
     }
 }
 
@@ -80,21 +80,18 @@ impl Probe for Lister {
         self.add(name, width, 1);
     }
 
-    fn words<V: Bits>(
-        &mut self,
-        name: &'static str,
-        width: u32,
-        count: usize,
-        _: impl IntoIterator<Item = (usize, V)>,
-    ) {
+    fn begin_words(&mut self, name: &'static str, width: u32, count: usize) {
         self.add(name, width, count);
     }
 
-    fn scope(&mut self, path: Arguments<'_>, inside: impl FnOnce(&mut Self)) {
-        let outer = self.scope.len();
-        self.scope += &format!("{path}.");
-        inside(self);
-        self.scope.truncate(outer);
+    fn word(&mut self, _: usize, _: impl Bits) {}
+
+    fn enter(&mut self, path: Arguments<'_>) {
+        self.scopes.push(format!("{path}."));
+    }
+
+    fn leave(&mut self) {
+        self.scopes.pop();
     }
 }
 

@@ -13,6 +13,9 @@ use super::finding::{Cause, Finding};
 use super::frame::{Frame, hex};
 use crate::report::result::Difference;
 
+/// Whether the signal with this role and full path is not compared.
+pub type LeavesOut<'a> = &'a dyn Fn(Role, &str) -> bool;
+
 /// A build and its binding to a twin.
 pub struct Rig {
     pub library: Library,
@@ -31,13 +34,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// `leaves_out` takes the role and the full path of a signal.
-    pub fn new(
-        rig: &Rc<Rig>,
-        path: String,
-        seed: u64,
-        leaves_out: Option<&dyn Fn(Role, &str) -> bool>,
-    ) -> Self {
+    pub fn new(rig: &Rc<Rig>, path: String, seed: u64, leaves_out: Option<LeavesOut<'_>>) -> Self {
         let Rig { library, declaration, binding } = &**rig;
         let left_out = |role, name: &str| {
             role != Role::Input && leaves_out.is_some_and(|it| it(role, &format!("{path}.{name}")))
@@ -47,7 +44,7 @@ impl Instance {
             let signals = roles.chain(std::iter::repeat(Role::Output)).zip(declaration.compared());
             let kept = signals.map(|(role, signal)| !left_out(role, &signal.name));
             kept.zip(&binding.taps)
-                .map(|(kept, &tap)| if kept { tap } else { Tap::default() })
+                .map(|(kept, &tap)| if kept { tap } else { Tap::NOTHING })
                 .collect()
         });
         let unmatched = binding.unmatched.iter().filter(|(role, it)| !left_out(*role, &it.signal));
@@ -58,13 +55,15 @@ impl Instance {
         Self { path, rig: rig.clone(), design, narrowed_taps, unmatched }
     }
 
-    /// One clock edge with reset high, on whatever the inputs and registers came up with.
+    /// An edge of reset and then one of the clock, on whatever the inputs and registers came up with.
     pub fn power_on(&mut self) -> Result<(), Box<Finding>> {
         if !self.unmatched.is_empty() {
             return Err(self.finding(0, Cause::Unmatched(self.unmatched.clone())));
         }
-        self.design.write(self.rig.binding.reset, &[1]);
-        self.clock(0, false)?;
+        for reset in [0, 1] {
+            self.design.write(self.rig.binding.reset, &[reset]);
+            self.clock(0, false)?;
+        }
         self.clock(0, true)
     }
 

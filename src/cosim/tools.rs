@@ -54,7 +54,7 @@ pub const COMPILER: Wanted = Wanted {
 };
 
 pub const YOSYS: Wanted = Wanted {
-    title: "Yosys with read_slang",
+    title: "Yosys 0.69 or later",
     program: "yosys",
     variable: "YOSYS",
     version_arguments: &["-V"],

@@ -16,7 +16,7 @@ use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_SET, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::switch::switch::{Switch, Wires};
 use crate::scenario::Scenario;
 
@@ -263,18 +263,20 @@ impl Twin for FatTree {
 
     fn registers(&self, probe: &mut impl Probe) {
         for (w, switch) in self.switches.iter().enumerate() {
-            probe.scope(format_args!("g_switch[{w}].u_switch"), |probe| switch.registers(probe));
+            scope!(probe, "g_switch[{w}].u_switch", switch.registers(probe));
         }
         for (n, nic) in self.nics.iter().enumerate() {
-            probe.scope(format_args!("g_node[{n}].u_nic"), |probe| nic.registers(probe));
+            scope!(probe, "g_node[{n}].u_nic", nic.registers(probe));
         }
         let (format, stages) = (self.nics[0].protocol.format, self.links.latency - 1);
         for (e, near, far) in self.topology.links() {
             let (flits, credits) =
                 (self.links.flits.stages(far, stages), self.links.credits.stages(near, stages));
-            probe.scope(format_args!("g_end[{e}].g_linked.u_link"), |probe| {
-                link_registers(probe, format, stages, flits, credits);
-            });
+            scope!(
+                probe,
+                "g_end[{e}].g_linked.u_link",
+                link_registers(probe, format, stages, flits, credits)
+            );
         }
     }
 

@@ -1,1 +1,357 @@
+//! The model against results that owe nothing to the RTL, and the checkers against planted faults.
 
+use std::cell::Cell;
+use std::path::Path;
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::fat_tree::FatTree;
+use super::host_side::HostSide;
+use super::testbench::{Outcome, Testbench};
+use super::topology::{End, Topology};
+use crate::hw::flit::{Addressing, Flit, Header};
+use crate::hw::nic::nic_sender::Fetch;
+use crate::hw::switch::route::Route;
+use crate::report::statistics::ClassResult;
+use crate::scenario::Scenario;
+use crate::workload::Workload;
+
+fn set_up(text: &str) -> (FatTree, Testbench) {
+    let scenario = Scenario::parse(text, Path::new("test.toml"), &[]).unwrap();
+    let network = FatTree::for_scenario(&scenario).unwrap();
+    let workload = Workload::new(&scenario).unwrap();
+    let testbench = Testbench::new(&scenario, &workload, network.nics[0].protocol);
+    (network, testbench)
+}
+
+fn run_watching(text: &str, mut after_each_cycle: impl FnMut(&FatTree)) -> Outcome {
+    let (mut network, mut testbench) = set_up(text);
+    while let Some(hosts) = testbench.drive(&network) {
+        network.step(hosts);
+        after_each_cycle(&network);
+    }
+    testbench.finish(&network)
+}
+
+fn run(text: &str) -> Outcome {
+    run_watching(text, |_| {})
+}
+
+/// The classes of a run that must pass.
+fn classes(text: &str) -> Vec<ClassResult> {
+    let outcome = run(text);
+    assert_eq!(outcome.cause, None, "{text}");
+    outcome.traffic.classes.into_values().collect()
+}
+
+/// One flow that is created in cycle `start`.
+fn flow(source: usize, destination: usize, flits: u32, start: u64) -> String {
+    format!(
+        "[[traffic]]\nsources = [{source}]\ndestinations = [{destination}]\ninclude_self = true\n\
+         flow_flits = {flits}\nload = {flits}\nflows = 1\nstart = {start}\n"
+    )
+}
+
+#[test]
+fn a_fifo_crossbar_saturates_at_karols_figures() {
+    let karol = [0.7500, 0.6825, 0.6553, 0.6399, 0.6302, 0.6234, 0.6184];
+    for (ports, expected) in (2..).zip(karol) {
+        let accepted = classes(&format!(
+            "warmup = 1000\ncycles = 40000\ntopology = {{ kind = 'crossbar', k = {ports} }}\n\
+             nic = {{ packet_flits = 1, source_order = 'fifo' }}\n\
+             traffic = [{{ load = 1.0, include_self = true }}]"
+        ))[0]
+            .accepted;
+        assert!((accepted - expected).abs() < 0.01, "{ports} ports carry {accepted}");
+    }
+}
+
+#[test]
+fn a_tree_carries_every_shift_at_full_rate() {
+    for shift in 1..64 {
+        // One-flit packets leave no room for a bubble anywhere.
+        let accepted = classes(&format!(
+            "warmup = 100\ncycles = 200\nnic = {{ packet_flits = 1 }}\n\
+             traffic = [{{ pattern = 'shift', shift = {shift}, load = 1.0 }}]"
+        ))[0]
+            .accepted;
+        assert_eq!(accepted, 1.0, "shift {shift}");
+    }
+}
+
+#[test]
+fn a_lone_flow_takes_the_time_that_the_docs_give() {
+    for queuing in ["1q", "dbbm", "exchange"] {
+        for (latency, packet_flits, flits) in [(1, 4, 1), (1, 1, 500), (2, 4, 203), (30, 16, 999)] {
+            for (destination, switches) in [(0, 1), (3, 1), (4, 3), (63, 5)] {
+                let text = format!(
+                    "link = {{ latency = {latency} }}\nswitch = {{ queuing = '{queuing}' }}\n\
+                     nic = {{ packet_flits = {packet_flits} }}\n{}",
+                    flow(0, destination, flits, 7)
+                );
+                let expected = (switches + 1) * (latency + 2) + u64::from(flits);
+                assert_eq!(classes(&text)[0].fct_max, Some(expected), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_queue_smaller_than_the_credit_loop_sets_the_rate() {
+    for (latency, buffer_flits) in [(1, 1), (1, 4), (1, 5), (4, 7)] {
+        let accepted = classes(&format!(
+            "warmup = 200\ncycles = 5500\ntopology = {{ k = 2, n = 2 }}\n\
+             link = {{ latency = {latency} }}\nswitch = {{ buffer_flits = {buffer_flits} }}\n\
+             nic = {{ packet_flits = 1 }}\ntraffic = [{{ pattern = 'bitcomp', load = 1.0 }}]"
+        ))[0]
+            .accepted;
+        assert_eq!(accepted, f64::from(buffer_flits) / f64::from(2 * latency + 3));
+    }
+}
+
+#[test]
+fn d_mod_k_reaches_every_node_and_gives_each_down_link_one_destination() {
+    for (k, n) in [(4, 3), (2, 4), (3, 3), (5, 2), (1, 2), (7, 1)] {
+        let addressing = Addressing::new(k, n).unwrap();
+        let topology = Topology::new(addressing);
+        let mut down_links = std::collections::HashMap::new();
+        for (source, destination) in
+            (0..topology.nodes.pow(2)).map(|pair| (pair / topology.nodes, pair % topology.nodes))
+        {
+            let address = addressing.address(destination as u32);
+            let header = addressing.header(0, 0, address, Default::default());
+            let (mut at, mut hops) = (topology.nic_peer(source), 0);
+            while !at.is_nic {
+                let (stage, home) = topology.straps(at.unit as usize);
+                let port = Route::new(addressing, Topology::up_ports(addressing), stage, home)
+                    .port(header);
+                if usize::from(port) < k {
+                    assert_eq!(
+                        *down_links.entry((at.unit, port)).or_insert(destination),
+                        destination
+                    );
+                }
+                at = topology.switch_peers(at.unit as usize)[usize::from(port)];
+                hops += 1;
+                assert!(hops < 2 * n);
+            }
+            assert_eq!(at.unit as usize, destination);
+        }
+    }
+}
+
+#[test]
+fn a_one_flit_packet_follows_another_inputs_tail_without_loss_or_gap() {
+    for start in 0..6 {
+        let text = format!(
+            "topology = {{ kind = 'crossbar', k = 3 }}\n{}{}",
+            flow(0, 2, 4, 0),
+            flow(1, 2, 1, start)
+        );
+        let [long, short] = &classes(&text)[..] else { panic!("two classes") };
+        assert_eq!(long.fct_max, Some(10));
+        assert_eq!(short.fct_max.unwrap() + start, (start + 7).max(11));
+    }
+}
+
+/// On every link and lane: credits held, flits and credits in flight, and flits stored.
+fn assert_credits_are_conserved(network: &FatTree) {
+    let protocol = network.nics[0].protocol;
+    let (lanes, links) = (protocol.lanes(), &network.links);
+    for (_, near, far) in network.topology.links() {
+        let End { unit, port, .. } = near;
+        let held = |lane: usize| match near.is_nic {
+            true => network.nics[unit as usize].sender.credits[lane].count(),
+            false => network.switches[unit as usize].crossbar.credits(port.into(), lane).count(),
+        };
+        let flying = |lane: usize| {
+            let flits = links
+                .flits
+                .stages(far, links.latency)
+                .filter(|(_, it)| usize::from(it.lane) == lane);
+            let credits = links
+                .credits
+                .stages(near, links.latency)
+                .filter(|&(_, it)| usize::from(it) == lane);
+            flits.count() + credits.count()
+        };
+        if far.is_nic {
+            let stored = network.nics[far.unit as usize].receiver.flits();
+            let outside: usize = (0..lanes).map(|lane| held(lane) + flying(lane)).sum();
+            assert_eq!(outside + stored, lanes * protocol.lane_flits);
+            continue;
+        }
+        // A switch returns a flit's credit in the cycle in which it reads the flit.
+        let leaving = links.credits.stages(near, links.latency).find(|&(stage, _)| stage == 0);
+        for lane in 0..lanes {
+            let stored = network.switches[far.unit as usize].flits(far.port.into(), lane);
+            let counted_twice = usize::from(leaving.is_some_and(|(_, it)| usize::from(it) == lane));
+            assert_eq!(held(lane) + flying(lane) + stored - counted_twice, protocol.lane_flits);
+        }
+    }
+}
+
+#[test]
+fn random_networks_with_stalling_hosts_conserve_credits_and_drain() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    for seed in 0..60 {
+        let mut pick = |choices: &[&'static str]| choices[random.random_range(0..choices.len())];
+        let topology = pick(&["k = 2, n = 3", "k = 3, n = 2", "kind = 'crossbar', k = 5"]);
+        let queuing = pick(&["'1q'", "'dbbm', queues = 3", "'exchange', window = 3"]);
+        let allocator =
+            pick(&["'islip', iterations = 2", "'separable', arbiter = 'matrix'", "'wavefront'"]);
+        let (buffer, latency) = (pick(&["9", "10", "24"]), pick(&["1", "3"]));
+        let (order, entries) = (pick(&["fifo", "per-destination"]), pick(&["1", "3", "16"]));
+        let text = format!(
+            "seed = {seed}\ncycles = 150\ndrain = true\ntopology = {{ {topology} }}\n\
+             link = {{ latency = {latency} }}\n\
+             switch = {{ queuing = {queuing}, allocator = {allocator}, buffer_flits = {buffer} }}\n\
+             nic = {{ packet_flits = 3, source_order = '{order}', flow_entries = {entries} }}\n\
+             receiver = [{{ nodes = [0], stall = [0, 120] }}, {{ nodes = [1], rate = 0.3 }}]\n\
+             traffic = [{{ load = 0.6, flow_flits = 7 }}, {{ load = 0.2, flow_flits = 1 }}]"
+        );
+        let outcome = run_watching(&text, assert_credits_are_conserved);
+        assert_eq!((outcome.cause, outcome.traffic.unfinished), (None, 0), "{text}");
+    }
+}
+
+#[test]
+fn an_incast_keeps_the_hot_link_full() {
+    let incast =
+        &classes("traffic = [{ pattern = 'incast', flow_flits = 100, load = 100, flows = 63 }]")[0];
+    assert_eq!((incast.flows, incast.fct_max), (63, Some(2 * 3 + 6300)));
+}
+
+#[test]
+fn a_slow_host_takes_flits_at_its_rate() {
+    for rate in [0.05, 0.3, 0.75, 1.0] {
+        let accepted = classes(&format!(
+            "warmup = 100\ncycles = 4000\ntopology = {{ k = 2, n = 1 }}\n\
+             receiver = [{{ nodes = [1], rate = {rate} }}]\n\
+             traffic = [{{ sources = [0], load = 4.0 }}]"
+        ))[0]
+            .accepted;
+        assert!((accepted - rate).abs() < 0.001, "{accepted} for {rate}");
+    }
+}
+
+#[test]
+fn a_blocked_destination_holds_up_a_source_only_in_fifo_order() {
+    let innocent = |order: &str| {
+        classes(&format!(
+            "warmup = 500\ncycles = 1000\ntopology = {{ k = 3, n = 1 }}\n\
+             switch = {{ queuing = 'dbbm', queues = 3 }}\nnic = {{ source_order = '{order}' }}\n\
+             receiver = [{{ nodes = [2], stall = [200, 9999] }}]\n\
+             traffic = [{{ sources = [0], destinations = [1] }}, {{ sources = [0], destinations = [2], load = 0.6 }}]"
+        ))
+        .remove(0)
+    };
+    let free = innocent("per-destination");
+    assert!(free.accepted > 0.98 * free.offered);
+    assert_eq!(innocent("fifo").accepted, 0.0);
+}
+
+#[test]
+fn the_watchdog_names_what_is_stuck_and_leaves_saturation_alone() {
+    let stuck = run(&format!("receiver = [{{ nodes = [5], rate = 0 }}]\n{}", flow(2, 5, 1000, 0)));
+    insta::assert_snapshot!(stuck.cause.unwrap());
+    assert_eq!((stuck.traffic.lost, stuck.traffic.unfinished), (0, 1));
+
+    let saturated =
+        run("cycles = 3000\nwatchdog = 1\ntraffic = [{ pattern = 'incast', load = 1.0 }]");
+    assert_eq!(saturated.cause, None);
+}
+
+#[test]
+fn a_run_that_moves_nothing_fails() {
+    let cause = run("cycles = 3\ntraffic = [{ load = 1.0 }]").cause;
+    assert_eq!(cause.as_deref(), Some("no flit arrived, so nothing was checked"));
+}
+
+/// A network whose deliveries pass through `tamper`, with their number, on the way to the hosts.
+struct Tampered<'a, F> {
+    network: &'a FatTree,
+    deliveries: &'a Cell<usize>,
+    tamper: &'a F,
+}
+
+impl<F: Fn(usize, &mut usize, &mut Flit)> HostSide for Tampered<'_, F> {
+    fn free_entry(&self, node: usize) -> Option<u8> {
+        self.network.free_entry(node)
+    }
+
+    fn fetches(&self) -> &[(u32, Fetch)] {
+        self.network.fetches()
+    }
+
+    fn offers(&self, mut visit: impl FnMut(usize, Flit)) {
+        self.network.offers(|mut node, mut flit| {
+            (self.tamper)(self.deliveries.replace(self.deliveries.get() + 1), &mut node, &mut flit);
+            visit(node, flit);
+        });
+    }
+
+    fn flit_hops(&self) -> u64 {
+        0
+    }
+
+    fn flits_inside(&self) -> Option<u64> {
+        self.network.flits_inside().map(|inside| inside.saturating_sub(1))
+    }
+}
+
+/// Two-flit packets from node 0 to node 1, numbered from 0, for `cycles` cycles.
+fn tampered(cycles: u64, tamper: impl Fn(usize, &mut usize, &mut Flit)) -> Outcome {
+    let (mut network, mut testbench) = set_up(&format!(
+        "cycles = {cycles}\ntopology = {{ k = 2, n = 1 }}\nnic = {{ packet_flits = 2 }}\n{}",
+        flow(0, 1, 100, 0)
+    ));
+    let (deliveries, tamper) = (&Cell::new(0), &tamper);
+    while let Some(hosts) = testbench.drive(&Tampered { network: &network, deliveries, tamper }) {
+        network.step(hosts);
+    }
+    testbench.finish(&Tampered { network: &network, deliveries, tamper })
+}
+
+#[test]
+fn the_scoreboard_catches_each_kind_of_fault() {
+    const PACKET_NUMBER: u64 = 1 << 6;
+    let at = |delivery: usize, change: fn(&mut usize, &mut Flit)| {
+        let outcome = tampered(200, |number, node, flit| {
+            if number == delivery {
+                change(node, flit);
+            }
+        });
+        (outcome.cause.unwrap_or_default(), outcome.traffic.reordered)
+    };
+    let faults = [
+        ("no fault", at(usize::MAX, |_, _| {})),
+        ("corrupt payload", at(3, |_, flit| flit.data ^= 1 << 31)),
+        ("corrupt header", at(2, |_, flit| flit.header.0 ^= 1 << 5)),
+        ("wrong node", at(2, |node, _| *node = 0)),
+        ("unknown packet", at(2, |_, flit| flit.header.0 += PACKET_NUMBER * 200)),
+        ("duplicate", {
+            let first = Cell::new(Flit::default());
+            let outcome = tampered(200, |number, _, flit| match number {
+                0 => first.set(*flit),
+                2 => *flit = first.get(),
+                _ => {}
+            });
+            (outcome.cause.unwrap_or_default(), outcome.traffic.reordered)
+        }),
+        ("lost head", at(2, |_, flit| flit.head = false)),
+        ("lost tail", at(3, |_, flit| *flit = Flit { head: true, header: Header(0), ..*flit })),
+        ("overtaken", at(0, |_, flit| flit.header.0 += PACKET_NUMBER)),
+    ];
+    let lines =
+        faults.map(|(name, (cause, reordered))| format!("{name}: {cause} [{reordered} reordered]"));
+    insta::assert_snapshot!(lines.join("\n"));
+}
+
+#[test]
+fn a_flit_that_is_nowhere_at_the_end_is_lost() {
+    let outcome = tampered(50, |_, _, _| {});
+    assert_eq!(outcome.traffic.lost, 1);
+    assert!(outcome.cause.unwrap().contains("1 flits were sent and are nowhere"));
+}

@@ -55,23 +55,42 @@ impl Bits for &Wide {
     }
 }
 
+/// Shows the signals of an instance or a generate block. The path is a format string.
+macro_rules! scope {
+    ($probe:ident, $path:literal, $inside:expr) => {{
+        $probe.enter(format_args!($path));
+        $inside;
+        $probe.leave();
+    }};
+}
+pub(crate) use scope;
+
 pub trait Probe: Sized {
     /// A signal that has no reset, and so has a meaning only while it is `live`.
     fn value_if(&mut self, name: &'static str, width: u32, live: bool, value: impl Bits);
 
-    /// A RAM or an array, packed or not, of `count` words. Only the `live` ones have a meaning.
+    /// A RAM or an array, packed or not, of `count` words. Its live words follow.
+    fn begin_words(&mut self, name: &'static str, width: u32, count: usize);
+
+    fn word(&mut self, index: usize, value: impl Bits);
+
+    /// Use these through [`scope!`].
+    fn enter(&mut self, _path: Arguments<'_>) {}
+    fn leave(&mut self) {}
+
+    /// A RAM or an array in which only the `live` words have a meaning.
+    #[inline(always)]
     fn words<V: Bits>(
         &mut self,
         name: &'static str,
         width: u32,
         count: usize,
         live: impl IntoIterator<Item = (usize, V)>,
-    );
-
-    /// The signals of an instance or a generate block.
-    #[inline(always)]
-    fn scope(&mut self, _path: Arguments<'_>, inside: impl FnOnce(&mut Self)) {
-        inside(self);
+    ) {
+        self.begin_words(name, width, count);
+        for (index, value) in live {
+            self.word(index, value);
+        }
     }
 
     #[inline(always)]

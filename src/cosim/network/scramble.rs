@@ -22,7 +22,9 @@ impl Scrambler {
 impl Pins for Scrambler {
     #[inline(always)]
     fn array(&mut self, _: &'static str, _: u32, _: usize, words: &mut Vec<u64>) {
-        words.fill_with(|| self.0.next_u64());
+        // One draw an array is enough, as each word also depends on all that it held before.
+        let draw = self.0.next_u64();
+        words.iter_mut().for_each(|word| *word = word.rotate_left(23).wrapping_add(draw));
     }
 
     #[inline(always)]

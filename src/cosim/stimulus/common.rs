@@ -38,7 +38,7 @@ impl Stimulus<CreditCounter> for TakeGive {
     }
 
     fn constrain(&mut self, twin: &CreditCounter, inputs: &mut CreditInputs) {
-        inputs.take &= !twin.is_exhausted();
+        inputs.take &= twin.count() > 0;
         inputs.give &= twin.is_owed();
     }
 }

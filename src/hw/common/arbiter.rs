@@ -8,7 +8,7 @@ use crate::hw::Twin;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{ArbiterKind, MAX_SET};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::bit;
 
 pub trait Arbitrate: Clone + 'static {
@@ -61,13 +61,14 @@ impl Arbiter {
         }
     }
 
+    #[inline(always)]
     pub fn registers(&self, probe: &mut impl Probe) {
         match self {
             Self::RoundRobin(arbiter) => {
-                probe.scope(format_args!("g_round_robin.u_arbiter"), |p| arbiter.registers(p));
+                scope!(probe, "g_round_robin.u_arbiter", arbiter.registers(probe));
             }
             Self::Matrix(arbiter) => {
-                probe.scope(format_args!("g_matrix.u_arbiter"), |p| arbiter.registers(p));
+                scope!(probe, "g_matrix.u_arbiter", arbiter.registers(probe));
             }
         }
     }

@@ -42,8 +42,8 @@ impl CreditCounter {
         self.count < self.capacity
     }
 
-    pub fn is_exhausted(&self) -> bool {
-        self.count == 0
+    pub fn count(&self) -> usize {
+        self.count as usize
     }
 }
 

@@ -12,7 +12,7 @@ use crate::hw::flit::{Flit, FlitFormat, LinkInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::MAX_SET;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 pub const MAX_LATENCY: usize = 10_000;
 
@@ -86,7 +86,7 @@ pub fn link_registers(
     if stages == 0 {
         return;
     }
-    probe.scope(format_args!("g_pipe"), |probe| {
+    scope!(probe, "g_pipe", {
         let heads = flits.clone().filter(|(_, flit)| flit.head);
         let lanes = flits.clone().map(|(stage, flit)| (stage, flit.lane));
         let headers = heads.map(|(stage, flit)| (stage, flit.header.0));

@@ -27,6 +27,7 @@ impl Arbitrate for RrArbiter {
         self.pointer = RrPointer::past(winner);
     }
 
+    #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
         probe.set("mask_q", self.n, self.pointer.mask(self.n));
     }

@@ -3,7 +3,7 @@
 use crate::hw::common::arbiter::Arbitrate;
 use crate::hw::common::rr_arbiter::RrArbiter;
 use crate::hw::pkg::{SourceOrder, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{contains, low_bits};
 
 #[derive(Clone, Copy, Debug)]
@@ -68,9 +68,9 @@ impl FlowScheduler {
     pub fn registers(&self, probe: &mut impl Probe) {
         match self.order {
             Order::RoundRobin(turn) => {
-                probe.scope(format_args!("g_round_robin.u_turn"), |probe| turn.registers(probe));
+                scope!(probe, "g_round_robin.u_turn", turn.registers(probe));
             }
-            Order::Ring { oldest, free } => probe.scope(format_args!("g_ring"), |probe| {
+            Order::Ring { oldest, free } => scope!(probe, "g_ring", {
                 probe.value("oldest_q", index_width(self.entries), oldest);
                 probe.value("free_q", index_width(self.entries), free);
             }),

@@ -9,7 +9,7 @@ use crate::hw::flit::{Addressing, BODY_WIDTH, LinkInputs, Protocol};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_SET, SourceOrder, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 #[derive(Clone, Debug)]
 pub struct Nic {
@@ -131,12 +131,8 @@ impl Twin for Nic {
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
-        probe.scope(format_args!("u_sender"), |probe| {
-            self.sender.registers(probe, &self.protocol, self.size_width);
-        });
-        probe.scope(format_args!("u_receiver"), |probe| {
-            self.receiver.registers(probe, self.protocol.format);
-        });
+        scope!(probe, "u_sender", self.sender.registers(probe, &self.protocol, self.size_width));
+        scope!(probe, "u_receiver", self.receiver.registers(probe, self.protocol.format));
     }
 
     fn tick(&mut self, inputs: &NicInputs, outputs: &mut impl Probe) {

@@ -4,7 +4,7 @@
 
 use crate::hw::common::fifo::Fifo;
 use crate::hw::flit::{Flit, FlitFormat, Header};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Word {
@@ -78,11 +78,7 @@ impl NicReceiver {
             let control = u128::from(word.head) << lane_width | u128::from(word.lane);
             control << data_width | u128::from(word.data)
         };
-        probe.scope(format_args!("u_flits"), |probe| {
-            self.flits.registers(probe, 1 + lane_width + data_width, pack);
-        });
-        probe.scope(format_args!("u_headers"), |probe| {
-            self.headers.registers(probe, header_width, |header| header.0);
-        });
+        scope!(probe, "u_flits", self.flits.registers(probe, 1 + lane_width + data_width, pack));
+        scope!(probe, "u_headers", self.headers.registers(probe, header_width, |header| header.0));
     }
 }

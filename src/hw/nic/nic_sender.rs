@@ -13,7 +13,7 @@ use crate::hw::common::credit_counter::CreditCounter;
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{BODY_WIDTH, Flit, Protocol};
 use crate::hw::pkg::{SourceOrder, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::assign;
 
 /// A flow that the host hands over.
@@ -164,11 +164,11 @@ impl NicSender {
         probe.value_if("header_q", format.header_width, head, self.flit.header.0);
         probe.value_if("data_q", format.data_width, self.valid, self.flit.data);
 
-        probe.scope(format_args!("u_table"), |p| self.table.registers(p, protocol, size_width));
-        probe.scope(format_args!("u_scheduler"), |probe| self.scheduler.registers(probe));
-        probe.scope(format_args!("u_fetcher"), |probe| self.fetcher.registers(probe));
+        scope!(probe, "u_table", self.table.registers(probe, protocol, size_width));
+        scope!(probe, "u_scheduler", self.scheduler.registers(probe));
+        scope!(probe, "u_fetcher", self.fetcher.registers(probe));
         for (l, credits) in self.credits.iter().enumerate() {
-            probe.scope(format_args!("g_lane[{l}].u_credits"), |probe| credits.registers(probe));
+            scope!(probe, "g_lane[{l}].u_credits", credits.registers(probe));
         }
     }
 }

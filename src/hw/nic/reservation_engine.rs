@@ -8,7 +8,7 @@ use crate::hw::Twin;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_PACKET_FLITS, MAX_SET, count_width, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 #[cfg(test)]
 mod tests;
@@ -116,8 +116,8 @@ impl Twin for ReservationEngine {
     }
 
     fn registers(&self, probe: &mut impl Probe) {
-        probe.scope(format_args!("u_sender"), |probe| self.sender.registers(probe));
-        probe.scope(format_args!("u_receiver"), |probe| self.receiver.registers(probe));
+        scope!(probe, "u_sender", self.sender.registers(probe));
+        scope!(probe, "u_receiver", self.receiver.registers(probe));
     }
 
     fn tick(&mut self, inputs: &ReservationInputs, outputs: &mut impl Probe) {

@@ -4,7 +4,7 @@ use super::reservation_engine::{Chunk, ReservationShape};
 use crate::hw::common::fifo::Fifo;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::count_width;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReceiverInputs {
@@ -88,8 +88,10 @@ impl ReservationReceiver {
             u64::from(peer) << peer_shift | u64::from(entry) << entry_shift | u64::from(flits)
         };
         probe.value("pool_q", count_width(self.shape.pool_flits as usize), self.pool);
-        probe.scope(format_args!("u_queue"), |probe| {
-            self.queue.registers(probe, peer_shift + self.shape.address_width, pack);
-        });
+        scope!(
+            probe,
+            "u_queue",
+            self.queue.registers(probe, peer_shift + self.shape.address_width, pack)
+        );
     }
 }

@@ -7,7 +7,7 @@ use super::smallest_first::SmallestFirst;
 use crate::hw::flit::BODY_WIDTH;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{count_width, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{bit, members};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -206,6 +206,6 @@ impl ReservationSender {
         }
         let chunk_packets = shape.chunk_flits / shape.packet_flits;
         probe.value("packets_q", index_width(chunk_packets as usize), self.packets);
-        probe.scope(format_args!("u_order"), |probe| self.order.registers(probe, self.live()));
+        scope!(probe, "u_order", self.order.registers(probe, self.live()));
     }
 }

@@ -10,7 +10,7 @@ use crate::hw::Twin;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{AllocatorKind, ArbiterKind, MAX_SET};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{bit, low_bits};
 
 /// The inputs of an allocator. All requests are read before the first grant is given.
@@ -70,19 +70,20 @@ impl Allocator {
         }
     }
 
+    #[inline(always)]
     pub fn registers(&self, probe: &mut impl Probe) {
         match self {
             Self::Output(allocator) => {
-                probe.scope(format_args!("g_output.u_allocator"), |p| allocator.registers(p));
+                scope!(probe, "g_output.u_allocator", allocator.registers(probe));
             }
             Self::Separable(allocator) => {
-                probe.scope(format_args!("g_separable.u_allocator"), |p| allocator.registers(p));
+                scope!(probe, "g_separable.u_allocator", allocator.registers(probe));
             }
             Self::Islip(allocator) => {
-                probe.scope(format_args!("g_islip.u_allocator"), |p| allocator.registers(p));
+                scope!(probe, "g_islip.u_allocator", allocator.registers(probe));
             }
             Self::Wavefront(allocator) => {
-                probe.scope(format_args!("g_wavefront.u_allocator"), |p| allocator.registers(p));
+                scope!(probe, "g_wavefront.u_allocator", allocator.registers(probe));
             }
         }
     }

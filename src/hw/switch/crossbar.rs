@@ -4,7 +4,7 @@ use super::input_buffer::Ready;
 use crate::hw::Twin;
 use crate::hw::common::credit_counter::CreditCounter;
 use crate::hw::flit::{Flit, FlitFormat, Protocol};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{assign, bit, contains, low_bits, members};
 
 #[derive(Clone, Debug)]
@@ -95,8 +95,7 @@ impl Crossbar {
 
         for (o, lanes) in self.credits.chunks(self.room.len()).enumerate() {
             for (l, credits) in lanes.iter().enumerate() {
-                let path = format_args!("g_output[{o}].g_lane[{l}].u_credits");
-                probe.scope(path, |probe| credits.registers(probe));
+                scope!(probe, "g_output[{o}].g_lane[{l}].u_credits", credits.registers(probe));
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::Flit;
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::{count_width, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{bit, contains};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,11 +124,9 @@ impl InputBuffer for ExchangeBuffer {
         let width = index_width(shape.lane_flits) + request_width;
         let pack =
             |packet: &Packet| u64::from(packet.slot) << request_width | packet.request.pack();
-        probe.scope(format_args!("u_packets"), |probe| {
-            self.packets.window_registers(probe, window, width, pack);
-        });
-        probe.scope(format_args!("u_reader"), |probe| self.reader.registers(probe));
-        probe.scope(format_args!("u_store"), |p| self.store.registers(p, shape.format, reading));
+        scope!(probe, "u_packets", self.packets.window_registers(probe, window, width, pack));
+        scope!(probe, "u_reader", self.reader.registers(probe));
+        scope!(probe, "u_store", self.store.registers(probe, shape.format, reading));
     }
 }
 

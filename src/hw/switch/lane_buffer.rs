@@ -10,7 +10,7 @@ use crate::hw::common::rr_arbiter::RrArbiter;
 use crate::hw::flit::{Flit, Header};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::index_width;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{assign, bit, members};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,14 +41,27 @@ impl LaneBuffer {
         bit(self.lanes[lane].packets.front().port.into()) & ready.ports(lane)
     }
 
-    /// The positions in a lane's queue that hold a head flit.
-    fn head_positions(&self, lane: usize) -> impl Iterator<Item = usize> {
-        let leaving = if usize::from(self.lane) == lane { self.reader } else { Default::default() };
-        let waiting = self.lanes[lane].packets.slots_from(0);
-        let heads = waiting.scan(leaving.due(), |position, (_, packet)| {
-            Some(std::mem::replace(position, *position + 1 + usize::from(packet.body.value())))
-        });
-        leaving.is_head().then_some(0).into_iter().chain(heads)
+    /// The payload and header RAMs, in which the lanes lie one after the other.
+    #[inline(always)]
+    fn storage(&self, probe: &mut impl Probe, shape: &BufferShape) {
+        let BufferShape { lanes, lane_flits, format, .. } = *shape;
+        probe.begin_words("data_q", format.data_width, lanes * lane_flits);
+        for (l, lane) in self.lanes.iter().enumerate() {
+            for (slot, flit) in lane.flits.slots_from(0) {
+                probe.word(l * lane_flits + slot, flit.data);
+            }
+        }
+
+        probe.begin_words("header_q", format.header_width, lanes * lane_flits);
+        for (l, Lane { flits, .. }) in self.lanes.iter().enumerate() {
+            let in_mid_packet = usize::from(self.lane) == l && !self.reader.is_head();
+            let mut head = if in_mid_packet { self.reader.due() } else { 0 };
+            while head < flits.len() {
+                let header = flits.at(head).header;
+                probe.word(l * lane_flits + flits.slot(head), header.0);
+                head += header.flits() as usize;
+            }
+        }
     }
 }
 
@@ -130,32 +143,25 @@ impl InputBuffer for LaneBuffer {
     fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, discarding: bool) {
         let BufferShape { ports, lanes, lane_flits, format } = *shape;
         let (slots, reading) = (lanes * lane_flits, self.reader.is_valid());
-        let queues =
-            self.lanes.iter().enumerate().map(|(l, lane)| (l, l * lane_flits, &lane.flits));
-
-        let data = queues.clone().flat_map(|(_, first, flits)| {
-            flits.slots_from(0).map(move |(slot, flit)| (first + slot, flit.data))
-        });
-        let headers = queues.clone().flat_map(|(l, first, flits)| {
-            self.head_positions(l).map(move |at| (first + flits.slot(at), flits.at(at).header.0))
-        });
-        let write_slots = queues.clone().map(|(_, first, flits)| first + flits.slot(flits.len()));
-        let read_slots = queues.map(|(_, first, flits)| first + flits.slot(0));
-        probe.words("data_q", format.data_width, slots, data);
-        probe.words("header_q", format.header_width, slots, headers);
+        let queues = self.lanes.iter().enumerate().map(|(l, lane)| (l * lane_flits, &lane.flits));
+        let write_slots = queues.clone().map(|(first, flits)| first + flits.slot(flits.len()));
+        let read_slots = queues.map(|(first, flits)| first + flits.slot(0));
+        self.storage(probe, shape);
         probe.array("write_slot_q", index_width(slots), write_slots);
         probe.array("read_slot_q", index_width(slots), read_slots);
         probe.value_if("lane_q", format.lane_width, reading, self.lane);
         probe.value_if("discard_q", 1, reading, discarding);
 
         for (l, lane) in self.lanes.iter().enumerate() {
-            probe.scope(format_args!("g_lane[{l}].u_packets"), |probe| {
-                lane.packets.window_registers(probe, 2, Request::width(ports), Request::pack);
-            });
+            scope!(
+                probe,
+                "g_lane[{l}].u_packets",
+                lane.packets.window_registers(probe, 2, Request::width(ports), Request::pack)
+            );
         }
         if lanes > 1 {
-            probe.scope(format_args!("g_lanes.u_turn"), |probe| self.turn.registers(probe));
+            scope!(probe, "g_lanes.u_turn", self.turn.registers(probe));
         }
-        probe.scope(format_args!("u_reader"), |probe| self.reader.registers(probe));
+        scope!(probe, "u_reader", self.reader.registers(probe));
     }
 }

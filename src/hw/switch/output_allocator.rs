@@ -3,7 +3,7 @@
 use super::allocator::Bidders;
 use crate::hw::common::arbiter::Arbiter;
 use crate::hw::pkg::ArbiterKind;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::members;
 
 #[derive(Clone, Debug)]
@@ -41,9 +41,10 @@ impl OutputAllocator {
         }
     }
 
+    #[inline(always)]
     pub fn registers(&self, probe: &mut impl Probe) {
         for (o, output) in self.outputs.iter().enumerate() {
-            probe.scope(format_args!("g_output[{o}].u_arbiter"), |p| output.arbiter.registers(p));
+            scope!(probe, "g_output[{o}].u_arbiter", output.arbiter.registers(probe));
         }
     }
 }

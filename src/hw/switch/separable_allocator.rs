@@ -4,7 +4,7 @@ use super::allocator::Bidders;
 use super::output_allocator::OutputAllocator;
 use crate::hw::common::arbiter::Arbiter;
 use crate::hw::pkg::ArbiterKind;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::bit;
 
 #[derive(Clone, Debug)]
@@ -49,8 +49,8 @@ impl SeparableAllocator {
 
     pub fn registers(&self, probe: &mut impl Probe) {
         for (i, arbiter) in self.inputs.iter().enumerate() {
-            probe.scope(format_args!("g_input[{i}].u_arbiter"), |p| arbiter.registers(p));
+            scope!(probe, "g_input[{i}].u_arbiter", arbiter.registers(probe));
         }
-        probe.scope(format_args!("u_outputs"), |p| self.outputs.registers(p));
+        scope!(probe, "u_outputs", self.outputs.registers(probe));
     }
 }

@@ -3,7 +3,7 @@
 use crate::hw::common::fifo::Fifo;
 use crate::hw::flit::{Flit, FlitFormat, Header};
 use crate::hw::pkg::{count_width, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
@@ -76,6 +76,6 @@ impl SlotStore {
         probe.value("last_slot_q", slot_width, self.last_slot);
         probe.value_if("read_slot_q", slot_width, reading, self.read_slot);
         probe.value("fresh_q", count_width(depth), self.fresh);
-        probe.scope(format_args!("u_free"), |p| self.free.registers(p, slot_width, |&slot| slot));
+        scope!(probe, "u_free", self.free.registers(probe, slot_width, |&slot| slot));
     }
 }

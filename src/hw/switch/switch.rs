@@ -16,7 +16,7 @@ use crate::hw::flit::{Addressing, Flit, LinkInputs, Protocol};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_SET, Queuing, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{assign, bit, members};
 
 /// Told of all that the switch will have on its outputs in the next cycle.
@@ -237,14 +237,11 @@ impl Twin for Switch {
         };
         let mut holding = 0;
         with_buffers!(&self.buffers, buffers => for (i, buffer) in buffers.iter().enumerate() {
-            let path = format_args!("g_input[{i}].u_buffer.{branch}.u_buffer");
-            probe.scope(path, |probe| buffer.registers(probe, &shape, false));
+            scope!(probe, "g_input[{i}].u_buffer.{branch}.u_buffer", buffer.registers(probe, &shape, false));
             holding |= u64::from(buffer.reader().has_more()) << i;
         });
-        probe.scope(format_args!("u_allocator"), |probe| self.allocator.registers(probe));
-        probe.scope(format_args!("u_crossbar"), |probe| {
-            self.crossbar.registers(probe, shape.format, holding);
-        });
+        scope!(probe, "u_allocator", self.allocator.registers(probe));
+        scope!(probe, "u_crossbar", self.crossbar.registers(probe, shape.format, holding));
     }
 
     fn tick(&mut self, inputs: &SwitchInputs, outputs: &mut impl Probe) {

@@ -1,0 +1,76 @@
+//! A build is used again only while nothing that went into it has changed.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use crate::support::{Run, Workspace, tool};
+
+#[test]
+fn the_key_holds_sources_includes_parameters_flags_and_tool_versions() {
+    let workspace = Workspace::new();
+    workspace.edit_rtl(
+        "common/fl_fifo.sv",
+        "module fl_fifo",
+        "`include \"notes.svh\"\nmodule fl_fifo",
+    );
+    workspace.write("edited/include/notes.svh", "// one\n");
+
+    // A Verilator that logs each build, and claims the version in a file.
+    workspace.write(
+        "bin/verilator",
+        &format!(
+            "#!/bin/sh\nhere=${{0%/*}}\ncase $1 in\n--version) cat \"$here/version\"; exit;;\n\
+             --cc) echo \"$@\" >>\"$here/log\";;\nesac\nexec '{}' \"$@\"\n",
+            tool("verilator")
+        ),
+    );
+    fs::set_permissions(workspace.path("bin/verilator"), fs::Permissions::from_mode(0o755))
+        .unwrap();
+    workspace.write("bin/version", "Verilator 5.900\n");
+    let command = |arguments: &str| {
+        let mut command =
+            workspace.command(&format!("cosim {arguments} --rtl-dir edited --cycles 40"));
+        command
+            .env("VERILATOR", workspace.path("bin/verilator"))
+            .env("FLITLOCK_CACHE", "own cache");
+        command
+    };
+    let builds_after = |arguments: &str| {
+        Run::of(&mut command(arguments)).exits(0);
+        workspace.read("bin/log").lines().count()
+    };
+
+    // Processes that want the same build at once make it once.
+    let racers = [(); 3].map(|()| command("fifo").stdout(Stdio::null()).spawn().unwrap());
+    assert!(racers.into_iter().all(|mut racer| racer.wait().unwrap().success()));
+    assert_eq!(builds_after("fifo"), 1);
+    assert!(workspace.read("bin/log").contains("-fno-dfg"));
+
+    assert_eq!(builds_after("fifo --seed 2 -G Depth=4"), 1);
+    assert_eq!(builds_after("fifo -G Depth=5"), 2);
+    workspace.write("edited/include/notes.svh", "// two\n");
+    assert_eq!(builds_after("fifo"), 3);
+    workspace.edit_rtl("common/fl_fifo.sv", "endmodule", "endmodule // edited");
+    assert_eq!(builds_after("fifo"), 4);
+    workspace.write("bin/version", "Verilator 5.901\n");
+    assert_eq!(builds_after("fifo"), 5);
+
+    // The same NIC, built with and without cover points.
+    let nic = "-G Radix=2 -G Stages=1 -G UserWidth=8";
+    assert_eq!(builds_after(&format!("nic {nic}")), 6);
+    assert_eq!(builds_after("uniform --set topology.k=2 --set topology.n=1 --set warmup=0"), 8);
+}
+
+#[test]
+fn a_local_rtl_folder_that_differs_from_the_embedded_copy_gets_a_warning() {
+    let workspace = Workspace::new();
+    workspace.edit_rtl("common/fl_fifo.sv", "endmodule", "endmodule");
+    fs::rename(workspace.path("edited"), workspace.path("rtl")).unwrap();
+    let embedded = workspace.run("cosim fifo --cycles 10").exits(0);
+    assert_eq!(embedded.stderr, "");
+
+    workspace.write("rtl/common/fl_new.sv", "// new\n");
+    let warned = workspace.run("cosim fifo --cycles 10").exits(0).says("./rtl differs");
+    assert_eq!(warned.stdout, embedded.stdout);
+}

@@ -1,0 +1,127 @@
+//! The RTL under other tools: Verilator's lint, and Yosys.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{Run, Workspace, block_names, rtl_files, tool};
+
+/// The values of `fl_pkg`'s enums.
+fn number(value: &Value) -> String {
+    let choices = [
+        &["round-robin", "matrix"][..],
+        &["separable", "islip", "wavefront"],
+        &["1q", "dbbm", "exchange"],
+        &["per-destination", "fifo"],
+    ];
+    let position = choices.iter().find_map(|names| names.iter().position(|name| value == name));
+    position.map_or(value.to_string(), |number| number.to_string())
+}
+
+fn overrides(parameters: &Value) -> impl Iterator<Item = String> {
+    parameters
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, value)| format!("-G{name}={}", number(value)))
+}
+
+pub fn lint(module: &str, parameters: &Value) -> Run {
+    let mut verilator = Command::new(tool("verilator"));
+    verilator.args(["--lint-only", "-Wall", "--top-module", module]).args(overrides(parameters));
+    Run::of(verilator.args(rtl_files()))
+}
+
+/// Generic synthesis, up to where memories would be mapped for a device.
+fn synthesizes(module: &str, parameters: &Value) {
+    let workspace = Workspace::new();
+    let mut files = Vec::new();
+    for (index, file) in rtl_files().iter().enumerate() {
+        files.push(format!("{index}.sv"));
+        std::fs::copy(file, workspace.path(&files[index])).unwrap();
+    }
+    let script = format!(
+        "read_slang --ignore-assertions --top {module} {} {}; synth -run :fine; check -assert; \
+         select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff*",
+        Vec::from_iter(overrides(parameters)).join(" "),
+        files.join(" ")
+    );
+    Run::of(
+        Command::new(tool("yosys")).args(["-q", "-p", &script]).current_dir(workspace.path("")),
+    )
+    .exits(0);
+}
+
+#[test]
+fn every_block_synthesizes_without_a_latch() {
+    for block in block_names() {
+        synthesizes(&format!("fl_{block}"), &serde_json::json!({}));
+    }
+}
+
+#[test]
+fn every_generate_branch_synthesizes_inside_a_fat_tree() {
+    for parameters in [
+        serde_json::json!({"Queuing": "dbbm", "Iterations": 2, "Latency": 3}),
+        serde_json::json!({"Queuing": "dbbm", "Allocator": "separable", "Arbiter": "matrix", "Stages": 1}),
+        serde_json::json!({"Queuing": "exchange", "Allocator": "wavefront", "SourceOrder": "fifo", "Radix": 3, "Stages": 1}),
+    ] {
+        lint("fl_fat_tree", &parameters).exits(0);
+        synthesizes("fl_fat_tree", &parameters);
+    }
+}
+
+#[test]
+fn every_flip_flop_and_ram_is_a_compared_register() {
+    let small = "--cycles 200 --set warmup=0 --set topology.k=2 --set topology.n=2";
+    for targets in [
+        format!("{} --cycles 200", block_names().join(" ")),
+        "allocator -G Kind=wavefront -G N=3 --cycles 200".into(),
+        "allocator -G Kind=separable -G Arbiter=matrix -G N=5 --cycles 200".into(),
+        format!(
+            "uniform {small} --set switch.queuing=dbbm --set nic.source_order=fifo --set link.latency=3 --fabric"
+        ),
+    ] {
+        let result = Workspace::new().json(&format!("cosim {targets} --audit"), 0);
+        for run in result["runs"].as_array().unwrap_or(&vec![result.clone()]) {
+            assert_eq!(run["audit"]["unchecked"], serde_json::json!([]));
+            assert!(run["audit"]["flip_flops"].as_u64().unwrap() > 0, "{}", run["name"]);
+        }
+    }
+}
+
+#[test]
+fn both_twins_refuse_an_illegal_parameter_set_and_say_why() {
+    let workspace = Workspace::new();
+    for (block, parameters, reason) in [
+        ("rr_arbiter", "N=0", "N must be 1 to 64"),
+        ("matrix_arbiter", "N=65", "N must be 1 to 64"),
+        ("allocator", "Kind=2 Iterations=2", "Iterations must be 1"),
+        ("allocator", "Iterations=5", "Iterations must be 1"),
+        ("allocator", "Arbiter=1", "only the separable allocator"),
+        ("allocator", "Kind=3", "Kind must be"),
+        ("fifo", "Depth=0", "Depth "),
+        ("credit_counter", "Capacity=3 Need=4", "Need must be 1 to"),
+        ("link", "Latency=0", "Latency must be"),
+        ("exchange_buffer", "Window=9", "Window must be 1 to 8"),
+        ("switch", "BufferFlits=3 PacketFlits=4", "BufferFlits"),
+        ("switch", "Queues=2", "Queues"),
+        ("switch", "Queuing=2 Classes=2", "Classes must be 1"),
+        ("switch", "UpPorts=5", "UpPorts must be"),
+        ("nic", "Entries=65", "Entries "),
+        ("nic", "Queues=32 PacketFlits=4", "BufferFlits"),
+        ("recn_cam", "Lines=0", "Lines "),
+        ("reservation_engine", "Entries=65", "Entries "),
+    ] {
+        let pairs = parameters.split(' ').map(|pair| pair.split_once('=').unwrap());
+        let values = pairs.map(|(name, value)| (name.into(), value.parse::<u32>().unwrap().into()));
+        let complaint =
+            lint(&format!("fl_{block}"), &Value::Object(values.collect())).exits(1).stderr;
+        let refusals = complaint.lines().filter(|line| line.contains("USERFATAL"));
+        assert!(String::from_iter(refusals).contains(reason), "{block} {parameters}: {complaint}");
+        workspace
+            .run(&format!("cosim {block} -G {}", parameters.replace(' ', " -G ")))
+            .exits(2)
+            .says(reason);
+    }
+}
