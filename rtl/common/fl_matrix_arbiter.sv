@@ -17,7 +17,7 @@ module fl_matrix_arbiter #(
   end
 
   // Bit [i][j] says that i yields to j. One bit a pair is enough, so those with j >= i stay zero.
-  logic [N-1:0] yields_q[N];
+  logic [N-1:0][N-1:0] yields_q;
 
   for (genvar i = 0; i < N; i++) begin : g_requester
     localparam logic [N-1:0] Earlier = ~({N{1'b1}} << i);

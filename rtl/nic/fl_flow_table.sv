@@ -35,7 +35,7 @@ module fl_flow_table #(
 
   logic [Entries-1:0] valid_q;
   logic [AddressWidth-1:0] destination_q[Entries];
-  logic [LaneWidth-1:0] lane_q[Entries];
+  logic [Entries-1:0][LaneWidth-1:0] lane_q;  // all are read at once, so this is no RAM
   logic [SizeWidth-1:0] left_q[Entries];  // flits not yet taken
 
   assign valid_o = valid_q;

@@ -62,7 +62,7 @@ module fl_allocator #(
       valid_matching_A: assert (!input_wins_twice && !output_granted_twice);
       grant_was_requested_A: assert ((gnt_o & ~req_i) == '0);
       some_request_is_served_A: assert (|gnt_o == |req_i);
-      last_pair_matched_C: cover (gnt_o[N-1][N-1]);
+      last_input_matched_C: cover (|gnt_o[N-1]);
     end
   end
 

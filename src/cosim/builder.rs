@@ -33,8 +33,9 @@ const SLOW: &str = "-O0";
 pub enum Purpose {
     /// Registers are public, and assertions are on.
     Lockstep,
-    /// The same, and cover points are counted.
-    CoveredLockstep,
+    /// The same for a block alone, where speed matters less: cover points are counted, and a port
+    /// is seen whatever its name.
+    Block,
     /// Only ports are public, so Verilator is free to optimise all else.
     Speed,
 }
@@ -79,8 +80,9 @@ impl Builder {
             arguments.push("--assert".into());
             public.push(("*", "*_q"));
         }
-        if purpose == Purpose::CoveredLockstep {
+        if purpose == Purpose::Block {
             arguments.push("--coverage-user".into());
+            public.push((top.module, "*"));
         }
         let rule = |(module, var)| format!("public_flat_rd -module \"{module}\" -var \"{var}\"\n");
         let control =

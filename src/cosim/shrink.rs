@@ -2,15 +2,21 @@
 //!
 //! Every trial goes through the block's constraints, so the result is legal stimulus.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use bitvec::order::Lsb0;
+use bitvec::view::BitView;
 
 use super::block::{BlockRig, Inputs};
 use super::finding::Finding;
 use super::frame::Frame;
 use super::monitor::{Monitor, Tape};
 use crate::report::progress::Progress;
+
+/// Bit by bit is slow, and pays only for a stimulus that is short enough to read.
+const MAX_CYCLES_BY_BIT: usize = 32;
 
 pub struct Shrunk {
     pub frames: Vec<Frame>,
@@ -42,7 +48,7 @@ pub fn shrink(
         }
         tail *= 4;
     }
-    while shrinker.drop_cycles()? | shrinker.clear_ports()? {}
+    while shrinker.drop_cycles()? || shrinker.clear_ports()? || shrinker.clear_bits()? {}
     Ok(shrinker.best)
 }
 
@@ -90,23 +96,41 @@ impl Shrinker<'_, '_> {
 
     /// Sets each port to zero: in all cycles if the failure allows, else cycle by cycle.
     fn clear_ports(&mut self) -> Result<bool> {
-        let before = weight(self.frames());
         let ports: Vec<_> = Frame::ranges(&self.rig.rig.declaration.inputs).collect();
         let length = self.frames().len();
-        for cycles in std::iter::once(0..length).chain((0..length).map(|cycle| cycle..cycle + 1)) {
-            for port in &ports {
-                if !self.has_time() {
-                    return Ok(false);
-                }
-                let mut trial = self.frames().to_vec();
-                let frames = trial.iter_mut().take(cycles.end).skip(cycles.start);
-                frames.for_each(|frame| frame.bytes[port.clone()].fill(0));
-                if trial != self.frames() {
-                    self.keeps(&trial)?;
-                }
-            }
+        let spans = std::iter::once(0..length).chain((0..length).map(|cycle| cycle..cycle + 1));
+        let edits =
+            spans.flat_map(|span| ports.iter().map(move |port| (span.clone(), port.clone(), 0)));
+        self.mask(edits)
+    }
+
+    fn clear_bits(&mut self) -> Result<bool> {
+        let mut edits = Vec::new();
+        for (cycle, frame) in self.frames().iter().enumerate().take(MAX_CYCLES_BY_BIT) {
+            let set_bits = frame.bytes.view_bits::<Lsb0>().iter_ones();
+            edits.extend(
+                set_bits.map(|at| (cycle..cycle + 1, at / 8..at / 8 + 1, !(1 << (at % 8)))),
+            );
         }
-        Ok(weight(self.frames()) < before)
+        self.mask(edits.into_iter())
+    }
+
+    /// Tries each edit in turn: in these cycles, these bytes keep only these bits.
+    fn mask(
+        &mut self,
+        edits: impl Iterator<Item = (Range<usize>, Range<usize>, u8)>,
+    ) -> Result<bool> {
+        let mut is_simpler = false;
+        for (cycles, bytes, kept) in edits {
+            if !self.has_time() {
+                return Ok(false);
+            }
+            let mut trial = self.frames().to_vec();
+            let frames = trial.iter_mut().take(cycles.end).skip(cycles.start);
+            frames.flat_map(|frame| &mut frame.bytes[bytes.clone()]).for_each(|byte| *byte &= kept);
+            is_simpler |= trial != self.frames() && self.keeps(&trial)?;
+        }
+        Ok(is_simpler)
     }
 }
 

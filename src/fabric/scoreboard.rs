@@ -132,9 +132,7 @@ impl Scoreboard {
         node: u32,
         flit: Flit,
     ) -> Result<Arrival, Fault> {
-        if flit.head {
-            self.receive_head(ledger, node, flit.header)?;
-        }
+        let overtook = if flit.head { self.receive_head(ledger, node, flit.header)? } else { None };
         let stream = &mut self.receiving[node as usize];
         let serial =
             stream.next().ok_or_else(|| wrong(node, format_args!("got a flit of no packet")))?;
@@ -146,17 +144,24 @@ impl Scoreboard {
                 format_args!("got payload {got:#x} in place of {expected:#x}"),
             ));
         }
+        // Only now is it sure that this is a packet in flight, and not a copy of an older one.
+        if let Some(source) = overtook {
+            let what =
+                format!("node {node} got a packet from node {source} ahead of an earlier one");
+            return Err(Fault::Reordered(what));
+        }
         self.delivered_flits += 1;
         Ok(arrival)
     }
 
+    /// Returns the packet's source, if an earlier packet from there is still to come.
     #[inline(always)]
     fn receive_head(
         &mut self,
         ledger: &mut Ledger,
         node: u32,
         header: Header,
-    ) -> Result<(), Fault> {
+    ) -> Result<Option<u32>, Fault> {
         let stream = &mut self.receiving[node as usize];
         let missing = stream.flits_left;
         if missing > 0 {
@@ -173,15 +178,11 @@ impl Scoreboard {
         if destination != node {
             return Err(wrong(node, format_args!("got a packet for node {destination}")));
         }
-        if packet.order != pair.delivered {
-            return Err(Fault::Reordered(format!(
-                "node {node} got a packet from node {source} ahead of an earlier one"
-            )));
-        }
+        let overtook = (packet.order != pair.delivered).then_some(source);
         pair.delivered = pair.delivered.wrapping_add(1);
         *stream =
             Stream { serial: packet.first_serial, flow: packet.flow, flits_left: header.flits() };
-        Ok(())
+        Ok(overtook)
     }
 }
 

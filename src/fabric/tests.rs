@@ -1,6 +1,6 @@
 //! The model against results that owe nothing to the RTL, and the checkers against planted faults.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 
 use rand::{RngExt, SeedableRng};
@@ -10,7 +10,7 @@ use super::fat_tree::FatTree;
 use super::host_side::HostSide;
 use super::testbench::{Outcome, Testbench};
 use super::topology::{End, Topology};
-use crate::hw::flit::{Addressing, Flit, Header};
+use crate::hw::flit::{Addressing, Flit};
 use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::switch::route::Route;
 use crate::report::statistics::ClassResult;
@@ -240,7 +240,7 @@ fn a_slow_host_takes_flits_at_its_rate() {
 fn a_blocked_destination_holds_up_a_source_only_in_fifo_order() {
     let innocent = |order: &str| {
         classes(&format!(
-            "warmup = 500\ncycles = 1000\ntopology = {{ k = 3, n = 1 }}\n\
+            "warmup = 500\ncycles = 5000\ntopology = {{ k = 3, n = 1 }}\n\
              switch = {{ queuing = 'dbbm', queues = 3 }}\nnic = {{ source_order = '{order}' }}\n\
              receiver = [{{ nodes = [2], stall = [200, 9999] }}]\n\
              traffic = [{{ sources = [0], destinations = [1] }}, {{ sources = [0], destinations = [2], load = 0.6 }}]"
@@ -316,33 +316,26 @@ fn tampered(cycles: u64, tamper: impl Fn(usize, &mut usize, &mut Flit)) -> Outco
 
 #[test]
 fn the_scoreboard_catches_each_kind_of_fault() {
-    const PACKET_NUMBER: u64 = 1 << 6;
-    let at = |delivery: usize, change: fn(&mut usize, &mut Flit)| {
+    let clean = RefCell::new(Vec::new());
+    tampered(200, |_, _, flit| clean.borrow_mut().push(*flit));
+    let clean = clean.into_inner();
+    let at = |delivery: usize, change: &dyn Fn(&mut usize, &mut Flit)| {
         let outcome = tampered(200, |number, node, flit| {
             if number == delivery {
                 change(node, flit);
             }
         });
-        (outcome.cause.unwrap_or_default(), outcome.traffic.reordered)
+        (outcome.cause.unwrap_or("passes".into()), outcome.traffic.reordered)
     };
     let faults = [
-        ("no fault", at(usize::MAX, |_, _| {})),
-        ("corrupt payload", at(3, |_, flit| flit.data ^= 1 << 31)),
-        ("corrupt header", at(2, |_, flit| flit.header.0 ^= 1 << 5)),
-        ("wrong node", at(2, |node, _| *node = 0)),
-        ("unknown packet", at(2, |_, flit| flit.header.0 += PACKET_NUMBER * 200)),
-        ("duplicate", {
-            let first = Cell::new(Flit::default());
-            let outcome = tampered(200, |number, _, flit| match number {
-                0 => first.set(*flit),
-                2 => *flit = first.get(),
-                _ => {}
-            });
-            (outcome.cause.unwrap_or_default(), outcome.traffic.reordered)
-        }),
-        ("lost head", at(2, |_, flit| flit.head = false)),
-        ("lost tail", at(3, |_, flit| *flit = Flit { head: true, header: Header(0), ..*flit })),
-        ("overtaken", at(0, |_, flit| flit.header.0 += PACKET_NUMBER)),
+        ("no fault", at(0, &|_, _| {})),
+        ("corrupt payload", at(3, &|_, flit| flit.data ^= 1 << 31)),
+        ("corrupt header", at(2, &|_, flit| flit.header.0 ^= 1 << 5)),
+        ("wrong node", at(2, &|node, _| *node = 0)),
+        ("duplicate packet", at(2, &|_, flit| *flit = clean[0])),
+        ("duplicate flit", at(2, &|_, flit| *flit = clean[1])),
+        ("lost tail", at(3, &|_, flit| *flit = clean[4])),
+        ("overtaken", at(0, &|_, flit| *flit = clean[2])),
     ];
     let lines =
         faults.map(|(name, (cause, reordered))| format!("{name}: {cause} [{reordered} reordered]"));

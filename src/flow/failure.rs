@@ -157,7 +157,7 @@ impl Saver<'_> {
 
         let (Some(setup), Some(mut tape)) = (culprit, monitor.tape) else { return Ok(()) };
         let is_block = matches!(manifest.subject, Subject::Block { .. });
-        let purpose = if is_block { Purpose::CoveredLockstep } else { Purpose::Lockstep };
+        let purpose = if is_block { Purpose::Block } else { Purpose::Lockstep };
         let mut rig = BlockRig::new(self.harness, setup, purpose)?;
         let inputs = rig.rig.declaration.inputs.clone();
         if is_block && tape.is_whole && !tape.frames.is_empty() {

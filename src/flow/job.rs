@@ -71,7 +71,7 @@ fn run_block(
     inputs: Inputs<'_>,
     monitor: &mut Monitor,
 ) -> Result<Done> {
-    let mut rig = BlockRig::new(harness, setup, Purpose::CoveredLockstep)?;
+    let mut rig = BlockRig::new(harness, setup, Purpose::Block)?;
     let mut run = rig.run(inputs, monitor, &Progress::new(&setup.block, Some(inputs.cycles())))?;
 
     let mut comparison = comparison(harness, monitor, run.resets);

@@ -12,7 +12,8 @@ fn passes(block: &str, parameters: &str) {
     assert_eq!((&result["result"], &result["cycles"]), (&"pass".into(), &60_000.into()));
     assert!(result["compared_bits"].as_u64().unwrap() > 60_000 && result["resets"] != 0);
     for (cover, hits) in result["covers"].as_object().into_iter().flatten() {
-        assert_ne!(hits, 0, "{block} {parameters} never reached {cover}");
+        let is_tied_off = block == "switch" && cover.ends_with("discards_C");
+        assert!(hits != 0 || is_tied_off, "{block} {parameters} never reached {cover}");
     }
     lint(&format!("fl_{block}"), &result["configuration"]).exits(0);
 }

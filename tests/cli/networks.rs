@@ -71,10 +71,10 @@ fn a_flow_list_with_long_gaps_gives_one_result_whether_or_not_idle_time_is_skipp
         "topology = { k = 2, n = 1 }\ntraffic = [{ name = 'trace', file = 'flows.txt' }]",
     );
     let result = agreed(&workspace, "s.toml", &["cosim", "sim --rtl-only"]);
-    // 50 us are 9,766 cycles, and then a lone flow takes 6 cycles more than its 10 flits.
+    // 50 us fall in cycle 9,765, and a lone flow takes 6 cycles more than its 10 flits.
     assert_eq!(
         (&result["cycles"], &result["classes"]["trace"]["fct_max"]),
-        (&9783.into(), &106.into())
+        (&9782.into(), &106.into())
     );
     workspace.run("sim s.toml").exits(0).says("hpcc format, 3 flow(s), sizes in bytes");
 }

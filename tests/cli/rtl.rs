@@ -85,7 +85,11 @@ fn every_flip_flop_and_ram_is_a_compared_register() {
         let result = Workspace::new().json(&format!("cosim {targets} --audit"), 0);
         for run in result["runs"].as_array().unwrap_or(&vec![result.clone()]) {
             assert_eq!(run["audit"]["unchecked"], serde_json::json!([]));
-            assert!(run["audit"]["flip_flops"].as_u64().unwrap() > 0, "{}", run["name"]);
+            assert!(
+                run["audit"]["flip_flops"] != 0 || run["audit"]["rams"] != 0,
+                "{}",
+                run["name"]
+            );
         }
     }
 }

@@ -106,23 +106,21 @@ fn a_released_line_matches_nothing_and_can_be_inserted_again() {
     assert_eq!(steps(&cam, 57, None), [XX1, X21]);
 }
 
-/// Keeps each output's first word.
+/// Keeps each output's first word, and the name of the array being shown.
 #[derive(Default)]
-struct Outputs(std::collections::HashMap<&'static str, u64>);
+struct Outputs(std::collections::HashMap<&'static str, u64>, &'static str);
 
 impl Probe for Outputs {
     fn value_if(&mut self, name: &'static str, _: u32, _: bool, value: impl Bits) {
         self.0.insert(name, value.limb(0));
     }
 
-    fn words<V: Bits>(
-        &mut self,
-        name: &'static str,
-        _: u32,
-        _: usize,
-        live: impl IntoIterator<Item = (usize, V)>,
-    ) {
-        self.0.extend(live.into_iter().next().map(|(_, word)| (name, word.limb(0))));
+    fn begin_words(&mut self, name: &'static str, _: u32, _: usize) {
+        self.1 = name;
+    }
+
+    fn word(&mut self, _: usize, value: impl Bits) {
+        self.0.entry(self.1).or_insert(value.limb(0));
     }
 }
 
