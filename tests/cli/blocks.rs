@@ -71,7 +71,7 @@ lockstep! {
     switch_variants: "switch", [
         "Ports=4 Queuing=dbbm Queues=3 Classes=2 BufferFlits=32 Iterations=2",
         "Ports=3 Stages=1 Queuing=exchange Window=3 BufferFlits=20 PacketFlits=16 Allocator=wavefront",
-        "Ports=5 Queuing=dbbm BufferFlits=8 Allocator=separable Arbiter=matrix DataWidth=64",
+        "Ports=5 Queuing=dbbm Queues=2 BufferFlits=8 Allocator=separable Arbiter=matrix DataWidth=64",
         "Ports=2 BufferFlits=1 DataWidth=1 UserWidth=1",
     ];
     nic_sizes: "nic", sized("Entries={n} Radix={n} BufferFlits={n}");

@@ -42,7 +42,7 @@ fn synthesizes(module: &str, parameters: &Value) {
     }
     let script = format!(
         "read_slang --ignore-assertions --top {module} {} {}; synth -run :fine; check -assert; \
-         select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff*",
+         select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff* t:$mem*",
         Vec::from_iter(overrides(parameters)).join(" "),
         files.join(" ")
     );
