@@ -39,7 +39,7 @@ module fl_matrix_arbiter #(
       one_grant_A: assert ((gnt_o & (gnt_o - 1'b1)) == '0);
       grant_was_requested_A: assert ((gnt_o & ~req_i) == '0);
       request_is_served_A: assert (|gnt_o == |req_i);
-      last_beats_all_C: cover (&req_i && gnt_o[N-1]);
+      last_beats_first_C: cover (req_i[0] && gnt_o[N-1]);
     end
   end
 

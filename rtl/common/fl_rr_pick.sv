@@ -16,8 +16,10 @@ module fl_rr_pick #(
 
   for (genvar i = 0; i < N; i++) begin : g_requester
     localparam logic [N-1:0] Earlier = ~({N{1'b1}} << i);
+    // The grant selects on the pointer, which is early, and not on |masked, which is late.
+    assign gnt_o[i] = req_i[i]
+        && !(mask_i[i] ? |(masked & Earlier) : |(masked | (req_i & Earlier)));
     assign mask_o[i] = |masked ? |(masked & Earlier) : |(req_i & Earlier);
-    assign gnt_o[i]  = (|masked ? masked[i] : req_i[i]) && !mask_o[i];
   end
 
 endmodule

@@ -1,42 +1,63 @@
 // Chooses the table entry for a new flow, and the entry that sends the next packet.
 //
-// Both choices are combinational. PerDestination fills the lowest free entry and serves eligible
-// entries round-robin, a packet each. Fifo uses the table as a ring and serves only its oldest
-// flow, so that packets leave strictly in the order of posting.
+// Both choices are combinational. PerDestination fills the lowest free entry. The lanes with room
+// take turns, and so do the entries of each lane, a packet each: with one pointer for all, a free
+// lane's flow would steer every credit of a congested lane to the same entry. Fifo uses the table
+// as a ring and serves only its oldest flow, so that packets leave in the order of posting.
 module fl_flow_scheduler #(
   parameter  int Entries     = 16,
+  parameter  int Lanes       = 1,
   parameter  int SourceOrder = fl_pkg::PerDestination,
   localparam int EntryWidth  = fl_pkg::index_width(Entries)
 ) (
-  input  logic                  clk_i,
-  input  logic                  rst_i,
+  input  logic                          clk_i,
+  input  logic                          rst_i,
 
-  input  logic [Entries-1:0]    valid_i,
-  output logic                  free_o,
-  output logic [EntryWidth-1:0] free_entry_o,
-  input  logic                  post_i,  // the free entry is filled
+  input  logic [Lanes-1:0][Entries-1:0] valid_i,
+  output logic                          free_o,
+  output logic [EntryWidth-1:0]         free_entry_o,
+  input  logic                          post_i,  // the free entry is filled
 
-  input  logic [Entries-1:0]    eligible_i,
-  output logic                  pick_o,  // binding
-  output logic [EntryWidth-1:0] pick_entry_o,
-  input  logic                  last_i   // the picked packet ends its flow
+  input  logic [Lanes-1:0]              room_i,
+  output logic                          pick_o,  // binding
+  output logic [EntryWidth-1:0]         pick_entry_o,
+  input  logic                          last_i   // the picked packet ends its flow
 );
 
-  assign free_o = !(&valid_i);
+  logic [Entries-1:0] valid, eligible;
+  always_comb begin
+    valid    = '0;
+    eligible = '0;
+    for (int l = 0; l < Lanes; l++) begin
+      valid    |= valid_i[l];
+      eligible |= room_i[l] ? valid_i[l] : '0;
+    end
+  end
+  assign free_o = !(&valid);
 
   if (SourceOrder == fl_pkg::PerDestination) begin : g_round_robin
-    logic [Entries-1:0] picked;
-    fl_rr_arbiter #(.N(Entries)) u_turn (
-      .clk_i, .rst_i, .req_i(eligible_i), .advance_i(1'b1), .gnt_o(picked)
+    logic [Lanes-1:0] asking, chosen;
+    logic [Lanes-1:0][Entries-1:0] picked;
+
+    fl_rr_arbiter #(.N(Lanes)) u_lanes (
+      .clk_i, .rst_i, .req_i(asking), .advance_i(1'b1), .gnt_o(chosen)
     );
-    assign pick_o = |eligible_i;
+    for (genvar l = 0; l < Lanes; l++) begin : g_lane
+      assign asking[l] = room_i[l] && |valid_i[l];
+      fl_rr_arbiter #(.N(Entries)) u_entries (
+        .clk_i, .rst_i, .req_i(valid_i[l]), .advance_i(chosen[l]), .gnt_o(picked[l])
+      );
+    end
+    assign pick_o = |eligible;
 
     always_comb begin
       free_entry_o = '0;
       pick_entry_o = '0;
       for (int e = Entries - 1; e >= 0; e--) begin
-        if (!valid_i[e]) free_entry_o = EntryWidth'(e);
-        if (picked[e]) pick_entry_o |= EntryWidth'(e);
+        if (!valid[e]) free_entry_o = EntryWidth'(e);
+        for (int l = 0; l < Lanes; l++) begin
+          if (chosen[l] && picked[l][e]) pick_entry_o |= EntryWidth'(e);
+        end
       end
     end
 
@@ -48,7 +69,7 @@ module fl_flow_scheduler #(
 
     assign free_entry_o = free_q;
     assign pick_entry_o = oldest_q;
-    assign pick_o       = eligible_i[oldest_q];
+    assign pick_o       = eligible[oldest_q];
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin

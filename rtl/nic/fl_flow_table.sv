@@ -2,7 +2,6 @@
 //
 // post_i fills a free entry, which is valid from the next cycle. take_i takes the next
 // packet of entry_i, described in the same cycle; the flow's last packet frees the entry.
-// An entry is eligible while its lane has room.
 module fl_flow_table #(
   parameter  int Entries      = 16,
   parameter  int Lanes        = 1,
@@ -21,9 +20,7 @@ module fl_flow_table #(
   input  logic [LaneWidth-1:0]    post_lane_i,
   input  logic [SizeWidth-1:0]    post_flits_i,
 
-  input  logic [Lanes-1:0]        room_i,
-  output logic [Entries-1:0]      valid_o,
-  output logic [Entries-1:0]      eligible_o,
+  output logic [Lanes-1:0][Entries-1:0] valid_o,  // by lane
 
   input  logic                    take_i,
   input  logic [EntryWidth-1:0]   entry_i,
@@ -38,9 +35,10 @@ module fl_flow_table #(
   logic [Entries-1:0][LaneWidth-1:0] lane_q;  // all are read at once, so this is no RAM
   logic [SizeWidth-1:0] left_q[Entries];  // flits not yet taken
 
-  assign valid_o = valid_q;
-  always_comb begin
-    for (int e = 0; e < Entries; e++) eligible_o[e] = valid_q[e] && room_i[lane_q[e]];
+  for (genvar l = 0; l < Lanes; l++) begin : g_lane
+    for (genvar e = 0; e < Entries; e++) begin : g_entry
+      assign valid_o[l][e] = valid_q[e] && lane_q[e] == LaneWidth'(l);
+    end
   end
 
   logic [SizeWidth-1:0] left;
@@ -72,7 +70,7 @@ module fl_flow_table #(
     if (!rst_i) begin
       posts_to_free_entry_M: assume (!post_i || !valid_q[post_entry_i]);
       flow_is_not_empty_M: assume (!post_i || post_flits_i != '0);
-      takes_eligible_entry_M: assume (!take_i || eligible_o[entry_i]);
+      takes_valid_entry_M: assume (!take_i || valid_q[entry_i]);
       full_C: cover (&valid_q);
     end
   end

@@ -58,7 +58,7 @@ module fl_nic_sender #(
   logic post, pick, last, more, unused_hold;
   logic [fl_pkg::index_width(Queues)-1:0] queue;
   logic [Lanes-1:0] room;
-  logic [Entries-1:0] valid, eligible;
+  logic [Lanes-1:0][Entries-1:0] valid;
   logic [EntryWidth-1:0] entry;
   logic [AddressWidth-1:0] destination;
   logic [LaneWidth-1:0] lane;
@@ -84,9 +84,7 @@ module fl_nic_sender #(
     .post_destination_i,
     .post_lane_i  (LaneWidth'(int'(post_class_i) * Queues + int'(queue))),
     .post_flits_i,
-    .room_i       (more ? '0 : room),
     .valid_o      (valid),
-    .eligible_o   (eligible),
     .take_i       (pick),
     .entry_i      (entry),
     .destination_o(destination),
@@ -95,14 +93,14 @@ module fl_nic_sender #(
     .last_o       (last)
   );
 
-  fl_flow_scheduler #(.Entries(Entries), .SourceOrder(SourceOrder)) u_scheduler (
+  fl_flow_scheduler #(.Entries(Entries), .Lanes(Lanes), .SourceOrder(SourceOrder)) u_scheduler (
     .clk_i,
     .rst_i,
     .valid_i     (valid),
     .free_o      (post_ready_o),
     .free_entry_o(post_entry_o),
     .post_i      (post),
-    .eligible_i  (eligible),
+    .room_i      (more ? '0 : room),
     .pick_o      (pick),
     .pick_entry_o(entry),
     .last_i      (last)

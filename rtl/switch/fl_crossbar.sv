@@ -1,9 +1,9 @@
 // The crossbar, with the output registers and the credits of the buffers beyond them.
 //
 // A grant in cycle t connects an input to an output from t+1, for as long as that input's hold_i
-// says. A flit crosses and spends its credit in one cycle, and is on the link in the next. ready_o
-// says where a packet may be granted now: the output is free from the next cycle, and the lane
-// beyond it has room for PacketFlits flits.
+// says. A flit crosses and spends its credit in one cycle, and is on the link in the next. A packet
+// may be granted now where free_o says that the output is free from the next cycle, and room_o that
+// the lane beyond it has room for PacketFlits flits. scarce_o says where twice that would not fit.
 module fl_crossbar #(
   parameter  int Ports       = 4,
   parameter  int Lanes       = 1,
@@ -16,7 +16,9 @@ module fl_crossbar #(
   input  logic                              clk_i,
   input  logic                              rst_i,
 
-  output logic [Lanes-1:0][Ports-1:0]       ready_o,
+  output logic [Ports-1:0]                  free_o,
+  output logic [Lanes-1:0][Ports-1:0]       room_o,
+  output logic [Lanes-1:0][Ports-1:0]       scarce_o,
   input  logic [Ports-1:0][Ports-1:0]       gnt_i,  // [input][output]
   input  logic [Ports-1:0]                  hold_i,
 
@@ -43,6 +45,7 @@ module fl_crossbar #(
   logic [HeaderWidth-1:0] header_q[Ports];
   logic [DataWidth-1:0] data_q[Ports];
 
+  assign free_o      = ~busy_q;
   assign out_valid_o = valid_q;
   assign out_head_o  = head_q;
 
@@ -94,17 +97,19 @@ module fl_crossbar #(
     assign out_data_o[o]   = data_q[o];
 
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
-      logic room;
-      logic [fl_pkg::count_width(LaneFlits)-1:0] unused_count;
+      logic take;
+      logic [fl_pkg::count_width(LaneFlits)-1:0] count;
+      assign take = crossing_q[o] && lane == LaneWidth'(l);
+
       fl_credit_counter #(.Capacity(LaneFlits), .Need(PacketFlits)) u_credits (
         .clk_i,
         .rst_i,
-        .take_i (crossing_q[o] && lane == LaneWidth'(l)),
+        .take_i (take),
         .give_i (out_credit_valid_i[o] && out_credit_lane_i[o] == LaneWidth'(l)),
-        .room_o (room),
-        .count_o(unused_count)
+        .room_o (room_o[l][o]),
+        .count_o(count)
       );
-      assign ready_o[l][o] = room && !busy_q[o];
+      assign scarce_o[l][o] = int'(count) < 2 * PacketFlits + int'(take);
     end
 
     always_ff @(posedge clk_i) begin

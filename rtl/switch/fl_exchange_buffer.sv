@@ -23,7 +23,8 @@ module fl_exchange_buffer #(
   input  logic [HeaderWidth-1:0] in_header_i,
   input  logic [DataWidth-1:0]   in_data_i,
 
-  input  logic [Ports-1:0]       ready_i,
+  input  logic [Ports-1:0]       room_i,
+  input  logic [Ports-1:0]       free_i,
   output logic [Ports-1:0]       req_o,
   input  logic [Ports-1:0]       gnt_i,
   input  logic                   discard_i,
@@ -69,6 +70,9 @@ module fl_exchange_buffer #(
     .data_o (packets)
   );
 
+  logic [Ports-1:0] ready;
+  assign ready = room_i & free_i;
+
   // An older packet for the same port would be ready too, so order needs no comparator.
   packet_t packet;
   logic searching;
@@ -77,7 +81,7 @@ module fl_exchange_buffer #(
     packet    = packets[0];
     searching = !more;
     for (int j = 0; j < Window; j++) begin
-      if (searching && waiting[j] && ready_i[packets[j].port]) begin
+      if (searching && waiting[j] && ready[packets[j].port]) begin
         chosen[j] = 1'b1;
         packet    = packets[j];
       end
@@ -155,7 +159,7 @@ module fl_exchange_buffer #(
       if (!rst_i) begin
         last_position_overtakes_C: cover (start && chosen[Window-1]);
         limit_stops_overtaking_C:
-        cover (!more && waiting[1] && ready_i[packets[1].port] && chosen == '0);
+        cover (!more && waiting[1] && ready[packets[1].port] && chosen == '0);
       end
     end
   end

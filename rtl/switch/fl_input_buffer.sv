@@ -21,10 +21,13 @@ module fl_input_buffer #(
   input  logic [HeaderWidth-1:0]      in_header_i,
   input  logic [DataWidth-1:0]        in_data_i,
 
-  input  logic [Lanes-1:0][Ports-1:0] ready_i,
+  output logic [Lanes-1:0][Ports-1:0] want_o,
+  input  logic [Lanes-1:0][Ports-1:0] room_i,
+  input  logic [Ports-1:0]            free_i,
   output logic [Ports-1:0]            req_o,
   input  logic [Ports-1:0]            gnt_i,
   input  logic                        discard_i,
+  output logic [Lanes-1:0]            start_o,
   output logic                        hold_o,
 
   output logic                        out_valid_o,
@@ -53,6 +56,9 @@ module fl_input_buffer #(
       .DataWidth   (DataWidth)
     ) u_buffer (.*);
     assign out_lane_o = '0;
+    // These two are for sharing credits among lanes, and here there is only one.
+    assign want_o     = '0;
+    assign start_o    = '0;
 
     logic unused;
     assign unused = in_lane_i;

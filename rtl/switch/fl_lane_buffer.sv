@@ -2,10 +2,10 @@
 //
 // A packet arrives as consecutive flits, with its header and output port beside the head flit, and
 // only when its lane has room for all of it. From the next cycle it may ask for its port in req_o,
-// if it heads its lane, ready_i allows that lane and port, and no other packet is in mid-read.
-// gnt_i takes one request in the same cycle; lanes that want the same port take turns. The flits
-// then leave one a cycle, from the next cycle, and each frees a credit of out_lane_o. With
-// discard_i beside the grant they free their credits but are not valid.
+// if it heads its lane, room_i shows credit for that lane and port, free_i shows the port free, and
+// no other packet is in mid-read. gnt_i takes one request in the same cycle. The flits then leave
+// one a cycle, from the next cycle, and each frees a credit of out_lane_o. With discard_i beside
+// the grant they free their credits but are not valid.
 module fl_lane_buffer #(
   parameter  int Ports       = 4,
   parameter  int Lanes       = 1,
@@ -25,10 +25,13 @@ module fl_lane_buffer #(
   input  logic [HeaderWidth-1:0]      in_header_i,
   input  logic [DataWidth-1:0]        in_data_i,
 
-  input  logic [Lanes-1:0][Ports-1:0] ready_i,
+  output logic [Lanes-1:0][Ports-1:0] want_o,  // the port of each lane's next packet
+  input  logic [Lanes-1:0][Ports-1:0] room_i,
+  input  logic [Ports-1:0]            free_i,
   output logic [Ports-1:0]            req_o,
   input  logic [Ports-1:0]            gnt_i,
   input  logic                        discard_i,
+  output logic [Lanes-1:0]            start_o,  // the lane that the grant starts
   output logic                        hold_o,  // a flit read in the next cycle is not the last
 
   output logic                        out_valid_o,
@@ -56,7 +59,7 @@ module fl_lane_buffer #(
   logic discard_q;
 
   logic reading, more, start;
-  logic [Lanes-1:0] asking, chosen;
+  logic [Lanes-1:0] may_ask, chosen;
   packet_t heads[Lanes];
 
   for (genvar l = 0; l < Lanes; l++) begin : g_lane
@@ -75,11 +78,12 @@ module fl_lane_buffer #(
       .rst_i,
       .push_i (write && in_head_i),
       .data_i ({in_port_i, fl_pkg::body_t'(in_header_i)}),
-      .take_i ({1'b0, start && chosen[l]}),
+      .take_i ({1'b0, start_o[l]}),
       .valid_o({unused_next_valid, waiting}),
       .data_o ({unused_next, heads[l]})
     );
-    assign asking[l] = waiting && !more;
+    assign want_o[l]  = Ports'(waiting) << heads[l].port;
+    assign start_o[l] = start && chosen[l];
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin
@@ -96,7 +100,7 @@ module fl_lane_buffer #(
   always_comb begin
     req_o = '0;
     for (int l = 0; l < Lanes; l++) begin
-      req[l] = ready_i[l] & (Ports'(asking[l]) << heads[l].port);
+      req[l] = may_ask[l] && !more ? want_o[l] & room_i[l] & free_i : '0;
       req_o |= req[l];
     end
   end
@@ -104,6 +108,7 @@ module fl_lane_buffer #(
 
   logic [LaneWidth-1:0] lane, write_lane;
   if (Lanes == 1) begin : g_one_lane
+    assign may_ask    = 1'b1;
     assign chosen     = 1'b1;
     assign write_lane = '0;
     assign out_lane_o = '0;
@@ -111,11 +116,19 @@ module fl_lane_buffer #(
     logic unused;
     assign unused = lane_q;
   end else begin : g_lanes
-    logic [Lanes-1:0] granted;
-    always_comb for (int l = 0; l < Lanes; l++) granted[l] = |(req[l] & gnt_i);
+    logic [Lanes-1:0] credited, granted;
+    for (genvar l = 0; l < Lanes; l++) begin : g_lane
+      assign credited[l] = |(want_o[l] & room_i[l]);
+      assign granted[l]  = |(req[l] & gnt_i);
+    end
 
-    fl_rr_arbiter #(.N(Lanes)) u_turn (
-      .clk_i, .rst_i, .req_i(granted), .advance_i(1'b1), .gnt_o(chosen)
+    fl_lane_picker #(.Lanes(Lanes)) u_picker (
+      .clk_i,
+      .rst_i,
+      .credited_i(credited),
+      .may_ask_o (may_ask),
+      .granted_i (granted),
+      .chosen_o  (chosen)
     );
     assign write_lane = in_lane_i;
     assign out_lane_o = lane_q;
@@ -156,7 +169,7 @@ module fl_lane_buffer #(
       lane_exists_M: assume (!in_valid_i || int'(in_lane_i) < Lanes);
       port_exists_M: assume (!(in_valid_i && in_head_i) || int'(in_port_i) < Ports);
       one_requested_grant_M: assume ((gnt_i & ((gnt_i - 1'b1) | ~req_o)) == '0);
-      last_lane_leaves_C: cover (start && chosen[Lanes-1]);
+      last_lane_leaves_C: cover (start_o[Lanes-1]);
     end
   end
 

@@ -67,9 +67,11 @@ module fl_switch #(
     $fatal(1, "the exchange buffer has one lane, so Classes must be 1");
   end
 
-  logic [Lanes-1:0][Ports-1:0] ready;
+  logic [Lanes-1:0][Ports-1:0] room, scarce;
+  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want, room_for;
+  logic [Ports-1:0][Lanes-1:0] start;
   logic [Ports-1:0][Ports-1:0] req, gnt;
-  logic [Ports-1:0] hold, head, unused_valid;
+  logic [Ports-1:0] free, hold, head, unused_valid;
   logic [Ports-1:0][HeaderWidth-1:0] header;
   logic [Ports-1:0][DataWidth-1:0] data;
 
@@ -100,10 +102,13 @@ module fl_switch #(
       .in_port_i     (port),
       .in_header_i   (in_header_i[i]),
       .in_data_i     (in_data_i[i]),
-      .ready_i       (ready),
+      .want_o        (want[i]),
+      .room_i        (room_for[i]),
+      .free_i        (free),
       .req_o         (req[i]),
       .gnt_i         (gnt[i]),
       .discard_i     (1'b0),
+      .start_o       (start[i]),
       .hold_o        (hold[i]),
       .out_valid_o   (unused_valid[i]),
       .out_head_o    (head[i]),
@@ -112,6 +117,23 @@ module fl_switch #(
       .out_data_o    (data[i]),
       .credit_valid_o(in_credit_valid_o[i])
     );
+  end
+
+  if (Lanes > 1) begin : g_lanes
+    fl_credit_turns #(.Ports(Ports), .Lanes(Lanes)) u_turns (
+      .clk_i,
+      .rst_i,
+      .room_i  (room),
+      .scarce_i(scarce),
+      .want_i  (want),
+      .room_o  (room_for),
+      .start_i (start)
+    );
+  end else begin : g_one_lane
+    assign room_for = {Ports{room}};
+
+    logic unused;
+    assign unused = ^{scarce, want, start};
   end
 
   fl_allocator #(
@@ -134,7 +156,9 @@ module fl_switch #(
   ) u_crossbar (
     .clk_i,
     .rst_i,
-    .ready_o    (ready),
+    .free_o     (free),
+    .room_o     (room),
+    .scarce_o   (scarce),
     .gnt_i      (gnt),
     .hold_i     (hold),
     .in_head_i  (head),

@@ -55,7 +55,7 @@ pub struct Arguments {
     rtl_dir: Option<PathBuf>,
 
     /// Also have Yosys confirm that every flip-flop and RAM is a compared register
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["compare", "ignore"])]
     audit: bool,
 
     /// What to compare
@@ -108,9 +108,13 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(jobs.len()));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     let run_job = |job| arguments.run_job(job, &harness, yosys.as_ref());
-    let runs: Vec<RunResult> =
-        pool.install(|| jobs.par_iter().with_max_len(1).map(run_job).collect::<Result<_>>())?;
+    let outcomes: Vec<_> = pool.install(|| jobs.par_iter().with_max_len(1).map(run_job).collect());
 
+    // What the other targets found is worth having, even if one of them could not run.
+    if outcomes.iter().any(Result::is_err) {
+        outcomes.iter().flatten().for_each(|run| progress::note(&run.to_string()));
+    }
+    let runs: Vec<RunResult> = outcomes.into_iter().collect::<Result<_>>()?;
     let result = runs.iter().map(|run| run.result).max().unwrap_or_default();
     match &runs[..] {
         [only] => arguments.output.report(only)?,
@@ -166,14 +170,16 @@ impl Arguments {
     fn run_job(&self, job: &Job, harness: &Harness, yosys: Option<&Tool>) -> Result<RunResult> {
         let mut done = job.run(harness, &mut Monitor::default())?;
         let shrink_budget = Duration::from_secs(self.shrink_seconds.into());
-        // A failure that cannot be saved is still the result of the run.
-        if let Err(error) =
-            (Saver { harness, out: self.output.dir(), shrink_budget }).save(job, &mut done)
-        {
-            progress::note(&format!("warning: {error:#}"));
-        }
-        if let Some(yosys) = yosys {
-            audit::add_to(&mut done.result, yosys, &harness.sources, &job.designs()?)?;
+        let saved = Saver { harness, out: self.output.dir(), shrink_budget }.save(job, &mut done);
+        let audited = yosys.map_or(Ok(()), |yosys| {
+            audit::add_to(&mut done.result, yosys, &harness.sources, &job.designs()?)
+        });
+        for error in [saved, audited].into_iter().filter_map(Result::err) {
+            // A failure that was found stays the result, whatever goes wrong after it.
+            if done.result.result == Verdict::Pass {
+                return Err(error);
+            }
+            done.result.warn(format!("{error:#}"));
         }
         Ok(done.result)
     }

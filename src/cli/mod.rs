@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::cosim::tools::ToolError;
+use crate::report::progress;
 use crate::report::result::Verdict;
 
 const EXIT_STATUS: &str = "Exit status: 0 passed; 1 a mismatch, or a failed assertion or scoreboard; \
@@ -48,7 +49,7 @@ pub fn main() -> ExitCode {
         Ok(Verdict::Pass) => 0,
         Ok(Verdict::Mismatch | Verdict::Failed) => 1,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            progress::note(&format!("error: {error:#}"));
             if error.is::<ToolError>() { 3 } else { 2 }
         }
     })

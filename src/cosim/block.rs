@@ -68,8 +68,8 @@ impl Inputs<'_> {
 pub struct BlockRun {
     pub cycles: u64,
     pub resets: u64,
-    /// A digest of all inputs that were applied.
-    pub stimulus_digest: String,
+    /// A digest of all inputs that were applied, if the run got past power-on.
+    pub stimulus_digest: Option<String>,
     pub finding: Option<Box<Finding>>,
     pub instance: Instance,
 }
@@ -101,11 +101,14 @@ impl<'a> BlockRig<'a> {
     ) -> Result<BlockRun> {
         let instance = self.harness.instance(&self.rig, self.path().into(), self.seed);
         monitor.attach(std::iter::once(&instance))?;
-        let stimulus_digest = String::new();
-        let mut run = BlockRun { cycles: 0, resets: 0, stimulus_digest, finding: None, instance };
-        let mut digest = FxHasher::default();
-        run.finding = self.play(inputs, &mut run, &mut digest, monitor, progress).err();
-        run.stimulus_digest = format!("{:016x}", digest.finish());
+        let mut run =
+            BlockRun { cycles: 0, resets: 0, stimulus_digest: None, finding: None, instance };
+        run.finding = run.instance.power_on().err();
+        if run.finding.is_none() {
+            let mut digest = FxHasher::default();
+            run.finding = self.play(inputs, &mut run, &mut digest, monitor, progress).err();
+            run.stimulus_digest = Some(format!("{:016x}", digest.finish()));
+        }
         monitor.finish()?;
         Ok(run)
     }
@@ -127,7 +130,6 @@ impl<'a> BlockRig<'a> {
         let mut frame = Frame::zero(&self.rig.declaration.inputs);
 
         bench.reset();
-        instance.power_on()?;
         for cycle in 0..cycles {
             progress.reach(cycle);
             if let Inputs::Recorded(frames) = inputs {
@@ -135,6 +137,7 @@ impl<'a> BlockRig<'a> {
                 bench.prepare(&mut frame, None);
             } else {
                 frame.reset = schedule.is_due(cycle);
+                dice.reset_will_come = schedule.has_more();
                 dice.next_cycle(&mut frame.bytes);
                 bench.prepare(&mut frame, Some(&mut dice));
             }

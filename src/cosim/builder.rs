@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 
 use super::design::Library;
@@ -22,7 +22,7 @@ static SHIM: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/verilator");
 /// Releases from 5.006 to 5.052 are known to simulate some designs wrongly without `-fno-dfg`.
 const VERILATOR_FLAGS: &str = "--cc --prefix Vdesign --Mdir obj -O3 -fno-dfg --x-initial unique \
     --x-assign unique --no-timing -Wno-fatal -Wno-lint -Wno-style -Werror-USERFATAL \
-    -Werror-USERERROR --output-split-cfuncs 2000";
+    -Werror-USERERROR -Werror-MODDUP --output-split-cfuncs 2000";
 const COMPILER_FLAGS: &str = "-std=gnu++17 -w -fPIC -fvisibility=hidden -pthread -DVM_COVERAGE=1";
 
 /// Code that runs on every cycle is optimised; code that runs once is not worth the wait.
@@ -100,11 +100,36 @@ impl Builder {
                 let complaint = sources.with_user_paths(&complaint);
                 ToolError(format!("Verilator cannot build {}:\n{complaint}", top.module))
             })?;
+            self.refuse_outside_files(&work.path().join("obj"))?;
             self.compile_design(&work.path().join("obj"), &runtime, &dir.join("design.so"))
         })?;
         Library::load(&built.join("design.so")).map_err(|error| {
             ToolError(format!("{error:#}; delete {} to build it again", built.display())).into()
         })
+    }
+
+    /// An include from outside the RTL's folder would be in neither the key nor a saved failure.
+    fn refuse_outside_files(&self, obj: &Path) -> Result<()> {
+        let (root, list) = (self.verilator_root()?, fs::read(obj.join("Vdesign__verFiles.dat"))?);
+        for line in String::from_utf8_lossy(&list).lines().filter(|line| line.starts_with("S ")) {
+            let file = Path::new(line.rsplit('"').nth(1).unwrap_or_default());
+            let is_verilators = file.starts_with(&root) || file.ends_with("verilator_bin");
+            let is_outside = file.is_absolute() && !is_verilators;
+            ensure!(
+                !is_outside,
+                "the RTL includes {}; copy or link it into --rtl-dir",
+                file.display()
+            );
+        }
+        Ok(())
+    }
+
+    fn verilator_root(&self) -> Result<PathBuf> {
+        let mut query = Command::new(&self.verilator.path);
+        Ok(tools::run(query.args(["--getenv", "VERILATOR_ROOT"]))
+            .map_err(ToolError)?
+            .trim_end()
+            .into())
     }
 
     fn has_flag(&self, flag: &str) -> bool {
@@ -162,9 +187,7 @@ impl Builder {
     }
 
     fn compiler(&self, dir: &Path, runtime: &Path, level: &str) -> Result<Command> {
-        let root =
-            tools::run(Command::new(&self.verilator.path).args(["--getenv", "VERILATOR_ROOT"]));
-        let include = Path::new(root.map_err(ToolError)?.trim_end()).join("include");
+        let include = self.verilator_root()?.join("include");
         let mut command = Command::new(&self.compiler.path);
         command.current_dir(dir).args(COMPILER_FLAGS.split(' ')).arg(level);
         for folder in [&include, &include.join("vltstd"), runtime, dir] {

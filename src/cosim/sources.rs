@@ -45,7 +45,9 @@ impl Sources {
         // Editors leave hidden lock and backup files beside the one being changed.
         let visible = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(dir).min_depth(1).follow_links(true).into_iter();
-        let entries = walk.filter_entry(|entry| visible(entry.file_name()));
+        let is_saved_failure = |path: &Path| path.join("failure.json").exists();
+        let entries =
+            walk.filter_entry(|it| visible(it.file_name()) && !is_saved_failure(it.path()));
         let (mut files, mut bytes) = (BTreeMap::new(), 0);
         for (seen, entry) in entries.enumerate() {
             ensure!(seen < MAX_ENTRIES, "{origin} holds more than {MAX_ENTRIES} files");

@@ -38,7 +38,10 @@ pub fn read(path: &Path, inputs: &[Signal]) -> Result<Vec<Frame>> {
         let mut found = (0..header.len()).filter(|&at| header[at].eq_ignore_ascii_case(name));
         match (found.next(), found.next()) {
             (Some(column), None) => Ok(column),
-            (None, _) => bail!("{}:1: there is no column {name}", path.display()),
+            (None, _) => bail!(
+                "{}:1: there is no column {name}; the first line names the ports, between commas",
+                path.display()
+            ),
             _ => bail!("{}:1: there are two columns {name}", path.display()),
         }
     };
@@ -65,7 +68,6 @@ pub fn read(path: &Path, inputs: &[Signal]) -> Result<Vec<Frame>> {
         }
         frames.push(frame);
     }
-    ensure!(!frames.is_empty(), "{} has no cycles", path.display());
     Ok(frames)
 }
 

@@ -95,7 +95,7 @@ impl FatTree {
                 .all(|set| set.is_empty())
     }
 
-    /// One clock edge. Every output is a register, so the order of the parts does not matter.
+    /// One clock edge. All that goes on a link is a register, so the order of the parts does not matter.
     pub fn step(&mut self, hosts: &HostActions) {
         self.step_senders(hosts);
         self.step_receivers(hosts);

@@ -46,6 +46,7 @@ pub struct Outcome {
     pub traffic: TrafficResult,
     /// Why the run failed.
     pub cause: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Testbench {
@@ -191,6 +192,8 @@ impl Testbench {
             let ends_flow = flow.undelivered == 0;
             if self.cycle >= self.warmup {
                 class.record(age, ends_flow);
+            } else {
+                class.arrived_in_warmup = true;
             }
             if ends_flow {
                 self.ledger.close(arrival.flow);
@@ -231,7 +234,13 @@ impl Testbench {
                 .map(|(class, it)| (class.name.clone(), it.result(class, measured_cycles)))
                 .collect(),
         };
-        Outcome { cycles: self.cycle, traffic, cause }
+        let unmeasured = traffic.classes.iter().zip(&self.classes);
+        let warnings =
+            unmeasured.filter(|((_, result), it)| it.arrived_in_warmup && result.packets == 0);
+        let warnings = warnings.map(|((name, _), _)| {
+            format!("class {name:?} has no figures: its packets all arrived during the warm-up")
+        });
+        Outcome { cycles: self.cycle, warnings: warnings.collect(), traffic, cause }
     }
 
     fn describe_stuck(&self, network: &impl HostSide) -> String {

@@ -252,6 +252,52 @@ fn a_blocked_destination_holds_up_a_source_only_in_fifo_order() {
     assert_eq!(innocent("fifo").accepted, 0.0);
 }
 
+/// The rates of flows that never end, to three places.
+fn shares(network: &str, pairs: &[(usize, usize)]) -> Vec<f64> {
+    let flows = pairs.iter().map(|&(source, destination)| flow(source, destination, 1_000_000, 0));
+    let text = format!("warmup = 1000\ncycles = 4000\n{network}\n{}", String::from_iter(flows));
+    classes(&text).iter().map(|class| (class.accepted * 1000.0).round() / 1000.0).collect()
+}
+
+#[test]
+fn a_flow_on_a_free_lane_does_not_tilt_the_sharing_of_a_congested_one() {
+    let at_a_nic = "topology = { k = 8, n = 1 }\nswitch = { queuing = 'dbbm', queues = 2 }\n\
+                    receiver = [{ nodes = [2, 4], rate = 0.25 }]";
+    assert_eq!(shares(at_a_nic, &[(0, 2), (0, 1), (0, 4)]), [0.25, 0.5, 0.25]);
+    let in_a_switch = "topology = { k = 2, n = 3 }\nswitch = { queuing = 'dbbm' }";
+    assert_eq!(shares(in_a_switch, &[(0, 6), (2, 4), (2, 6), (3, 6)]), [0.5, 0.5, 0.25, 0.25]);
+}
+
+#[test]
+fn no_long_flow_starves_under_any_buffer_or_allocator() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
+    for queuing in ["'1q'", "'exchange'", "'dbbm'", "'dbbm', queues = 3"] {
+        for allocator in ["islip", "separable", "wavefront"] {
+            for topology in ["k = 2, n = 3", "k = 8, n = 1"].repeat(20) {
+                let network = format!(
+                    "topology = {{ {topology} }}\nnic = {{ packet_flits = {} }}\n\
+                     switch = {{ queuing = {queuing}, allocator = '{allocator}' }}",
+                    [1, 3, 4, 8][random.random_range(0..4)]
+                );
+                let count = random.random_range(3..9);
+                let mut pair = |_| (random.random_range(0..8), random.random_range(3..8));
+                let pairs = Vec::from_iter(std::collections::BTreeSet::from_iter(
+                    (0..count).map(&mut pair),
+                ));
+                let shares = shares(&network, &pairs);
+                assert!(!shares.contains(&0.0), "{network}\n{pairs:?} get {shares:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_class_that_ends_inside_the_warm_up_gets_a_warning() {
+    let outcome = run(&format!("warmup = 50\n{}{}", flow(0, 1, 4, 0), flow(0, 1, 4, 60)));
+    let expected = "class \"class0\" has no figures: its packets all arrived during the warm-up";
+    assert_eq!(outcome.warnings, [expected]);
+}
+
 #[test]
 fn the_watchdog_names_what_is_stuck_and_leaves_saturation_alone() {
     let stuck = run(&format!("receiver = [{{ nodes = [5], rate = 0 }}]\n{}", flow(2, 5, 1000, 0)));

@@ -38,7 +38,7 @@ const WAVE_CYCLES: u64 = 100;
 pub enum Subject {
     /// The stimulus is in [`STIMULUS`] unless it was too long. The seed then gives it again, which
     /// the digest confirms.
-    Block { setup: BlockSetup, cycles: u64, resets: Resets, stimulus_digest: String },
+    Block { setup: BlockSetup, cycles: u64, resets: Resets, stimulus_digest: Option<String> },
     /// The scenario is in [`SCENARIO`].
     Network { assembly: Assembly },
 }

@@ -28,7 +28,7 @@ pub struct Done {
     /// The block in which the finding showed, unless it was a whole fabric.
     pub culprit: Option<BlockSetup>,
     /// Of a block's inputs, up to where the run ended.
-    pub stimulus_digest: String,
+    pub stimulus_digest: Option<String>,
 }
 
 impl Job {
@@ -111,7 +111,7 @@ fn run_network(
     if assembly == Assembly::Fabric {
         result.summary += ", built as fl_fat_tree";
     }
-    Ok(Done { result, finding: run.finding, culprit: run.culprit, stimulus_digest: String::new() })
+    Ok(Done { result, finding: run.finding, culprit: run.culprit, stimulus_digest: None })
 }
 
 fn comparison(harness: &Harness, monitor: &Monitor, resets: u64) -> Comparison {

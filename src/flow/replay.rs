@@ -45,16 +45,16 @@ impl Replay {
             monitor = self.monitor(other);
             done = job.run(&harness, &mut monitor)?;
         }
-        if let (Job::Random { .. }, Subject::Block { stimulus_digest, .. }) =
+        if let (Job::Random { .. }, Subject::Block { stimulus_digest: saved @ Some(_), .. }) =
             (&job, &manifest.subject)
         {
             ensure!(
-                done.finding.is_some() || done.stimulus_digest == *stimulus_digest,
+                done.finding.is_some() || done.stimulus_digest == *saved,
                 "the seed no longer gives the saved stimulus, so this run confirms nothing"
             );
         }
         if monitor.wave_file.is_none() && (self.from.is_some() || self.to.is_some()) {
-            done.result.warnings.push("no waveform: the run ends before the window".into());
+            done.result.warn("no waveform: the run ends before the window".into());
         }
         done.result.artifacts.waveform = monitor.wave_file.map(|file| file.display().to_string());
         Ok(done.result)

@@ -68,6 +68,7 @@ impl Experiment {
             summary: summary(scenario),
             ..RunResult::new(&scenario.name, engine, scenario.seed)
         };
+        outcome.warnings.into_iter().for_each(|warning| result.warn(warning));
         outcome.cause.into_iter().for_each(|cause| result.fail(cause));
         Ok(result)
     }

@@ -1,5 +1,6 @@
 //! Progress of long builds and runs, shown only when standard error is a terminal.
 
+use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -9,7 +10,8 @@ static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// A line on standard error, terminal or not, that leaves the bars whole.
 pub fn note(line: &str) {
-    BARS.suspend(|| eprintln!("{line}"));
+    // There is nowhere left to say that standard error cannot be written.
+    BARS.suspend(|| _ = writeln!(io::stderr(), "{line}"));
 }
 
 fn styled(bar: ProgressBar, template: &str, message: String) -> ProgressBar {

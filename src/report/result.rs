@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::progress;
 use super::statistics::TrafficResult;
 
 pub const SCHEMA: u32 = 1;
@@ -125,6 +126,12 @@ impl RunResult {
     pub fn new(name: &str, engine: Engine, seed: u64) -> Self {
         let tools = IndexMap::from([("flitlock", env!("CARGO_PKG_VERSION").into())]);
         Self { schema: SCHEMA, name: name.into(), engine, seed, tools, ..Self::default() }
+    }
+
+    /// Also prints the warning.
+    pub fn warn(&mut self, warning: String) {
+        progress::note(&format!("warning: {warning}"));
+        self.warnings.push(warning);
     }
 
     /// The first cause stands.

@@ -45,6 +45,7 @@ impl Times {
 pub struct ClassStatistics {
     pub offered_flits: u64,
     pub accepted_flits: u64,
+    pub arrived_in_warmup: bool,
     latency: Times,
     completion: Times,
 }

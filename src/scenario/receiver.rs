@@ -41,7 +41,9 @@ impl Receiver {
             Some(&[from, until]) if from < until => Some([from, until]),
             Some(_) => return Err(section.error("stall", "expected [from, until], from < until")),
         };
-        Ok(Self { nodes, rate: section.real("rate", 0.0..=1.0)?.unwrap_or(1.0), stall })
+        let rate = section.real("rate", 0.0..=1.0)?.unwrap_or(1.0);
+        section.require(rate == 0.0 || rate >= 0.001, "rate", "expected 0, or 0.001 to 1")?;
+        Ok(Self { nodes, rate, stall })
     }
 
     /// The longest that the host keeps a flit waiting, if it takes any at all.

@@ -5,6 +5,11 @@ use crate::support::{Workspace, block_names};
 
 const SIZES: [usize; 6] = [1, 2, 3, 5, 8, 16];
 
+/// A switch discards nothing, and its random stimulus is too uneven to lock a lane out. The runs of
+/// the buffers reach both.
+const LEFT_TO_BUFFERS: [&str; 2] =
+    ["fl_exchange_buffer.discards_C", "fl_lane_picker.patience_runs_out_C"];
+
 /// `parameters` are `Name=Value` words.
 fn passes(block: &str, parameters: &str) {
     let flags = String::from_iter(parameters.split_whitespace().map(|it| format!(" -G {it}")));
@@ -12,8 +17,10 @@ fn passes(block: &str, parameters: &str) {
     assert_eq!((&result["result"], &result["cycles"]), (&"pass".into(), &60_000.into()));
     assert!(result["compared_bits"].as_u64().unwrap() > 60_000 && result["resets"] != 0);
     for (cover, hits) in result["covers"].as_object().into_iter().flatten() {
-        let is_tied_off = block == "switch" && cover.ends_with("discards_C");
-        assert!(hits != 0 || is_tied_off, "{block} {parameters} never reached {cover}");
+        assert!(
+            hits != 0 || (block == "switch" && LEFT_TO_BUFFERS.contains(&&**cover)),
+            "{block} {parameters} never reached {cover}"
+        );
     }
     lint(&format!("fl_{block}"), &result["configuration"]).exits(0);
 }
@@ -60,7 +67,8 @@ lockstep! {
     link_sizes: "link", sized("Latency={n} Lanes={n}");
     link_widths: "link", ["Latency=4 HeaderWidth=61 DataWidth=64", "Latency=70 DataWidth=1"];
     generator: "generator", [""];
-    lane_buffer_sizes: "lane_buffer", sized("Depth={n} Lanes={n} Ports={n}");
+    lane_buffer_sizes: "lane_buffer", sized("Depth={n}");
+    lane_buffer_lanes: "lane_buffer", sized("Lanes={n} Ports={n}");
     exchange_buffer_sizes: "exchange_buffer", sized("Depth={n}");
     exchange_buffer_windows: "exchange_buffer", [
         "Window=1", "Window=3", "Window=3 Depth=2", "Window=5 Ports=5 MaxOvertakes=1", "Ports=1",

@@ -68,6 +68,8 @@ fn a_missing_reset_shows_at_power_on_or_at_a_later_reset() {
         let result =
             workspace.json(&format!("cosim lane_buffer --rtl-dir edited --seed {seed}"), 1);
         assert_eq!(mismatch(&result).1, "fl_lane_buffer.u_reader.head_q");
+        let saved = result["saved"].as_str().unwrap();
+        workspace.run(&format!("replay {saved} --shrunk")).exits(1).says("head_q");
         mismatch(&result).0
     });
     let cycles = Vec::from_iter(cycles);
@@ -96,6 +98,8 @@ fn a_signal_that_only_one_twin_has() {
         let found = &workspace.json("cosim fifo --rtl-dir edited", 1)["mismatch"];
         assert_eq!([&found["signal"], &found["rtl"], &found["model"]], expected);
         workspace.run("replay flitlock-out/fifo-seed1").exits(1).says(expected[0]);
+        workspace.edit_rtl(FIFO, new, old);
+        workspace.run("replay flitlock-out/fifo-seed1 --rtl-dir edited").exits(0);
     }
 }
 
@@ -133,6 +137,48 @@ fn data_that_is_used_while_its_valid_is_low() {
     workspace.edit_rtl(FIFO, "if (push) words_q", "if (push || (full_o && data_i != '0)) words_q");
     let result = workspace.json("cosim fifo --rtl-dir edited", 1);
     assert!(mismatch(&result).1.starts_with("fl_fifo.words_q["));
+}
+
+#[test]
+fn an_audit_that_cannot_run_does_not_hide_a_mismatch() {
+    let workspace = Workspace::new();
+    plant_silent_fault(&workspace);
+    add(&workspace, ARBITER, "int unused;\nalways_ff @(posedge clk_i) unused <= $c(\"0\");");
+    let result = workspace.json("cosim rr_arbiter -G N=5 --rtl-dir edited --audit", 1);
+    assert_eq!(mismatch(&result).1, "fl_rr_arbiter.mask_q");
+    assert!(result["warnings"][0].as_str().unwrap().starts_with("Yosys cannot read"));
+    workspace.run("cosim rr_arbiter --audit --compare ports").exits(2);
+}
+
+#[test]
+fn a_flow_size_that_is_cut_short_in_any_entry() {
+    let workspace = Workspace::new();
+    let cut = "<= post_entry_i == 2 ? post_flits_i & 'hffff : post_flits_i;";
+    workspace.edit_rtl("nic/fl_flow_table.sv", "<= post_flits_i;", cut);
+    let result = workspace.json("cosim nic --rtl-dir edited --shrink-seconds 0", 1);
+    assert_eq!(mismatch(&result).1, "fl_nic.u_sender.u_table.left_q[2]");
+}
+
+#[test]
+fn no_other_file_can_stand_in_for_the_one_that_was_edited() {
+    let workspace = Workspace::new();
+    plant_silent_fault(&workspace);
+    let command = "cosim rr_arbiter -G N=5 --rtl-dir edited";
+    // A failure that is saved inside the folder holds a copy of every module.
+    workspace.run(&format!("{command} --out edited/a")).exits(1);
+    workspace.run(command).exits(1);
+
+    workspace.write("edited/backup/old.sv", &workspace.read(&format!("edited/{ARBITER}")));
+    workspace
+        .run(command)
+        .exits(3)
+        .says("edited/backup/old.sv")
+        .says("edited/common/fl_rr_arbiter.sv");
+    fs::remove_dir_all(workspace.path("edited/backup")).unwrap();
+
+    workspace.write("outside.svh", "");
+    add(&workspace, ARBITER, &format!("`include \"{}\"", workspace.path("outside.svh").display()));
+    workspace.run(command).exits(2).says("outside.svh; copy or link it");
 }
 
 #[test]
@@ -249,6 +295,7 @@ fn a_saved_failure_replays_shows_both_twins_and_confirms_a_fix() {
     workspace.json(&format!("{replay} --from 0 --to 0 --scope gnt_o"), 1);
     let (values, times) = read_waveform(&workspace, "flitlock-out/replay.vcd");
     assert_eq!((values.len(), times), (5, vec![0, 5, 10]));
+    workspace.run(&format!("{replay} --from 99999")).exits(1).says("no waveform");
     workspace.run(&format!("{replay} --scope nothing")).exits(2).says("no signal is in the scope");
 
     add(&workspace, ARBITER, "// mended");
@@ -282,7 +329,7 @@ fn an_edited_stimulus_file_is_read_or_refused_with_its_line() {
         .says("shrunk.csv:2: req_i: `0x20` is over 5 bits");
     replay("rst_i,req_i,advance_i\n0,10,1\n").exits(2).says("starts with 0x");
     replay("rst_i,req_i\n0,1\n").exits(2).says("no column advance_i");
-    replay("rst_i,req_i,advance_i\n").exits(2).says("has no cycles");
+    replay("rst_i;req_i;advance_i\n").exits(2).says("between commas");
 }
 
 #[test]

@@ -33,6 +33,7 @@ fn bad_input_exits_2_and_names_the_cause() {
         "sim trace.toml",
         "sim uniform --set switch.buffer_flits=3",
         "sim uniform --set topology.k=5 --set topology.n=6 --set switch.buffer_flits=128",
+        "sim incast --set receiver.0.nodes=63 --set receiver.0.rate=1e-30",
         "list fifoo",
         "replay empty",
         "replay future",
@@ -44,6 +45,15 @@ fn bad_input_exits_2_and_names_the_cause() {
         format!("$ flitlock {command}\n{}", run.stderr)
     });
     insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn output_that_cannot_be_written_is_an_error_and_no_panic() {
+    let (workspace, full) = (Workspace::new(), || fs::File::create("/dev/full").unwrap());
+    Run::of(workspace.command("sim nothing").stderr(full())).exits(2);
+    Run::of(workspace.command("list").stdout(full()))
+        .exits(2)
+        .says("cannot write to standard output");
 }
 
 #[test]

@@ -7,10 +7,11 @@ use crate::hw::pkg::MAX_PACKET_FLITS;
 use crate::hw::set::bit;
 use crate::hw::switch::input_buffer::{BufferBlock, BufferInputs, BufferShape, InputBuffer};
 
-const READY: Knob = Knob(FIRST_FREE_KNOB);
+const ROOM: Knob = Knob(FIRST_FREE_KNOB);
 const BLOCK_ONE_PORT: Knob = Knob(FIRST_FREE_KNOB + 1);
 const GRANT: Knob = Knob(FIRST_FREE_KNOB + 2);
 const DISCARD: Knob = Knob(FIRST_FREE_KNOB + 3);
+const FREE: Knob = Knob(FIRST_FREE_KNOB + 4);
 
 #[derive(Default)]
 pub struct Packets {
@@ -28,7 +29,8 @@ impl<B: InputBuffer> Stimulus<BufferBlock<B>> for Packets {
         }
         // A port that stays blocked while the others flow is what makes packets overtake.
         let blocked = bit(dice.biased(BLOCK_ONE_PORT, ports + 1) % 64);
-        inputs.ready.fill_with(|| dice.set(READY, ports) & !blocked);
+        inputs.room.fill_with(|| dice.set(ROOM, ports));
+        inputs.free = dice.set(FREE, ports) & !blocked;
         let requested = dice.member(twin.request(inputs));
         inputs.gnt = requested.filter(|_| dice.chance(GRANT)).map_or(0, bit);
         inputs.discard &= dice.chance(DISCARD);

@@ -21,12 +21,14 @@ pub struct Dice {
     /// Constant through a phase.
     favourite: u64,
     phase_left: u64,
+    /// Whether a reset is still to come, so that the block may be put in a state it never leaves.
+    pub reset_will_come: bool,
 }
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        Self { random, odds: [0; KNOBS], favourite: 0, phase_left: 0 }
+        Self { random, odds: [0; KNOBS], favourite: 0, phase_left: 0, reset_will_come: false }
     }
 
     /// Fills `inputs` with random bits.
@@ -106,6 +108,10 @@ impl ResetSchedule {
         };
         let mut random = Xoshiro256PlusPlus::seed_from_u64(!seed);
         Self { next: log_uniform(&mut random, 6), random, end }
+    }
+
+    pub fn has_more(&self) -> bool {
+        self.next < self.end
     }
 
     pub fn is_due(&mut self, cycle: u64) -> bool {

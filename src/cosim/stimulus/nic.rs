@@ -8,6 +8,7 @@ use crate::hw::set::low_bits;
 const POST: Knob = Knob(FIRST_FREE_KNOB);
 const RECEIVE: Knob = Knob(FIRST_FREE_KNOB + 1);
 const SAME_SIZE: Knob = Knob(FIRST_FREE_KNOB + 2);
+const ANY_SIZE: Knob = Knob(FIRST_FREE_KNOB + 3);
 
 #[derive(Default)]
 pub struct HostAndLink {
@@ -27,15 +28,12 @@ impl Stimulus<Nic> for HostAndLink {
         host.post_valid[0] = dice.chance(POST).into();
         if host.post_valid[0] != 0 {
             host.post_destination[0] = any_node(dice).into();
-            // A flow of any size holds its entry for good, so only the first entry gets one, rarely.
-            if twin.sender.free_entry() != Some(0)
-                || twin.sender.entries() == 1
-                || dice.below(64) > 0
-            {
+            // A huge flow holds its entry until the next reset.
+            if dice.reset_will_come && dice.chance(ANY_SIZE) && dice.below(8) == 0 {
+                host.post_flits[0] >>= dice.below(twin.size_width as usize);
+            } else {
                 let flits = 1 + dice.biased(SAME_SIZE, 3 * protocol.packet_flits as usize);
                 host.post_flits[0] = flits as u64 & low_bits(twin.size_width);
-            } else {
-                host.post_flits[0] >>= dice.below(twin.size_width as usize);
             }
         }
     }

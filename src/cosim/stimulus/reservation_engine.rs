@@ -22,9 +22,8 @@ pub struct Peers;
 /// A size for the next flow, mostly near the end of a packet or a chunk.
 fn flow_flits(dice: &mut Dice, twin: &ReservationEngine, random_size: u64) -> u64 {
     let shape = &twin.shape;
-    // A flow of any size holds its entry for good, so few entries get one, and rarely.
-    let can_be_spared = twin.sender.free_entry().is_some_and(|entry| entry % 4 == 3);
-    if can_be_spared && dice.below(16) == 0 {
+    // A huge flow holds its entry until the next reset.
+    if dice.reset_will_come && dice.below(32) == 0 {
         return random_size >> dice.below(shape.size_width as usize);
     }
     let (packet, chunk) = (shape.packet_flits as usize, shape.chunk_flits as usize);

@@ -38,6 +38,12 @@ impl CreditCounter {
         self.count >= self.need
     }
 
+    /// Whether two of the longest packets would not fit.
+    #[inline(always)]
+    pub fn is_scarce(&self) -> bool {
+        self.count < 2 * self.need
+    }
+
     pub fn is_owed(&self) -> bool {
         self.count < self.capacity
     }

@@ -13,6 +13,12 @@ pub struct Generator {
 }
 
 impl Generator {
+    /// The present word; the generator then moves on.
+    pub fn draw(&mut self, seed: u32) -> u32 {
+        self.state = self.value(seed);
+        self.state
+    }
+
     fn value(self, seed: u32) -> u32 {
         let mut word = self.state ^ (seed << 1 | 1);
         word ^= word << 13;
@@ -45,10 +51,9 @@ impl Twin for Generator {
     }
 
     fn tick(&mut self, inputs: &GeneratorInputs, outputs: &mut impl Probe) {
-        let value = self.value(inputs.seed as u32);
-        outputs.value("value_o", 32, value);
+        outputs.value("value_o", 32, self.value(inputs.seed as u32));
         if inputs.next {
-            self.state = value;
+            self.draw(inputs.seed as u32);
         }
     }
 }

@@ -4,15 +4,15 @@ use crate::hw::common::arbiter::Arbitrate;
 use crate::hw::common::rr_arbiter::RrArbiter;
 use crate::hw::pkg::{SourceOrder, index_width};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{contains, low_bits};
+use crate::hw::set::{bit, low_bits};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 enum Order {
-    RoundRobin(RrArbiter),
+    RoundRobin { lanes: RrArbiter, entries: Box<[RrArbiter]> },
     Ring { oldest: usize, free: usize },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct FlowScheduler {
     pub entries: usize,
     order: Order,
@@ -23,9 +23,12 @@ fn step(entry: &mut usize, entries: usize) {
 }
 
 impl FlowScheduler {
-    pub fn new(entries: usize, order: SourceOrder) -> Self {
+    pub fn new(entries: usize, lanes: usize, order: SourceOrder) -> Self {
         let order = match order {
-            SourceOrder::PerDestination => Order::RoundRobin(RrArbiter::new(entries)),
+            SourceOrder::PerDestination => Order::RoundRobin {
+                lanes: RrArbiter::new(lanes),
+                entries: vec![RrArbiter::new(entries); lanes].into(),
+            },
             SourceOrder::Fifo => Order::Ring { oldest: 0, free: 0 },
         };
         Self { entries, order }
@@ -34,7 +37,7 @@ impl FlowScheduler {
     #[inline(always)]
     pub fn free_entry(&self, valid: u64) -> Option<usize> {
         (valid != low_bits(self.entries as u32)).then_some(match self.order {
-            Order::RoundRobin(_) => valid.trailing_ones() as usize,
+            Order::RoundRobin { .. } => valid.trailing_ones() as usize,
             Order::Ring { free, .. } => free,
         })
     }
@@ -46,11 +49,20 @@ impl FlowScheduler {
         }
     }
 
+    /// `valid` has the entries of each lane.
     #[inline(always)]
-    pub fn pick(&mut self, eligible: u64) -> Option<usize> {
+    pub fn pick(&mut self, valid: &[u64], full_lanes: u64) -> Option<usize> {
+        let lanes_with = |entries: u64| {
+            let has = |(lane, valid): (usize, &u64)| u64::from(valid & entries != 0) << lane;
+            valid.iter().enumerate().map(has).sum::<u64>() & !full_lanes
+        };
         match &mut self.order {
-            Order::RoundRobin(turn) => (eligible != 0).then(|| turn.grant(eligible)),
-            Order::Ring { oldest, .. } => contains(eligible, *oldest).then_some(*oldest),
+            Order::RoundRobin { lanes, entries } => {
+                let asking = lanes_with(u64::MAX);
+                let lane = (asking != 0).then(|| lanes.grant(asking))?;
+                Some(entries[lane].grant(valid[lane]))
+            }
+            Order::Ring { oldest, .. } => (lanes_with(bit(*oldest)) != 0).then_some(*oldest),
         }
     }
 
@@ -67,9 +79,12 @@ impl FlowScheduler {
     #[inline(always)]
     pub fn registers(&self, probe: &mut impl Probe) {
         match self.order {
-            Order::RoundRobin(turn) => {
-                scope!(probe, "g_round_robin.u_turn", turn.registers(probe));
-            }
+            Order::RoundRobin { ref lanes, ref entries } => scope!(probe, "g_round_robin", {
+                scope!(probe, "u_lanes", lanes.registers(probe));
+                for (l, turn) in entries.iter().enumerate() {
+                    scope!(probe, "g_lane[{l}].u_entries", turn.registers(probe));
+                }
+            }),
             Order::Ring { oldest, free } => scope!(probe, "g_ring", {
                 probe.value("oldest_q", index_width(self.entries), oldest);
                 probe.value("free_q", index_width(self.entries), free);

@@ -25,28 +25,30 @@ pub struct Packet {
 #[derive(Clone, Debug)]
 pub struct FlowTable {
     pub valid: u64,
+    by_lane: Box<[u64]>,
     flows: Box<[Flow]>,
 }
 
 impl FlowTable {
-    pub fn new(entries: usize) -> Self {
-        Self { valid: 0, flows: vec![Flow::default(); entries].into() }
+    pub fn new(entries: usize, lanes: usize) -> Self {
+        Self {
+            valid: 0,
+            by_lane: vec![0; lanes].into(),
+            flows: vec![Flow::default(); entries].into(),
+        }
     }
 
     #[inline(always)]
     pub fn post(&mut self, entry: usize, flow: Flow) {
         self.flows[entry] = flow;
         self.valid |= bit(entry);
+        self.by_lane[usize::from(flow.lane)] |= bit(entry);
     }
 
-    /// The entries whose lane is not among the `full_lanes`.
+    /// The valid entries of each lane.
     #[inline(always)]
-    pub fn eligible(&self, full_lanes: u64) -> u64 {
-        if full_lanes == 0 {
-            return self.valid;
-        }
-        let has_room = |entry: usize| (!full_lanes >> self.flows[entry].lane & 1) << entry;
-        members(self.valid).fold(0, |eligible, entry| eligible | has_room(entry))
+    pub fn by_lane(&self) -> &[u64] {
+        &self.by_lane
     }
 
     #[inline(always)]
@@ -55,6 +57,7 @@ impl FlowTable {
         let flits = flow.left.min(packet_flits);
         flow.left -= flits;
         assign(&mut self.valid, entry, flow.left != 0);
+        self.by_lane[usize::from(flow.lane)] &= self.valid;
         let body = u4::extract_u32(flits - 1, 0);
         Packet { destination: flow.destination, lane: flow.lane, body, ends_flow: flow.left == 0 }
     }

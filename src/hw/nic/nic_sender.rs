@@ -61,8 +61,8 @@ impl NicSender {
         let credits = CreditCounter::full(protocol.lane_flits, protocol.packet_flits);
         Self {
             address: 0,
-            table: FlowTable::new(entries),
-            scheduler: FlowScheduler::new(entries, order),
+            table: FlowTable::new(entries, protocol.lanes()),
+            scheduler: FlowScheduler::new(entries, protocol.lanes(), order),
             fetcher: FlitCounter::default(),
             fetch_entry: 0,
             fetch_packet: Packet::default(),
@@ -115,7 +115,7 @@ impl NicSender {
     #[inline(always)]
     pub fn schedule(&mut self, protocol: &Protocol) {
         if !self.fetcher.is_valid()
-            && let Some(entry) = self.scheduler.pick(self.table.eligible(self.full_lanes))
+            && let Some(entry) = self.scheduler.pick(self.table.by_lane(), self.full_lanes)
         {
             self.fetch_entry = entry as u8;
             self.fetch_packet = self.table.take(entry, protocol.packet_flits);

@@ -179,11 +179,15 @@ mod tests {
     }
 
     #[test]
-    fn wavefront_starts_on_the_next_diagonal_after_each_use() {
+    fn wavefront_starts_on_the_next_diagonal_after_seven_uses_in_eight() {
         let mut wavefront = allocator(&[("N", "3"), ("Kind", "wavefront")]);
         assert_eq!(wavefront.grants(&[7; 3])[..3], [1, 4, 2]);
         assert_eq!(wavefront.grants(&[0; 3])[..3], [0, 0, 0]);
         assert_eq!(wavefront.grants(&[7; 3])[..3], [2, 1, 4]);
+        let diagonals = Vec::from_iter((0..8000).map(|_| wavefront.grants(&[7; 3])[0].ilog2()));
+        let steps = Vec::from_iter(diagonals.windows(2).map(|pair| (pair[1] + 3 - pair[0]) % 3));
+        let rests = steps.iter().filter(|&&step| step == 0).count();
+        assert!(!steps.contains(&2) && (900..1100).contains(&rests), "{rests} rests");
     }
 
     #[test]

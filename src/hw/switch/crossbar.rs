@@ -17,8 +17,10 @@ pub struct Crossbar {
     pub flits: Box<[Flit]>,
     /// By output, then by lane.
     credits: Box<[CreditCounter]>,
-    /// For each lane, the outputs with credit for a packet.
+    /// For each lane, the outputs with credit for a packet, and, if there are several lanes,
+    /// those without credit for two.
     room: Box<[u64]>,
+    pub scarce: Box<[u64]>,
 }
 
 impl Crossbar {
@@ -31,6 +33,7 @@ impl Crossbar {
             flits: vec![Flit::default(); ports].into(),
             credits: vec![credits; ports * protocol.lanes()].into(),
             room: vec![low_bits(ports as u32); protocol.lanes()].into(),
+            scarce: vec![if credits.is_scarce() { u64::MAX } else { 0 }; protocol.lanes()].into(),
         }
     }
 
@@ -55,8 +58,8 @@ impl Crossbar {
 
     /// Where a packet may be granted, once this cycle's flits have crossed.
     #[inline(always)]
-    pub fn ready(&self) -> Ready<'_> {
-        Ready { room: &self.room, free_ports: !self.crossing }
+    pub fn ready(&self, barred_lanes: u64) -> Ready<'_> {
+        Ready { room: &self.room, free_ports: !self.crossing, barred_lanes }
     }
 
     pub fn credits(&self, output: usize, lane: usize) -> &CreditCounter {
@@ -68,6 +71,9 @@ impl Crossbar {
         let credits = &mut self.credits[output * self.room.len() + usize::from(lane)];
         change(credits);
         assign(&mut self.room[usize::from(lane)], output, credits.has_room());
+        if self.scarce.len() > 1 {
+            assign(&mut self.scarce[usize::from(lane)], output, credits.is_scarce());
+        }
     }
 
     /// `holding` are the inputs whose crossing flit is not its packet's last.

@@ -86,9 +86,14 @@ impl InputBuffer for ExchangeBuffer {
         !self.packets.is_empty()
     }
 
+    fn wanted_port(&self, _: usize) -> Option<usize> {
+        self.has_waiting().then(|| self.packets.front().request.port.into())
+    }
+
     #[inline(always)]
     fn request(&self, ready: Ready<'_>) -> u64 {
-        self.chosen(ready.ports(0)).map_or(0, |at| bit(self.packets.at(at).request.port.into()))
+        self.chosen(ready.credited(0) & ready.free_ports)
+            .map_or(0, |at| bit(self.packets.at(at).request.port.into()))
     }
 
     #[inline(always)]
@@ -143,7 +148,7 @@ mod tests {
         for (data, &port) in (0..).zip(ports) {
             buffer.write(Flit { data, head: true, ..Flit::default() }, port);
         }
-        let ready = Ready { room: &[ready_ports], free_ports: u64::MAX };
+        let ready = Ready { room: &[ready_ports], free_ports: u64::MAX, barred_lanes: 0 };
         let next = || {
             let port = crate::hw::set::members(buffer.request(ready)).next()?;
             buffer.start(port, ready);

@@ -10,6 +10,7 @@ use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_SET, index_width};
 use crate::hw::probe::Probe;
+use crate::hw::set::bit;
 
 /// The sizes of a buffer, which its owner keeps so that the buffer stays small.
 #[derive(Clone, Copy, Debug)]
@@ -26,12 +27,15 @@ pub struct Ready<'a> {
     /// For each lane, the ports with credit for a packet.
     pub room: &'a [u64],
     pub free_ports: u64,
+    /// The lanes that must wait, wherever they want to go.
+    pub barred_lanes: u64,
 }
 
 impl Ready<'_> {
+    /// The ports at which `lane` has credit, whether or not they are free.
     #[inline(always)]
-    pub fn ports(self, lane: usize) -> u64 {
-        self.room[lane] & self.free_ports
+    pub fn credited(self, lane: usize) -> u64 {
+        self.room[lane] & (self.barred_lanes >> lane & 1).wrapping_sub(1)
     }
 }
 
@@ -71,6 +75,9 @@ pub trait InputBuffer: Clone + 'static {
 
     fn has_waiting(&self) -> bool;
 
+    /// The port of a lane's next packet, ready or not.
+    fn wanted_port(&self, lane: usize) -> Option<usize>;
+
     /// The ports that waiting packets ask for. Only for a buffer that no packet is leaving.
     fn request(&self, ready: Ready<'_>) -> u64;
 
@@ -102,19 +109,20 @@ pub struct BufferInputs {
     pub port: u64,
     pub header: u64,
     pub data: u64,
-    pub ready: Vec<u64>,
+    pub room: Vec<u64>,
+    pub free: u64,
     pub gnt: u64,
     pub discard: bool,
 }
 
 impl BufferInputs {
     fn ready(&self) -> Ready<'_> {
-        Ready { room: &self.ready, free_ports: u64::MAX }
+        Ready { room: &self.room, free_ports: self.free, barred_lanes: 0 }
     }
 }
 
 impl<B: InputBuffer> BufferBlock<B> {
-    /// `req_o`, which depends on no other input than `ready_i`.
+    /// `req_o`, which depends on no other inputs than `room_i` and `free_i`.
     pub fn request(&self, inputs: &BufferInputs) -> u64 {
         let asks = self.buffer.has_waiting() && !self.buffer.reader().has_more();
         if asks { self.buffer.request(inputs.ready()) } else { 0 }
@@ -146,7 +154,8 @@ impl<B: InputBuffer> Twin for BufferBlock<B> {
         pins.word("in_port_i", index_width(ports), &mut inputs.port);
         pins.word("in_header_i", format.header_width, &mut inputs.header);
         pins.word("in_data_i", format.data_width, &mut inputs.data);
-        pins.array("ready_i", ports as u32, lanes, &mut inputs.ready);
+        pins.array("room_i", ports as u32, lanes, &mut inputs.room);
+        pins.set("free_i", ports, &mut inputs.free);
         pins.set("gnt_i", ports, &mut inputs.gnt);
         pins.flag("discard_i", &mut inputs.discard);
     }
@@ -156,8 +165,12 @@ impl<B: InputBuffer> Twin for BufferBlock<B> {
     }
 
     fn tick(&mut self, inputs: &BufferInputs, outputs: &mut impl Probe) {
-        let format = self.shape.format;
-        outputs.set("req_o", self.shape.ports, self.request(inputs));
+        let BufferShape { ports, lanes, format, .. } = self.shape;
+        if B::HAS_LANES {
+            let wanted = (0..lanes).map(|lane| self.buffer.wanted_port(lane).map_or(0, bit));
+            outputs.array("want_o", ports as u32, wanted);
+        }
+        outputs.set("req_o", ports, self.request(inputs));
 
         let reading = self.buffer.reader().is_valid();
         let flit = if reading { self.buffer.read() } else { Flit::default() };
@@ -173,6 +186,9 @@ impl<B: InputBuffer> Twin for BufferBlock<B> {
         if inputs.gnt != 0 {
             self.buffer.start(inputs.gnt.trailing_zeros() as usize, inputs.ready());
             self.discarding = inputs.discard;
+        }
+        if B::HAS_LANES {
+            outputs.set("start_o", lanes, u64::from(inputs.gnt != 0) << self.buffer.lane());
         }
         let next = self.buffer.reader();
         outputs.value_if("hold_o", 1, next.is_valid(), next.has_more());

@@ -3,15 +3,14 @@
 use anyhow::Result;
 
 use super::input_buffer::{BufferShape, InputBuffer, Ready, Request};
-use crate::hw::common::arbiter::Arbitrate;
+use super::lane_picker::LanePicker;
 use crate::hw::common::fifo::Fifo;
 use crate::hw::common::flit_counter::FlitCounter;
-use crate::hw::common::rr_arbiter::RrArbiter;
 use crate::hw::flit::{Flit, Header};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::index_width;
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{assign, bit, members};
+use crate::hw::set::{assign, bit, contains, members};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
@@ -30,15 +29,23 @@ pub struct LaneBuffer {
     lanes: Box<[Lane]>,
     /// The lanes with a packet that has not started.
     waiting: u64,
-    turn: RrArbiter,
+    picker: LanePicker,
     reader: FlitCounter,
     lane: u8,
 }
 
 impl LaneBuffer {
+    /// The port of a waiting lane's next packet, as a set.
     #[inline(always)]
-    fn request_of(&self, lane: usize, ready: Ready<'_>) -> u64 {
-        bit(self.lanes[lane].packets.front().port.into()) & ready.ports(lane)
+    fn want(&self, lane: usize) -> u64 {
+        bit(self.lanes[lane].packets.front().port.into())
+    }
+
+    /// The waiting lanes whose next packet wants one of their `ports`.
+    #[inline(always)]
+    fn lanes_wanting(&self, ports: impl Fn(usize) -> u64) -> u64 {
+        let wants = |lane| u64::from(self.want(lane) & ports(lane) != 0) << lane;
+        members(self.waiting).map(wants).sum()
     }
 
     /// The payload and header RAMs, in which the lanes lie one after the other.
@@ -75,7 +82,7 @@ impl InputBuffer for LaneBuffer {
         Ok(Self {
             lanes: vec![lane; shape.lanes].into(),
             waiting: 0,
-            turn: RrArbiter::new(shape.lanes),
+            picker: LanePicker::new(shape.lanes),
             reader: FlitCounter::default(),
             lane: 0,
         })
@@ -103,11 +110,18 @@ impl InputBuffer for LaneBuffer {
     }
 
     #[inline(always)]
+    fn wanted_port(&self, lane: usize) -> Option<usize> {
+        contains(self.waiting, lane).then_some(self.lanes[lane].packets.front().port.into())
+    }
+
+    #[inline(always)]
     fn request(&self, ready: Ready<'_>) -> u64 {
+        let asks = |lane| self.want(lane) & ready.credited(lane) & ready.free_ports;
         if self.lanes.len() == 1 {
-            return self.request_of(0, ready);
+            return asks(0);
         }
-        members(self.waiting).fold(0, |ports, lane| ports | self.request_of(lane, ready))
+        let may_ask = self.picker.may_ask(|| self.lanes_wanting(|lane| ready.credited(lane)));
+        members(self.waiting & may_ask).fold(0, |ports, lane| ports | asks(lane))
     }
 
     #[inline(always)]
@@ -115,9 +129,8 @@ impl InputBuffer for LaneBuffer {
         let lane = if self.lanes.len() == 1 {
             0
         } else {
-            let asks = |lane| (self.request_of(lane, ready) >> port & 1) << lane;
-            let asking = members(self.waiting).fold(0, |lanes, lane| lanes | asks(lane));
-            self.turn.grant(asking)
+            let credited = self.lanes_wanting(|lane| ready.credited(lane));
+            self.picker.choose(credited, self.lanes_wanting(|_| bit(port)))
         };
         let packets = &mut self.lanes[lane].packets;
         self.reader.start(packets.pop().body);
@@ -160,7 +173,7 @@ impl InputBuffer for LaneBuffer {
             );
         }
         if lanes > 1 {
-            scope!(probe, "g_lanes.u_turn", self.turn.registers(probe));
+            scope!(probe, "g_lanes.u_picker", self.picker.registers(probe));
         }
         scope!(probe, "u_reader", self.reader.registers(probe));
     }

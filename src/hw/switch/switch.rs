@@ -6,6 +6,7 @@
 use anyhow::{Result, ensure};
 
 use super::allocator::{Allocator, Bidders};
+use super::credit_turns::CreditTurns;
 use super::crossbar::Crossbar;
 use super::exchange_buffer::ExchangeBuffer;
 use super::input_buffer::{BufferShape, InputBuffer};
@@ -53,6 +54,7 @@ pub struct Switch {
     waiting: u64,
     reading: u64,
     route: Route,
+    turns: CreditTurns,
     allocator: Allocator,
     pub crossbar: Crossbar,
     pub ports: usize,
@@ -63,6 +65,7 @@ pub struct Switch {
 struct Round<'a, B, W> {
     buffers: &'a mut [B],
     crossbar: &'a mut Crossbar,
+    turns: &'a mut CreditTurns,
     wires: &'a mut W,
     waiting: u64,
     reading: u64,
@@ -95,13 +98,14 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
 
     #[inline(always)]
     fn request(&self, input: usize) -> u64 {
-        self.buffers[input].request(self.crossbar.ready())
+        self.buffers[input].request(self.crossbar.ready(self.turns.barred_lanes(input)))
     }
 
     #[inline(always)]
     fn grant(&mut self, input: usize, output: usize) {
         let buffer = &mut self.buffers[input];
-        buffer.start(output, self.crossbar.ready());
+        buffer.start(output, self.crossbar.ready(self.turns.barred_lanes(input)));
+        self.turns.started(input, output, buffer.lane().into(), self.crossbar);
         self.crossbar.connect(input, output);
         assign(&mut self.waiting, input, buffer.has_waiting());
         self.reading |= bit(input);
@@ -144,6 +148,7 @@ impl Switch {
             waiting: 0,
             reading: 0,
             route: Route::new(addressing, up_ports, 0, 0),
+            turns: CreditTurns::new(ports, shape.lanes),
             allocator: Allocator::read(parameters, "Allocator", ports, shape.lanes == 1)?,
             crossbar: Crossbar::new(ports, &protocol),
             ports,
@@ -166,8 +171,10 @@ impl Switch {
     pub fn advance(&mut self, wires: &mut impl Wires) {
         let Self { waiting, reading, .. } = *self;
         (self.waiting, self.reading) = with_buffers!(&mut self.buffers, buffers => {
-            let mut round = Round { buffers, crossbar: &mut self.crossbar, wires, waiting, reading };
+            let (crossbar, turns) = (&mut self.crossbar, &mut self.turns);
+            let mut round = Round { buffers, crossbar, turns, wires, waiting, reading };
             round.cross();
+            round.turns.decide(round.buffers, waiting, round.crossbar);
             self.allocator.allocate(&mut round);
             (round.waiting, round.reading)
         });
@@ -240,6 +247,7 @@ impl Twin for Switch {
             scope!(probe, "g_input[{i}].u_buffer.{branch}.u_buffer", buffer.registers(probe, &shape, false));
             holding |= u64::from(buffer.reader().has_more()) << i;
         });
+        scope!(probe, "g_lanes.u_turns", self.turns.registers(probe));
         scope!(probe, "u_allocator", self.allocator.registers(probe));
         scope!(probe, "u_crossbar", self.crossbar.registers(probe, shape.format, holding));
     }
