@@ -1,10 +1,10 @@
 // Shares scarce credits fairly among the inputs of a switch with several lanes.
 //
 // An allocator takes turns by output, not by lane. An input that keeps spending its turn on a free
-// lane would never get the rare credits of a congested one. So where a lane beyond an output has
-// room for only one packet, that room is kept for one input, round-robin among those whose packets
-// want it, even while that input is busy. The wait costs little, as the far queue is nearly full.
-// room_o is combinational.
+// lane would never get the rare credits of a congested one. So each lane of each output is held by
+// one of the inputs that want it, round-robin, until that input starts a packet there. Room for
+// only one packet is kept for the holder, even while it is busy. The wait costs little, as the far
+// queue is nearly full. room_o is combinational.
 module fl_credit_turns #(
   parameter int Ports = 4,
   parameter int Lanes = 2
@@ -22,7 +22,7 @@ module fl_credit_turns #(
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
       logic [Ports-1:0] wanting, holder, starting;
       for (genvar i = 0; i < Ports; i++) begin : g_input
-        assign wanting[i]      = scarce_i[l][o] && want_i[i][l][o];
+        assign wanting[i]      = want_i[i][l][o];
         assign starting[i]     = start_i[i][l];
         assign room_o[i][l][o] = room_i[l][o] && (!scarce_i[l][o] || holder[i]);
       end

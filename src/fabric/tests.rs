@@ -269,6 +269,14 @@ fn a_flow_on_a_free_lane_does_not_tilt_the_sharing_of_a_congested_one() {
 }
 
 #[test]
+fn a_busy_input_keeps_its_claim_on_a_lane_whose_credits_come_and_go() {
+    let network = "topology = { k = 3, n = 2 }\nnic = { packet_flits = 3 }\n\
+                   switch = { queuing = 'dbbm', allocator = 'separable' }";
+    let pairs = [(3, 4), (2, 7), (6, 5), (5, 8), (1, 8), (7, 6), (5, 6), (8, 6), (0, 5), (2, 5)];
+    assert!(!shares(network, &pairs).contains(&0.0));
+}
+
+#[test]
 fn no_long_flow_starves_under_any_buffer_or_allocator() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
     for queuing in ["'1q'", "'exchange'", "'dbbm'", "'dbbm', queues = 3"] {

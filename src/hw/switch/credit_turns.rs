@@ -5,7 +5,7 @@ use super::input_buffer::InputBuffer;
 use crate::hw::common::arbiter::Arbitrate;
 use crate::hw::common::rr_arbiter::RrArbiter;
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{bit, collect, contains, members};
+use crate::hw::set::{bit, collect, members};
 
 /// Empty in a switch with one lane, whose allocator is fair already.
 #[derive(Clone, Debug)]
@@ -15,6 +15,13 @@ pub struct CreditTurns {
     lanes: usize,
     /// For each input, the lanes whose packet must wait for another input in this cycle.
     barred: Box<[u64]>,
+}
+
+/// Those of `inputs` whose next packet in `lane` wants `output`.
+#[inline(always)]
+fn wanting(buffers: &[impl InputBuffer], inputs: u64, output: usize, lane: usize) -> u64 {
+    let wants = |input: usize| u64::from(buffers[input].wanted_port(lane) == Some(output)) << input;
+    members(inputs).map(wants).sum()
 }
 
 impl CreditTurns {
@@ -33,8 +40,7 @@ impl CreditTurns {
         self.barred.fill(0);
         for lane in 0..self.lanes {
             for output in members(crossbar.ready(0).credited(lane) & crossbar.scarce[lane]) {
-                let wants = |&input: &usize| buffers[input].wanted_port(lane) == Some(output);
-                let wanting = collect(members(waiting).filter(wants));
+                let wanting = wanting(buffers, waiting, output, lane);
                 if wanting != 0 {
                     let holder = self.turns[output * self.lanes + lane].pick(wanting);
                     members(wanting & !bit(holder))
@@ -49,10 +55,26 @@ impl CreditTurns {
         self.barred.get(input).copied().unwrap_or(0)
     }
 
+    /// `input` has started a packet. So have the other `starters` of this cycle, whose lanes now
+    /// show packets that the RTL does not see yet.
     #[inline(always)]
-    pub fn started(&mut self, input: usize, output: usize, lane: usize, crossbar: &Crossbar) {
-        if self.lanes != 0 && contains(crossbar.scarce[lane], output) {
-            self.turns[output * self.lanes + lane].advance(input);
+    pub fn started(
+        &mut self,
+        buffers: &[impl InputBuffer],
+        (input, output): (usize, usize),
+        waiting: u64,
+        starters: u64,
+    ) {
+        if self.lanes == 0 {
+            return;
+        }
+        let lane = usize::from(buffers[input].lane());
+        let moved_on =
+            collect(members(starters).filter(|&it| usize::from(buffers[it].lane()) == lane));
+        let rivals = wanting(buffers, waiting & !moved_on, output, lane);
+        let turn = &mut self.turns[output * self.lanes + lane];
+        if turn.pick(rivals | bit(input)) == input {
+            turn.advance(input);
         }
     }
 

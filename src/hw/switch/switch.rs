@@ -69,6 +69,8 @@ struct Round<'a, B, W> {
     wires: &'a mut W,
     waiting: u64,
     reading: u64,
+    /// The inputs that have been granted so far.
+    starters: u64,
 }
 
 impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
@@ -105,11 +107,12 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
     fn grant(&mut self, input: usize, output: usize) {
         let buffer = &mut self.buffers[input];
         buffer.start(output, self.crossbar.ready(self.turns.barred_lanes(input)));
-        self.turns.started(input, output, buffer.lane().into(), self.crossbar);
         self.crossbar.connect(input, output);
         assign(&mut self.waiting, input, buffer.has_waiting());
         self.reading |= bit(input);
         self.wires.credit(input, buffer.lane());
+        self.starters |= bit(input);
+        self.turns.started(self.buffers, (input, output), self.waiting, self.starters);
     }
 }
 
@@ -172,7 +175,7 @@ impl Switch {
         let Self { waiting, reading, .. } = *self;
         (self.waiting, self.reading) = with_buffers!(&mut self.buffers, buffers => {
             let (crossbar, turns) = (&mut self.crossbar, &mut self.turns);
-            let mut round = Round { buffers, crossbar, turns, wires, waiting, reading };
+            let mut round = Round { buffers, crossbar, turns, wires, waiting, reading, starters: 0 };
             round.cross();
             round.turns.decide(round.buffers, waiting, round.crossbar);
             self.allocator.allocate(&mut round);
