@@ -12,7 +12,7 @@ use comfy_table::Table;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 /// Uniform traffic on a k-ary 3-tree, with queues of 16 flits.
 struct Case {
@@ -30,8 +30,9 @@ const CASES: [Case; 4] = [
     Case { name: "512 nodes, b", k: 8, queues: 4, packet_flits: 4, load: 0.5 },
 ];
 
-/// Node-cycles of a run, chosen so that each takes about two seconds.
-const MODEL_WORK: u32 = 16_000_000;
+/// Node-cycles of a run, chosen so that each takes a few seconds.
+const MODEL_WORK: u32 = 8_000_000;
+const BOOKSIM_WORK: u32 = 320_000;
 const RTL_WORK: u32 = 1_280_000;
 
 impl Case {
@@ -57,7 +58,7 @@ impl Case {
 
     fn booksim_rate(&self, booksim: &Path, dir: &Path) -> Result<f64> {
         let Self { k, queues, packet_flits, load, .. } = self;
-        let period = (RTL_WORK / 4 / self.nodes()).max(1000);
+        let period = BOOKSIM_WORK / 2 / self.nodes();
         let configuration = format!(
             "topology=fattree; k={k}; n=3; routing_function=nca; router=iq; num_vcs={queues}; \
              vc_buf_size=16; wait_for_tail_credit=0; sw_allocator=islip; vc_allocator=islip; \
@@ -102,16 +103,18 @@ fn flitlock(arguments: &[&str]) -> Result<(serde_json::Value, f64)> {
     Ok((result, seconds))
 }
 
-/// Flit-hops per CPU second.
+/// Flit-hops per CPU second. A short run comes first, so that no build is timed.
 fn rate(command: &[&str], scenario: &str, cycles: u32) -> Result<f64> {
-    let (result, seconds) =
-        flitlock(&[command, &[scenario, "--cycles", &cycles.to_string()]].concat())?;
+    let run = |cycles: &str| {
+        flitlock(&[command, &[scenario, "--set=warmup=0", "--cycles", cycles]].concat())
+    };
+    run("50")?;
+    let (result, seconds) = run(&cycles.to_string())?;
     Ok(result["flit_hops"].as_f64().context("no flit_hops")? / seconds)
 }
 
-/// The median of each figure that `round` gives. A first round fills the cache and does not count.
+/// The median of each figure that `round` gives.
 fn medians<const N: usize>(mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
-    round()?;
     let rounds: Vec<[f64; N]> = (0..ROUNDS).map(|_| round()).collect::<Result<_>>()?;
     Ok(std::array::from_fn(|index| {
         let mut figures = Vec::from_iter(rounds.iter().map(|round| round[index]));
@@ -137,6 +140,7 @@ fn model_speed(dir: &Path) -> Result<()> {
     let booksim = env::var_os("BOOKSIM").filter(|path| !path.is_empty()).map(PathBuf::from);
     let mut rows = Vec::new();
     for case in &CASES {
+        eprintln!("measuring {}", case.name);
         let scenario = case.write_scenario(dir)?.display().to_string();
         let figures = medians(|| {
             let model = rate(MODEL, &scenario, MODEL_WORK / case.nodes())?;

@@ -14,6 +14,7 @@ module fl_allocator #(
   input  logic                clk_i,
   input  logic                rst_i,
   input  logic [N-1:0][N-1:0] req_i,
+  input  logic                rest_i,  // wavefront only: its priority stays as it is
   output logic [N-1:0][N-1:0] gnt_o
 );
 
@@ -28,7 +29,7 @@ module fl_allocator #(
   end
 
   if (Kind == fl_pkg::Wavefront) begin : g_wavefront
-    fl_wavefront_allocator #(.N(N)) u_allocator (.clk_i, .rst_i, .req_i, .gnt_o);
+    fl_wavefront_allocator #(.N(N)) u_allocator (.clk_i, .rst_i, .req_i, .rest_i, .gnt_o);
   end else if (Kind != fl_pkg::Separable && Kind != fl_pkg::Islip) begin : g_bad_kind
     $fatal(1, "Kind must be an fl_pkg::allocator_e");
   end else if (OneRequest != 0) begin : g_output
@@ -40,6 +41,9 @@ module fl_allocator #(
       .clk_i, .rst_i, .req_i, .gnt_o
     );
   end
+
+  logic unused;
+  assign unused = rest_i;
 
   logic [N-1:0] outputs_granted;
   logic input_asks_twice, input_wins_twice, output_granted_twice;

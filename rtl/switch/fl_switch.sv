@@ -136,6 +136,20 @@ module fl_switch #(
     assign unused = ^{scarce, want, start};
   end
 
+  // A wavefront that turned steadily would lock in phase with packets of one length, or with its
+  // neighbours, and starve inputs. So it rests one time in eight, on a sequence of its own.
+  logic rest;
+  if (Allocator == fl_pkg::Wavefront) begin : g_dither
+    logic [2:0] dice;
+    logic [28:0] unused;
+    fl_generator u_dice (
+      .clk_i, .rst_i, .seed_i(31'({home_i, stage_i})), .next_i(|req), .value_o({unused, dice})
+    );
+    assign rest = dice == '0;
+  end else begin : g_steady
+    assign rest = 1'b0;
+  end
+
   fl_allocator #(
     .N         (Ports),
     .Kind      (Allocator),
@@ -143,7 +157,7 @@ module fl_switch #(
     .Arbiter   (Arbiter),
     .OneRequest(int'(Lanes == 1))
   ) u_allocator (
-    .clk_i, .rst_i, .req_i(req), .gnt_o(gnt)
+    .clk_i, .rst_i, .req_i(req), .rest_i(rest), .gnt_o(gnt)
   );
 
   fl_crossbar #(

@@ -1,16 +1,14 @@
 // Wavefront allocator: sweeps the wrapped diagonals, where (input + output) mod N is constant,
-// and grants each request whose row and column are still free. The matching is maximal. Ports and
-// timing are those of fl_allocator.
-//
-// The first diagonal moves on by one in a cycle with a request, but rests in one such cycle out of
-// eight, at random. A steady rotation would lock in phase with packets of one length, and some
-// inputs would never come first when their output is free.
+// and grants each request whose row and column are still free. The matching is maximal. The first
+// diagonal moves on by one in every cycle with a request and without rest_i. Ports and timing are
+// those of fl_allocator.
 module fl_wavefront_allocator #(
   parameter int N = 4
 ) (
   input  logic                clk_i,
   input  logic                rst_i,
   input  logic [N-1:0][N-1:0] req_i,
+  input  logic                rest_i,
   output logic [N-1:0][N-1:0] gnt_o
 );
 
@@ -40,18 +38,12 @@ module fl_wavefront_allocator #(
     end
   end
 
-  logic [2:0] dice;
-  logic [28:0] unused_dice;
-  fl_generator u_dice (
-    .clk_i, .rst_i, .seed_i('0), .next_i(|req_i), .value_o({unused_dice, dice})
-  );
-
-  logic move;
-  assign move = |req_i && dice != '0;
-
   always_ff @(posedge clk_i) begin
-    if (rst_i) diagonal_q <= '0;
-    else if (move) diagonal_q <= diagonal_q == diagonal_t'(N - 1) ? '0 : diagonal_q + 1'b1;
+    if (rst_i) begin
+      diagonal_q <= '0;
+    end else if (|req_i && !rest_i) begin
+      diagonal_q <= diagonal_q == diagonal_t'(N - 1) ? '0 : diagonal_q + 1'b1;
+    end
   end
 
   logic missed;

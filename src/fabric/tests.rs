@@ -277,6 +277,14 @@ fn a_busy_input_keeps_its_claim_on_a_lane_whose_credits_come_and_go() {
 }
 
 #[test]
+fn the_wavefronts_of_neighbouring_switches_do_not_keep_step() {
+    let network = "topology = { k = 4, n = 2 }\nswitch = { allocator = 'wavefront' }";
+    let pairs =
+        [(10, 11), (9, 9), (1, 14), (10, 10), (11, 15), (13, 12), (7, 15), (2, 15), (8, 15)];
+    assert!(!shares(network, &pairs).contains(&0.0));
+}
+
+#[test]
 fn no_long_flow_starves_under_any_buffer_or_allocator() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
     for queuing in ["'1q'", "'exchange'", "'dbbm'", "'dbbm', queues = 3"] {

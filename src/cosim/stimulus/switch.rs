@@ -3,27 +3,29 @@
 use super::sender::{FarEnds, SAME_DESTINATION, legal_address};
 use super::{Dice, Knob, Stimulus};
 use crate::hw::set::bit;
-use crate::hw::switch::allocator::AllocatorBlock;
+use crate::hw::switch::allocator::{AllocatorBlock, AllocatorInputs};
 use crate::hw::switch::switch::{Switch, SwitchInputs};
 
 #[derive(Default)]
 pub struct RequestMatrix;
 
 impl Stimulus<AllocatorBlock> for RequestMatrix {
-    fn shape(&self, dice: &mut Dice, twin: &AllocatorBlock, req: &mut Vec<u64>) {
+    fn shape(&self, dice: &mut Dice, twin: &AllocatorBlock, inputs: &mut AllocatorInputs) {
         const ACTIVE: Knob = Knob(0);
         const DENSITY: Knob = Knob(1);
         const SAME_OUTPUT: Knob = Knob(2);
-        req.fill_with(|| match (dice.chance(ACTIVE), twin.one_request) {
+        const REST: Knob = Knob(3);
+        inputs.rest &= dice.chance(REST);
+        inputs.req.fill_with(|| match (dice.chance(ACTIVE), twin.one_request) {
             (false, _) => 0,
             (true, false) => dice.set(DENSITY, twin.n),
             (true, true) => bit(dice.biased(SAME_OUTPUT, twin.n)),
         });
     }
 
-    fn constrain(&mut self, twin: &AllocatorBlock, req: &mut Vec<u64>) {
+    fn constrain(&mut self, twin: &AllocatorBlock, inputs: &mut AllocatorInputs) {
         if twin.one_request {
-            req.iter_mut().for_each(|row| *row &= row.wrapping_neg());
+            inputs.req.iter_mut().for_each(|row| *row &= row.wrapping_neg());
         }
     }
 }

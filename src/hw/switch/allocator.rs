@@ -22,6 +22,11 @@ pub trait Bidders {
     fn request(&self, input: usize) -> u64;
 
     fn grant(&mut self, input: usize, output: usize);
+
+    /// `rest_i`. A wavefront asks once in each cycle with a request.
+    fn rest(&mut self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -100,6 +105,7 @@ pub struct AllocatorBlock {
 /// Requests and grants as one row for each input.
 struct Rows<'a> {
     req: &'a [u64],
+    rest: bool,
     gnt: [u64; MAX_SET],
 }
 
@@ -115,19 +121,29 @@ impl Bidders for Rows<'_> {
     fn grant(&mut self, input: usize, output: usize) {
         self.gnt[input] |= bit(output);
     }
+
+    fn rest(&mut self) -> bool {
+        self.rest
+    }
 }
 
 impl AllocatorBlock {
-    fn grants(&mut self, req: &[u64]) -> [u64; MAX_SET] {
-        let mut rows = Rows { req, gnt: [0; MAX_SET] };
+    fn grants(&mut self, req: &[u64], rest: bool) -> [u64; MAX_SET] {
+        let mut rows = Rows { req, rest, gnt: [0; MAX_SET] };
         self.allocator.allocate(&mut rows);
         rows.gnt
     }
 }
 
+#[derive(Debug, Default)]
+pub struct AllocatorInputs {
+    pub req: Vec<u64>,
+    pub rest: bool,
+}
+
 impl Twin for AllocatorBlock {
     const MODULE: &'static str = "fl_allocator";
-    type Inputs = Vec<u64>;
+    type Inputs = AllocatorInputs;
 
     fn new(parameters: &mut Parameters) -> Result<Self> {
         let n = parameters.number("N", 4, 1..=MAX_SET, "Inputs, and outputs")?;
@@ -136,16 +152,21 @@ impl Twin for AllocatorBlock {
         Ok(Self { n, one_request, allocator: Allocator::read(parameters, "Kind", n, one_request)? })
     }
 
-    fn pins(&self, req: &mut Vec<u64>, pins: &mut impl Pins) {
-        pins.array("req_i", self.n as u32, self.n, req);
+    fn pins(&self, inputs: &mut AllocatorInputs, pins: &mut impl Pins) {
+        pins.array("req_i", self.n as u32, self.n, &mut inputs.req);
+        pins.flag("rest_i", &mut inputs.rest);
     }
 
     fn registers(&self, probe: &mut impl Probe) {
         self.allocator.registers(probe);
     }
 
-    fn tick(&mut self, req: &Vec<u64>, outputs: &mut impl Probe) {
-        outputs.array("gnt_o", self.n as u32, self.grants(req).into_iter().take(self.n));
+    fn tick(&mut self, inputs: &AllocatorInputs, outputs: &mut impl Probe) {
+        outputs.array(
+            "gnt_o",
+            self.n as u32,
+            self.grants(&inputs.req, inputs.rest).into_iter().take(self.n),
+        );
     }
 }
 
@@ -167,27 +188,25 @@ mod tests {
     #[test]
     fn islip_pointers_fall_out_of_step_under_full_load() {
         let mut islip = allocator(&[("N", "4")]);
-        assert_eq!([(); 6].map(|()| matched(&islip.grants(&[15; 4]))), [1, 2, 3, 4, 4, 4]);
+        assert_eq!([(); 6].map(|()| matched(&islip.grants(&[15; 4], false))), [1, 2, 3, 4, 4, 4]);
     }
 
     #[test]
     fn each_islip_iteration_matches_one_more_pair_from_reset() {
         for iterations in 1..=4 {
             let mut islip = allocator(&[("N", "5"), ("Iterations", &iterations.to_string())]);
-            assert_eq!(matched(&islip.grants(&[31; 5])), iterations);
+            assert_eq!(matched(&islip.grants(&[31; 5], false)), iterations);
         }
     }
 
     #[test]
-    fn wavefront_starts_on_the_next_diagonal_after_seven_uses_in_eight() {
+    fn wavefront_starts_on_the_next_diagonal_after_each_use_without_rest() {
         let mut wavefront = allocator(&[("N", "3"), ("Kind", "wavefront")]);
-        assert_eq!(wavefront.grants(&[7; 3])[..3], [1, 4, 2]);
-        assert_eq!(wavefront.grants(&[0; 3])[..3], [0, 0, 0]);
-        assert_eq!(wavefront.grants(&[7; 3])[..3], [2, 1, 4]);
-        let diagonals = Vec::from_iter((0..8000).map(|_| wavefront.grants(&[7; 3])[0].ilog2()));
-        let steps = Vec::from_iter(diagonals.windows(2).map(|pair| (pair[1] + 3 - pair[0]) % 3));
-        let rests = steps.iter().filter(|&&step| step == 0).count();
-        assert!(!steps.contains(&2) && (900..1100).contains(&rests), "{rests} rests");
+        assert_eq!(wavefront.grants(&[7; 3], false)[..3], [1, 4, 2]);
+        assert_eq!(wavefront.grants(&[0; 3], false)[..3], [0, 0, 0]);
+        assert_eq!(wavefront.grants(&[7; 3], false)[..3], [2, 1, 4]);
+        assert_eq!(wavefront.grants(&[7; 3], true)[..3], [4, 2, 1]);
+        assert_eq!(wavefront.grants(&[7; 3], false)[..3], [4, 2, 1]);
     }
 
     #[test]
@@ -202,7 +221,7 @@ mod tests {
             let mut lean = allocator(&[("N", "5"), ("Kind", kind), other, ("OneRequest", "1")]);
             for _ in 0..2000 {
                 let req = [(); 5].map(|()| bit(random.random_range(0..7)) & 31);
-                assert_eq!(whole.grants(&req), lean.grants(&req));
+                assert_eq!(whole.grants(&req, false), lean.grants(&req, false));
             }
         }
     }

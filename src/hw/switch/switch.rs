@@ -13,6 +13,7 @@ use super::input_buffer::{BufferShape, InputBuffer};
 use super::lane_buffer::LaneBuffer;
 use super::route::Route;
 use crate::hw::Twin;
+use crate::hw::common::generator::Generator;
 use crate::hw::flit::{Addressing, Flit, LinkInputs, Protocol};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
@@ -56,6 +57,9 @@ pub struct Switch {
     route: Route,
     turns: CreditTurns,
     allocator: Allocator,
+    /// For a wavefront; the seed comes from the straps.
+    dice: Generator,
+    seed: u32,
     pub crossbar: Crossbar,
     pub ports: usize,
     pub protocol: Protocol,
@@ -66,6 +70,7 @@ struct Round<'a, B, W> {
     buffers: &'a mut [B],
     crossbar: &'a mut Crossbar,
     turns: &'a mut CreditTurns,
+    dice: (&'a mut Generator, u32),
     wires: &'a mut W,
     waiting: u64,
     reading: u64,
@@ -114,6 +119,11 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
         self.starters |= bit(input);
         self.turns.started(self.buffers, (input, output), self.waiting, self.starters);
     }
+
+    fn rest(&mut self) -> bool {
+        let (dice, seed) = &mut self.dice;
+        dice.draw(*seed).is_multiple_of(8)
+    }
 }
 
 impl Switch {
@@ -151,6 +161,8 @@ impl Switch {
             waiting: 0,
             reading: 0,
             route: Route::new(addressing, up_ports, 0, 0),
+            dice: Generator::default(),
+            seed: 0,
             turns: CreditTurns::new(ports, shape.lanes),
             allocator: Allocator::read(parameters, "Allocator", ports, shape.lanes == 1)?,
             crossbar: Crossbar::new(ports, &protocol),
@@ -162,6 +174,7 @@ impl Switch {
     pub fn strap(&mut self, stage: u32, home: u32) {
         let addressing = self.protocol.addressing;
         self.route = Route::new(addressing, self.ports - addressing.radix as usize, stage, home);
+        self.seed = home << index_width(addressing.stages as usize) | stage;
     }
 
     /// Whether `advance` would change nothing.
@@ -175,7 +188,8 @@ impl Switch {
         let Self { waiting, reading, .. } = *self;
         (self.waiting, self.reading) = with_buffers!(&mut self.buffers, buffers => {
             let (crossbar, turns) = (&mut self.crossbar, &mut self.turns);
-            let mut round = Round { buffers, crossbar, turns, wires, waiting, reading, starters: 0 };
+            let dice = (&mut self.dice, self.seed);
+            let mut round = Round { buffers, crossbar, turns, dice, wires, waiting, reading, starters: 0 };
             round.cross();
             round.turns.decide(round.buffers, waiting, round.crossbar);
             self.allocator.allocate(&mut round);
@@ -251,6 +265,9 @@ impl Twin for Switch {
             holding |= u64::from(buffer.reader().has_more()) << i;
         });
         scope!(probe, "g_lanes.u_turns", self.turns.registers(probe));
+        if matches!(self.allocator, Allocator::Wavefront(_)) {
+            scope!(probe, "g_dither.u_dice", self.dice.registers(probe));
+        }
         scope!(probe, "u_allocator", self.allocator.registers(probe));
         scope!(probe, "u_crossbar", self.crossbar.registers(probe, shape.format, holding));
     }

@@ -1,16 +1,13 @@
 //! Twin of `fl_wavefront_allocator`: sweeps the wrapped diagonals of the request matrix.
 
 use super::allocator::Bidders;
-use crate::hw::Twin;
-use crate::hw::common::generator::Generator;
 use crate::hw::pkg::index_width;
-use crate::hw::probe::{Probe, scope};
+use crate::hw::probe::Probe;
 use crate::hw::set::{bit, contains, members};
 
 #[derive(Clone, Debug)]
 pub struct WavefrontAllocator {
     diagonal: usize,
-    dice: Generator,
     /// For each diagonal in the order of the sweep, the inputs with a request on it; empty between
     /// cycles.
     waves: Box<[u64]>,
@@ -18,7 +15,7 @@ pub struct WavefrontAllocator {
 
 impl WavefrontAllocator {
     pub fn new(n: usize) -> Self {
-        Self { diagonal: 0, dice: Generator::default(), waves: vec![0; n].into() }
+        Self { diagonal: 0, waves: vec![0; n].into() }
     }
 
     pub fn allocate(&mut self, bidders: &mut impl Bidders) {
@@ -43,13 +40,12 @@ impl WavefrontAllocator {
                 }
             }
         }
-        if waves != 0 && !self.dice.draw(0).is_multiple_of(8) {
+        if waves != 0 && !bidders.rest() {
             self.diagonal = (self.diagonal + 1) % n;
         }
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {
         probe.value("diagonal_q", index_width(self.waves.len()), self.diagonal);
-        scope!(probe, "u_dice", self.dice.registers(probe));
     }
 }
