@@ -10,6 +10,7 @@ use super::sinks::{Answer, Sinks};
 use super::sources::Sources;
 use crate::hw::flit::Protocol;
 use crate::report::statistics::{ClassStatistics, TrafficResult};
+use crate::report::tables::counted;
 use crate::scenario::Scenario;
 use crate::workload::{NewFlow, Workload};
 
@@ -217,7 +218,10 @@ impl Testbench {
                 "cycle {}: over {MAX_OPEN_FLOWS} flows are waiting; lower the load or the cycles",
                 self.cycle
             )),
-            None if lost > 0 => Some(format!("scoreboard: {lost} flits were sent and are nowhere")),
+            None if lost > 0 => Some(format!(
+                "scoreboard: {} left a host and reached no buffer",
+                counted(lost, "flit")
+            )),
             None if delivered_flits == 0 => Some("no flit arrived, so nothing was checked".into()),
             None => None,
         };
@@ -263,8 +267,9 @@ impl Testbench {
         });
         let (open, backlog) = (self.ledger.flows.len(), network.backlog());
         format!(
-            "watchdog: no host has sent or taken a flit since cycle {}, and {open} flows are stuck{}{}",
+            "watchdog: no host has sent or taken a flit since cycle {}, with {} stuck{}{}",
             self.last_progress,
+            counted(open as u64, "flow"),
             first_few(flows, open),
             first_few(backlog.iter().cloned(), backlog.len())
         )

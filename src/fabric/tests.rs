@@ -408,5 +408,5 @@ fn the_scoreboard_catches_each_kind_of_fault() {
 fn a_flit_that_is_nowhere_at_the_end_is_lost() {
     let outcome = tampered(50, |_, _, _| {});
     assert_eq!(outcome.traffic.lost, 1);
-    assert!(outcome.cause.unwrap().contains("1 flits were sent and are nowhere"));
+    assert!(outcome.cause.unwrap().contains("1 flit left a host and reached no buffer"));
 }

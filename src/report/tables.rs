@@ -32,6 +32,11 @@ fn count(number: u64) -> String {
     number.separate_with_commas()
 }
 
+/// A number of things, as in "1 cycle" and "2,000 cycles".
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 /// One line for each of several runs.
 pub fn summary(results: &[RunResult]) -> String {
     let rows = results.iter().map(|result| {
@@ -61,7 +66,7 @@ impl Display for RunResult {
         self.cause.iter().try_for_each(|cause| writeln!(f, "\n{cause}\n"))?;
         self.artifacts.fmt(f)?;
 
-        write!(f, "{} {}: {} cycles", self.result, self.name, count(self.cycles))?;
+        write!(f, "{} {}: {}", self.result, self.name, counted(self.cycles, "cycle"))?;
         match &self.comparison {
             Some(comparison) => writeln!(f, ", {} bits compared", count(comparison.compared_bits)),
             None => writeln!(f),
@@ -73,12 +78,8 @@ impl Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let what = if self.compare == "all" { "all outputs and registers" } else { "ONLY outputs" };
         let except = if self.ignore.is_empty() { "" } else { " EXCEPT " };
-        let (ignored, resets) = (self.ignore.join(", "), count(self.resets));
-        line(
-            f,
-            "compared",
-            format_args!("{what}{except}{ignored}, through {resets} mid-run resets"),
-        )?;
+        let (ignored, resets) = (self.ignore.join(", "), counted(self.resets, "mid-run reset"));
+        line(f, "compared", format_args!("{what}{except}{ignored}, through {resets}"))?;
         if self.covers.is_empty() {
             return Ok(());
         }
@@ -91,13 +92,10 @@ impl Display for Comparison {
 
 impl Display for Audit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (flip_flops, rams) = (count(self.flip_flops as u64), self.rams);
+        let flip_flops = counted(self.flip_flops as u64, "flip-flop");
+        let rams = counted(self.rams as u64, "RAM");
         let verdict = if self.unchecked.is_empty() { "all compared" } else { "NOT all compared" };
-        line(
-            f,
-            "audit",
-            format_args!("Yosys finds {flip_flops} flip-flops and {rams} RAMs, {verdict}"),
-        )
+        line(f, "audit", format_args!("Yosys finds {flip_flops} and {rams}, {verdict}"))
     }
 }
 
@@ -109,11 +107,12 @@ impl Display for TrafficResult {
                 .iter()
                 .try_for_each(|it| line(f, "workload", format_args!("{name}: {it}")))?;
         }
-        let [hops, lost, reordered, unfinished] =
-            [self.flit_hops, self.lost, self.reordered, self.unfinished].map(count);
         let text = format!(
-            "{hops} flit-hops, {lost} flits lost, {reordered} packets reordered, \
-             {unfinished} flows unfinished"
+            "{}, {} lost, {} reordered, {} unfinished",
+            counted(self.flit_hops, "flit-hop"),
+            counted(self.lost, "flit"),
+            counted(self.reordered, "packet"),
+            counted(self.unfinished, "flow")
         );
         line(f, "traffic", text)?;
 
@@ -162,8 +161,7 @@ impl Display for Artifacts {
         self.waveform.iter().try_for_each(|file| line(f, "waveform", file))?;
         let Some(replay) = &self.replay else { return Ok(()) };
         line(f, "replay", replay)?;
-        let shrunk =
-            self.shrunk_cycles.map(|cycles| format!("to {cycles} cycles: {replay} --shrunk"));
-        shrunk.iter().try_for_each(|text| line(f, "shrunk", text))
+        let Some(cycles) = self.shrunk_cycles else { return Ok(()) };
+        line(f, "shrunk", format_args!("to {}: {replay} --shrunk", counted(cycles as u64, "cycle")))
     }
 }
