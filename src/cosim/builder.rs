@@ -74,15 +74,17 @@ impl Builder {
         arguments.extend(top.overrides().chain(sources.arguments("rtl")));
         let mut public = vec![(top.module, "*_i"), (top.module, "*_o")];
         if purpose == Purpose::Speed {
-            // Only the newer releases have the flag; the older have assertions off by default.
-            arguments.extend(self.has_flag("--no-assert").then(|| "--no-assert".into()));
+            arguments.push("--no-assert".into());
         } else {
             arguments.push("--assert".into());
             public.push(("*", "*_q"));
         }
         if purpose == Purpose::Block {
             arguments.push("--coverage-user".into());
-            public.push((top.module, "*"));
+            // Older releases write C++ that does not compile if a genvar is public.
+            if tools::verilator_is_at_least(&self.verilator.version, 5.052) {
+                public.push((top.module, "*"));
+            }
         }
         let rule = |(module, var)| format!("public_flat_rd -module \"{module}\" -var \"{var}\"\n");
         let control =
@@ -130,10 +132,6 @@ impl Builder {
             .map_err(ToolError)?
             .trim_end()
             .into())
-    }
-
-    fn has_flag(&self, flag: &str) -> bool {
-        tools::run(Command::new(&self.verilator.path).args([flag, "--version"])).is_ok()
     }
 
     fn compile_design(&self, obj: &Path, runtime: &Path, library: &Path) -> Result<()> {

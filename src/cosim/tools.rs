@@ -31,15 +31,18 @@ pub struct Wanted {
     advice: &'static str,
 }
 
+/// `version` is what `verilator --version` prints.
+pub fn verilator_is_at_least(version: &str, release: f64) -> bool {
+    let number = version.split_whitespace().nth(1).and_then(|word| word.parse::<f64>().ok());
+    number.is_some_and(|number| number >= release)
+}
+
 pub const VERILATOR: Wanted = Wanted {
     title: "Verilator 5.006 or later",
     program: "verilator",
     variable: "VERILATOR",
     version_arguments: &["--version"],
-    is_suitable: |version| {
-        let number = version.split_whitespace().nth(1).and_then(|word| word.parse::<f64>().ok());
-        number.is_some_and(|number| number >= 5.006)
-    },
+    is_suitable: |version| verilator_is_at_least(version, 5.006),
     advice: "run `make tools` in a checkout of flitlock, or `conda install -c conda-forge \
              verilator=5.052`, or `apt install verilator`. `flitlock sim` runs without it",
 };

@@ -91,7 +91,11 @@ fn a_signal_that_only_one_twin_has() {
             ["fl_fifo.count_q", "8-bit register", "3-bit register"],
         ),
         ("rst_i,\n", "rst_i, input logic flush_i,\n", ["fl_fifo.flush_i", "1-bit input", "absent"]),
-        ("rst_i,\n", "rst_i, output logic debug,\n", ["fl_fifo.debug", "1-bit output", "absent"]),
+        (
+            "rst_i,\n",
+            "rst_i, output logic debug_o,\n",
+            ["fl_fifo.debug_o", "1-bit output", "absent"],
+        ),
     ] {
         let workspace = Workspace::new();
         workspace.edit_rtl(FIFO, old, new);
@@ -101,6 +105,16 @@ fn a_signal_that_only_one_twin_has() {
         workspace.edit_rtl(FIFO, new, old);
         workspace.run("replay flitlock-out/fifo-seed1 --rtl-dir edited").exits(0);
     }
+}
+
+#[test]
+fn a_port_without_a_suffix_is_seen_from_verilator_5_052_on() {
+    let workspace = Workspace::new();
+    workspace.edit_rtl(FIFO, "rst_i,\n", "rst_i, input logic flush,\n");
+    let run = workspace.run("cosim fifo --rtl-dir edited --json");
+    let result: Value = serde_json::from_str(&run.stdout).unwrap();
+    let is_seen = result["tools"]["verilator"].as_str().unwrap() >= "Verilator 5.052";
+    assert_eq!(result["mismatch"]["signal"].as_str(), is_seen.then_some("fl_fifo.flush"));
 }
 
 #[test]
