@@ -115,7 +115,10 @@ impl Builder {
         let (root, list) = (self.verilator_root()?, fs::read(obj.join("Vdesign__verFiles.dat"))?);
         for line in String::from_utf8_lossy(&list).lines().filter(|line| line.starts_with("S ")) {
             let file = Path::new(line.rsplit('"').nth(1).unwrap_or_default());
-            let is_verilators = file.starts_with(&root) || file.ends_with("verilator_bin");
+            // Older releases cut a listed path at its first space.
+            let is_cut_root = root.to_string_lossy().split(' ').next() == file.to_str();
+            let is_verilators =
+                file.starts_with(&root) || is_cut_root || file.ends_with("verilator_bin");
             let is_outside = file.is_absolute() && !is_verilators;
             ensure!(
                 !is_outside,

@@ -192,7 +192,7 @@ fn no_other_file_can_stand_in_for_the_one_that_was_edited() {
 
     workspace.write("outside.svh", "");
     add(&workspace, ARBITER, &format!("`include \"{}\"", workspace.path("outside.svh").display()));
-    workspace.run(command).exits(2).says("outside.svh; copy or link it");
+    workspace.run(command).exits(2).says("copy or link it into --rtl-dir");
 }
 
 #[test]

@@ -41,8 +41,8 @@ impl Assembly {
         match self {
             Self::Parts => ensure!(nodes <= 4096, "RTL runs take at most 4096 nodes, not {nodes}"),
             Self::Fabric => ensure!(
-                nodes <= 64 && latency <= 64,
-                "--fabric takes at most 64 nodes and links of 64 cycles; leave it out for this network"
+                nodes <= 32 && latency <= 64,
+                "--fabric takes at most 32 nodes and links of 64 cycles; leave it out for this network"
             ),
         }
         Ok(())
