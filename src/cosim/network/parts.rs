@@ -22,6 +22,7 @@ use crate::fabric::host_side::{HostActions, HostSide};
 use crate::fabric::links::Links;
 use crate::fabric::topology::Topology;
 use crate::hw::Twin;
+use crate::hw::flit::Addressing;
 use crate::hw::nic::nic::{HostPins, Nic, NicInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::switch::switch::{Switch, SwitchInputs};
@@ -35,7 +36,7 @@ pub fn designs(scenario: &Scenario) -> Result<[(Top, Declaration); 2]> {
     }
 
     let (k, parameters) = (scenario.topology.k, FatTree::parameters(scenario));
-    let ports = if scenario.topology.n > 1 { 2 * k } else { k };
+    let ports = k + Topology::up_ports(Addressing::new(k, scenario.topology.n)?);
     Ok([design::<Switch>(parameters.clone().with("Ports", ports))?, design::<Nic>(parameters)?])
 }
 
