@@ -9,6 +9,7 @@ mod cosim;
 mod fabric;
 mod flow;
 mod hw;
+mod input;
 mod report;
 mod scenario;
 mod workload;

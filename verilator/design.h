@@ -40,6 +40,7 @@ class Design {
   virtual bool eval() = 0;
   virtual const char* stop_message() const = 0;
 
+  virtual void clear_coverage() = 0;
   virtual void write_coverage(const char* path) = 0;
 };
 

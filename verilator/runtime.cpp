@@ -117,6 +117,8 @@ bool VerilatedDesign::eval() {
 
 const char* VerilatedDesign::stop_message() const { return stop_message_.c_str(); }
 
+void VerilatedDesign::clear_coverage() { context_.coveragep()->zero(); }
+
 void VerilatedDesign::write_coverage(const char* path) {
   try {
     context_.coveragep()->write(path);

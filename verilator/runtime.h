@@ -26,6 +26,7 @@ class VerilatedDesign : public Design {
   const Variable& variable(std::size_t index) const override;
   bool eval() override;
   const char* stop_message() const override;
+  void clear_coverage() override;
   void write_coverage(const char* path) override;
 
  protected:

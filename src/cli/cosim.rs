@@ -10,7 +10,7 @@ use clap::Args;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::options::{Output, Overrides, sources};
+use super::options::{Output, Overrides, parameter, sources};
 use crate::cosim::block::BlockSetup;
 use crate::cosim::catalogue::{self, BLOCKS, Block};
 use crate::cosim::harness::Harness;
@@ -23,9 +23,10 @@ use crate::flow::audit;
 use crate::flow::failure::Saver;
 use crate::flow::job::Job;
 use crate::hw::parameters::Parameters;
+use crate::input::text::alternatives;
 use crate::report::result::{RunResult, SCHEMA, Verdict};
 use crate::report::{progress, tables};
-use crate::scenario::{self, text::alternatives};
+use crate::scenario;
 
 const DEFAULT_CYCLES: u64 = 100_000;
 
@@ -76,11 +77,6 @@ pub struct Arguments {
 
     #[command(flatten)]
     output: Output,
-}
-
-pub fn parameter(text: &str) -> Result<(String, String)> {
-    let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
-    Ok((name.trim().into(), value.trim().into()))
 }
 
 /// The results of several targets.
@@ -156,7 +152,7 @@ impl Arguments {
 
     fn network_job(&self, target: &Path) -> Result<Job> {
         let name = target.to_string_lossy();
-        if !target.exists() && !scenario::is_shipped(&name) {
+        if !target.exists() && scenario::SHELF.find(target).is_none() {
             let mut known = Vec::from_iter(BLOCKS.iter().map(|block| block.name));
             known.extend(scenario::shipped().map(|(name, _)| name));
             bail!("{name} is no block, file or shipped scenario; {}", alternatives(&name, &known));

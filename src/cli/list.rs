@@ -6,14 +6,14 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde::Serialize;
 
-use super::cosim::parameter;
-use super::options::print;
+use super::options::{parameter, print};
 use crate::cosim::catalogue::{self, BLOCKS, Block};
 use crate::cosim::declaration::Signal;
 use crate::hw::parameters::{Parameter, Parameters};
+use crate::input::text::alternatives;
 use crate::report::result::{SCHEMA, Verdict};
 use crate::report::tables::table;
-use crate::scenario::{self, text::alternatives};
+use crate::scenario;
 
 #[derive(Args)]
 pub struct Arguments {

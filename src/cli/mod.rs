@@ -1,10 +1,15 @@
 //! The command line: parses, calls the library and prints.
 
+mod check;
 mod cosim;
 mod list;
+mod mutate;
 mod options;
+mod prove;
+mod regress;
 mod replay;
 mod sim;
+mod vectors;
 
 use std::process::ExitCode;
 
@@ -14,7 +19,7 @@ use crate::cosim::tools::ToolError;
 use crate::report::progress;
 use crate::report::result::Verdict;
 
-const EXIT_STATUS: &str = "Exit status: 0 passed; 1 a mismatch, or a failed assertion or scoreboard; \
+const EXIT_STATUS: &str = "Exit status: 0 passed; 1 a mismatch, or a failed assertion, proof or scoreboard; \
                            2 bad input; 3 a tool is missing or the RTL does not build.";
 
 /// Congestion-management hardware for lossless fat-trees: RTL and Rust models in lockstep
@@ -35,6 +40,16 @@ enum Command {
     Sim(sim::Arguments),
     /// Run a saved failure again
     Replay(replay::Arguments),
+    /// Check your own RTL against a golden model
+    Check(check::Arguments),
+    /// Run a plan of blocks, scenarios and checks, with coverage
+    Regress(regress::Arguments),
+    /// Prove the blocks' rules with SymbiYosys
+    Prove(prove::Arguments),
+    /// Plant faults in the RTL, and see how many lockstep finds
+    Mutate(mutate::Arguments),
+    /// Write a block's golden vectors, with a bench for any simulator
+    Vectors(vectors::Arguments),
 }
 
 /// Runs the `flitlock` command with the arguments of this process.
@@ -44,6 +59,11 @@ pub fn main() -> ExitCode {
         Command::Cosim(arguments) => cosim::run(&arguments),
         Command::Sim(arguments) => sim::run(&arguments),
         Command::Replay(arguments) => replay::run(arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Regress(arguments) => regress::run(&arguments),
+        Command::Prove(arguments) => prove::run(&arguments),
+        Command::Mutate(arguments) => mutate::run(&arguments),
+        Command::Vectors(arguments) => vectors::run(&arguments),
     };
     ExitCode::from(match outcome {
         Ok(Verdict::Pass) => 0,

@@ -43,6 +43,11 @@ impl Output {
     }
 }
 
+pub fn parameter(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
+    Ok((name.trim().into(), value.trim().into()))
+}
+
 /// A reader that leaves early, as `head` does, is no error.
 pub fn print(json: bool, result: &(impl Serialize + Display)) -> Result<()> {
     let text = if json { serde_json::to_string_pretty(result)? + "\n" } else { result.to_string() };

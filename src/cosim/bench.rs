@@ -6,6 +6,7 @@ use super::builder::Top;
 use super::comparer::Comparer;
 use super::declaration::{Declaration, idle_inputs};
 use super::frame::Frame;
+use super::snapshot::Snapshot;
 use super::stimulus::{Dice, Stimulus};
 use crate::hw::Twin;
 use crate::hw::parameters::Parameters;
@@ -25,6 +26,9 @@ pub trait Bench {
 
     /// Shows the outputs for the prepared inputs, and takes the clock edge.
     fn tick(&mut self, comparer: &mut Comparer<'_>);
+
+    /// As `tick`, and keeps the outputs.
+    fn tick_into(&mut self, outputs: &mut Snapshot);
 }
 
 struct TwinBench<T: Twin, S> {
@@ -76,5 +80,9 @@ impl<T: Twin, S: Stimulus<T>> Bench for TwinBench<T, S> {
 
     fn tick(&mut self, comparer: &mut Comparer<'_>) {
         self.twin.tick(&self.inputs, comparer);
+    }
+
+    fn tick_into(&mut self, outputs: &mut Snapshot) {
+        self.twin.tick(&self.inputs, outputs.rewound());
     }
 }

@@ -16,7 +16,7 @@ use super::frame::Frame;
 use super::harness::Harness;
 use super::instance::{Instance, Rig};
 use super::monitor::Monitor;
-use super::stimulus::{Dice, ResetSchedule, Resets};
+use super::player::{Inputs, Player};
 use crate::hw::parameters::Parameters;
 use crate::report::progress::Progress;
 
@@ -43,25 +43,6 @@ impl BlockSetup {
         let name = &self.block;
         let block = catalogue::find(name).with_context(|| format!("there is no block `{name}`"))?;
         (block.bench)(Parameters::new(&self.parameters)).with_context(|| name.clone())
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Inputs<'a> {
-    Random {
-        cycles: u64,
-        resets: Resets,
-    },
-    /// A frame that breaks the block's rules is mended as it is played.
-    Recorded(&'a [Frame]),
-}
-
-impl Inputs<'_> {
-    pub fn cycles(self) -> u64 {
-        match self {
-            Self::Random { cycles, .. } => cycles,
-            Self::Recorded(frames) => frames.len() as u64,
-        }
     }
 }
 
@@ -123,28 +104,16 @@ impl<'a> BlockRig<'a> {
     ) -> Result<(), Box<Finding>> {
         let (bench, instance) = (&mut *self.bench, &mut run.instance);
         let cycles = inputs.cycles();
-        let resets =
-            if let Inputs::Random { resets, .. } = inputs { resets } else { Resets::Never };
-        let (mut dice, mut schedule) =
-            (Dice::new(self.seed), ResetSchedule::new(resets, self.seed));
-        let mut frame = Frame::zero(&self.rig.declaration.inputs);
+        let mut player = Player::new(inputs, self.seed, Frame::zero(&self.rig.declaration.inputs));
 
         bench.reset();
         for cycle in 0..cycles {
             progress.reach(cycle);
-            if let Inputs::Recorded(frames) = inputs {
-                frame.clone_from(&frames[cycle as usize]);
-                bench.prepare(&mut frame, None);
-            } else {
-                frame.reset = schedule.is_due(cycle);
-                dice.reset_will_come = schedule.has_more();
-                dice.next_cycle(&mut frame.bytes);
-                bench.prepare(&mut frame, Some(&mut dice));
-            }
+            let frame = player.next(cycle, bench);
             digest.write_u8(frame.reset.into());
             digest.write(&frame.bytes);
 
-            monitor.cycle(instance, cycle, &frame, |comparer| {
+            monitor.cycle(instance, cycle, frame, |comparer| {
                 bench.registers(comparer);
                 bench.tick(comparer);
             })?;

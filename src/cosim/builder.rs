@@ -40,6 +40,17 @@ pub enum Purpose {
     Speed,
 }
 
+/// What a whole command wants of its builds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    #[default]
+    Plain,
+    /// Lines, toggles and covers are counted.
+    Coverage,
+    /// For RTL that runs once and briefly: compiled without optimisation, and not kept.
+    Throwaway,
+}
+
 /// A top-level module with its parameters.
 #[derive(Clone, Debug)]
 pub struct Top {
@@ -56,6 +67,7 @@ impl Top {
 pub struct Builder {
     pub verilator: Tool,
     pub compiler: Tool,
+    pub style: Style,
     cache: PathBuf,
 }
 
@@ -65,7 +77,7 @@ impl Builder {
         let cache = env::var_os("FLITLOCK_CACHE").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let cache = cache.or_else(|| Some(dirs::cache_dir()?.join("flitlock")));
         let cache = cache.context("there is no home folder for the cache; set FLITLOCK_CACHE")?;
-        Ok(Self { verilator, compiler, cache: std::path::absolute(cache)? })
+        Ok(Self { verilator, compiler, style: Style::Plain, cache: std::path::absolute(cache)? })
     }
 
     pub fn build(&self, sources: &Sources, top: &Top, purpose: Purpose) -> Result<Library> {
@@ -79,19 +91,23 @@ impl Builder {
             arguments.push("--assert".into());
             public.push(("*", "*_q"));
         }
-        if purpose == Purpose::Block {
+        if self.style == Style::Coverage {
+            arguments.extend(["--coverage-line", "--coverage-toggle"].map(String::from));
+        }
+        if self.style == Style::Coverage || purpose == Purpose::Block {
             arguments.push("--coverage-user".into());
-            // Older releases write C++ that does not compile if a genvar is public.
-            if tools::verilator_is_at_least(&self.verilator.version, 5.052) {
-                public.push((top.module, "*"));
-            }
+        }
+        // Older releases write C++ that does not compile if a genvar is public.
+        if purpose == Purpose::Block && tools::verilator_is_at_least(&self.verilator.version, 5.052)
+        {
+            public.push((top.module, "*"));
         }
         let rule = |(module, var)| format!("public_flat_rd -module \"{module}\" -var \"{var}\"\n");
         let control =
             format!("`verilator_config\n{}", String::from_iter(public.into_iter().map(rule)));
 
         let key = digest(&[&self.runtime_key(), &sources.hash, &arguments.join("\n"), &control]);
-        let built = self.cached(&format!("{}-{key}", top.module), |dir| {
+        let fill = |dir: &Path| {
             let runtime = self.runtime()?;
             let _spinner = progress::spinner(format!("building {}", top.module));
             let work = tempfile::tempdir_in(dir)?;
@@ -104,7 +120,12 @@ impl Builder {
             })?;
             self.refuse_outside_files(&work.path().join("obj"))?;
             self.compile_design(&work.path().join("obj"), &runtime, &dir.join("design.so"))
-        })?;
+        };
+        if self.style == Style::Throwaway {
+            let dir = tempfile::tempdir()?;
+            return fill(dir.path()).and_then(|()| Library::load(&dir.path().join("design.so")));
+        }
+        let built = self.cached(&format!("{}-{key}", top.module), fill)?;
         Library::load(&built.join("design.so")).map_err(|error| {
             ToolError(format!("{error:#}; delete {} to build it again", built.display())).into()
         })
@@ -148,7 +169,10 @@ impl Builder {
             names.into_iter().partition(|name| name.contains("__Slow") || name.contains("__Syms"));
         fast.push("shim.cpp".into());
 
-        let units = [("fast", FAST, fast), ("slow", SLOW, slow)];
+        let units = match self.style {
+            Style::Throwaway => vec![("all", SLOW, [fast, slow].concat())],
+            Style::Plain | Style::Coverage => vec![("fast", FAST, fast), ("slow", SLOW, slow)],
+        };
         in_parallel(&units, |(unit, level, files)| {
             let includes = files.iter().map(|file| format!("#include \"{file}\"\n"));
             fs::write(obj.join(format!("{unit}.cc")), String::from_iter(includes))?;
@@ -158,7 +182,8 @@ impl Builder {
         })?;
 
         let mut link = Command::new(&self.compiler.path);
-        link.current_dir(obj).args(["-shared", "-pthread", "fast.o", "slow.o"]);
+        link.current_dir(obj).args(["-shared", "-pthread"]);
+        link.args(units.iter().map(|(unit, ..)| format!("{unit}.o")));
         compiled(link.arg(runtime.join("runtime.o")).arg("-o").arg(library))
     }
 

@@ -32,6 +32,7 @@ mod ffi {
         unsafe fn variable(self: &Design, index: usize) -> &Variable;
         fn eval(self: Pin<&mut Design>) -> bool;
         fn stop_message(self: &Design) -> *const c_char;
+        fn clear_coverage(self: Pin<&mut Design>);
         unsafe fn write_coverage(self: Pin<&mut Design>, path: *const c_char);
     }
 
@@ -137,6 +138,10 @@ impl Design {
         let count = self.inner.pin_mut().list_variables();
         // SAFETY: the index is below the count just listed.
         (0..count).map(|index| describe(unsafe { self.inner.variable(index) })).collect()
+    }
+
+    pub fn clear_coverage(&mut self) {
+        self.inner.pin_mut().clear_coverage();
     }
 
     pub fn write_coverage(&mut self, path: &Path) -> Result<()> {

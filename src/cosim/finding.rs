@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::result::Difference;
+use crate::report::result::{Difference, Fault};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +24,17 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn fault(&self) -> Fault {
+        let Cause::Stopped(message) = &self.cause else { return Fault::Mismatch };
+        let signs = [
+            ("'assert' failed", Fault::Assertion),
+            ("'assume' failed", Fault::Assertion),
+            (": $finish", Fault::Finish),
+            ("did not converge", Fault::Loop),
+        ];
+        signs.iter().find(|(sign, _)| message.contains(sign)).map_or(Fault::Fatal, |it| it.1)
+    }
+
     /// The same for two showings of one fault: the first signal's own name, or the first message.
     pub fn signature(&self) -> &str {
         match &self.cause {

@@ -64,7 +64,10 @@ impl Instance {
             self.design.write(self.rig.binding.reset, &[reset]);
             self.clock(0, false)?;
         }
-        self.clock(0, true)
+        self.clock(0, true)?;
+        // Leaving a random initial value is no toggle that the stimulus earned.
+        self.design.clear_coverage();
+        Ok(())
     }
 
     /// Applies the inputs and lets them settle, with the clock low.

@@ -9,10 +9,11 @@ use anyhow::Result;
 use bitvec::order::Lsb0;
 use bitvec::view::BitView;
 
-use super::block::{BlockRig, Inputs};
+use super::block::BlockRig;
 use super::finding::Finding;
 use super::frame::Frame;
 use super::monitor::{Monitor, Tape};
+use super::player::Inputs;
 use crate::report::progress::Progress;
 
 /// Bit by bit is slow, and pays only for a stimulus that is short enough to read.

@@ -13,6 +13,8 @@ static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rtl");
 const EMBEDDED_ORIGIN: &str = "embedded";
 const COMPILED: [&str; 2] = ["sv", "v"];
 const INCLUDED: [&str; 2] = ["svh", "vh"];
+/// A folder with one of these files is a saved failure or a run of jobs, with its own copy of the RTL.
+const OUTPUT_MARKS: [&str; 2] = ["failure.json", "flitlock-run.json"];
 const MAX_ENTRIES: usize = 20_000;
 const MAX_MEBIBYTES: u64 = 32;
 
@@ -45,9 +47,8 @@ impl Sources {
         // Editors leave hidden lock and backup files beside the one being changed.
         let visible = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(dir).min_depth(1).follow_links(true).into_iter();
-        let is_saved_failure = |path: &Path| path.join("failure.json").exists();
-        let entries =
-            walk.filter_entry(|it| visible(it.file_name()) && !is_saved_failure(it.path()));
+        let is_ours = |path: &Path| OUTPUT_MARKS.iter().any(|mark| path.join(mark).exists());
+        let entries = walk.filter_entry(|it| visible(it.file_name()) && !is_ours(it.path()));
         let (mut files, mut bytes) = (BTreeMap::new(), 0);
         for (seen, entry) in entries.enumerate() {
             ensure!(seen < MAX_ENTRIES, "{origin} holds more than {MAX_ENTRIES} files");
@@ -80,6 +81,17 @@ impl Sources {
             hasher.update(format!("{path:?} {}\n", contents.len()).as_bytes()).update(contents);
         }
         Self { origin, hash: hasher.finalize().to_hex()[..16].into(), files }
+    }
+
+    /// Each file's path below the folder, and its contents.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &[u8])> {
+        self.files.iter().map(|(path, contents)| (&**path, &**contents))
+    }
+
+    pub fn with_file(&self, path: &Path, contents: Vec<u8>) -> Self {
+        let mut files = self.files.clone();
+        files.insert(path.into(), contents);
+        Self::new(self.origin.clone(), files)
     }
 
     /// A tool's `message` about a copy in `rtl/`, with the paths that the user knows.

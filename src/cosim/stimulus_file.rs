@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::declaration::Signal;
 use super::frame::{Frame, hex, read_limbs};
+use crate::input::text::read_text;
 use crate::report::files;
-use crate::scenario::text::read_text;
 
 const MAX_MEBIBYTES: u64 = 64;
 

@@ -15,7 +15,7 @@ use crate::cosim::declaration::Declaration;
 use crate::cosim::sources::Sources;
 use crate::cosim::tools::{self, Tool, ToolError};
 use crate::report::progress;
-use crate::report::result::{Audit, RunResult};
+use crate::report::result::{Audit, Fault, RunResult};
 
 #[derive(Deserialize)]
 struct Netlist {
@@ -55,8 +55,10 @@ pub fn add_to(
     designs.iter().try_for_each(|design| add_design(yosys, sources, design, &mut audit))?;
     if !audit.unchecked.is_empty() {
         let list = audit.unchecked.join("\n  ");
-        result
-            .fail(format!("audit: all state must be a compared `*_q`, and this is not:\n  {list}"));
+        result.fail(
+            Fault::Audit,
+            format!("audit: all state must be a compared `*_q`, and this is not:\n  {list}"),
+        );
     }
     result.tools.insert("yosys", yosys.version.clone());
     result.audit = Some(audit);

@@ -9,21 +9,22 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::job::{Done, Job};
-use crate::cosim::block::{BlockRig, BlockSetup, Inputs};
+use crate::cosim::block::{BlockRig, BlockSetup};
 use crate::cosim::builder::Purpose;
 use crate::cosim::finding::{Cause, Finding};
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::{Monitor, Tape};
 use crate::cosim::narrowing::Narrowing;
 use crate::cosim::network::Assembly;
+use crate::cosim::player::Inputs;
 use crate::cosim::shrink::shrink;
 use crate::cosim::stimulus::Resets;
 use crate::cosim::stimulus_file;
 use crate::cosim::waveform::WaveRequest;
+use crate::input::text::read_text;
 use crate::report::files;
 use crate::report::progress::{self, Progress};
 use crate::report::result::Artifacts;
-use crate::scenario::text::read_text;
 
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "failure.json";

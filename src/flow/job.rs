@@ -3,18 +3,19 @@
 use anyhow::Result;
 
 use super::simulate::Experiment;
-use crate::cosim::block::{BlockRig, BlockSetup, Inputs};
+use crate::cosim::block::{BlockRig, BlockSetup};
 use crate::cosim::builder::{Purpose, Top};
-use crate::cosim::covers::covers;
+use crate::cosim::coverage::Coverage;
 use crate::cosim::declaration::Declaration;
 use crate::cosim::finding::{Cause, Finding};
 use crate::cosim::frame::Frame;
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
 use crate::cosim::network::{self, Assembly};
+use crate::cosim::player::Inputs;
 use crate::cosim::stimulus::Resets;
 use crate::report::progress::Progress;
-use crate::report::result::{Comparison, Engine, Mismatch, RtlOrigin, RunResult, Verdict};
+use crate::report::result::{Comparison, Engine, Fault, Mismatch, RtlOrigin, RunResult, Verdict};
 
 pub enum Job {
     Random { setup: BlockSetup, cycles: u64, resets: Resets },
@@ -29,6 +30,8 @@ pub struct Done {
     pub culprit: Option<BlockSetup>,
     /// Of a block's inputs, up to where the run ended.
     pub stimulus_digest: Option<String>,
+    /// Empty after a finding.
+    pub coverage: Coverage,
 }
 
 impl Job {
@@ -59,7 +62,8 @@ impl Job {
         if let Some(finding) = &done.finding {
             note_finding(&mut done.result, harness, finding);
         } else if monitor.compared_bits == 0 {
-            done.result.fail("no bit was compared, so nothing was checked".into());
+            done.result
+                .fail(Fault::Unchecked, "no bit was compared, so nothing was checked".into());
         }
         Ok(done)
     }
@@ -74,9 +78,9 @@ fn run_block(
     let mut rig = BlockRig::new(harness, setup, Purpose::Block)?;
     let mut run = rig.run(inputs, monitor, &Progress::new(&setup.block, Some(inputs.cycles())))?;
 
-    let mut comparison = comparison(harness, monitor, run.resets);
+    let mut coverage = Coverage::default();
     if run.finding.is_none() {
-        comparison.covers = covers(&mut run.instance.design)?;
+        coverage.collect(&mut run.instance.design)?;
     }
     let parameters = &rig.bench.top().parameters;
     let values = parameters.iter().map(|parameter| {
@@ -87,13 +91,13 @@ fn run_block(
     let pairs = Vec::from_iter(parameters.iter().map(|it| format!("{}={}", it.name, it.value)));
     let result = RunResult {
         cycles: run.cycles,
-        comparison: Some(comparison),
+        comparison: Some(comparison(harness, monitor, run.resets, &coverage)),
         configuration: serde_json::Value::Object(values.collect()),
         summary: if pairs.is_empty() { "no parameters".into() } else { pairs.join(" ") },
         ..RunResult::new(&setup.block, Engine::Lockstep, setup.seed)
     };
     let (finding, stimulus_digest) = (run.finding, run.stimulus_digest);
-    Ok(Done { result, finding, culprit: Some(setup.clone()), stimulus_digest })
+    Ok(Done { result, finding, culprit: Some(setup.clone()), stimulus_digest, coverage })
 }
 
 fn run_network(
@@ -107,20 +111,26 @@ fn run_network(
     // The testbench's view of a run that was cut short says nothing.
     run.outcome.cause = run.outcome.cause.filter(|_| run.finding.is_none());
     let mut result = experiment.result(Engine::Lockstep, run.outcome)?;
-    result.comparison = Some(comparison(harness, monitor, run.resets));
+    result.comparison = Some(comparison(harness, monitor, run.resets, &run.coverage));
     if assembly == Assembly::Fabric {
         result.summary += ", built as fl_fat_tree";
     }
-    Ok(Done { result, finding: run.finding, culprit: run.culprit, stimulus_digest: None })
+    let network::NetworkRun { finding, culprit, coverage, .. } = run;
+    Ok(Done { result, finding, culprit, stimulus_digest: None, coverage })
 }
 
-fn comparison(harness: &Harness, monitor: &Monitor, resets: u64) -> Comparison {
+fn comparison(
+    harness: &Harness,
+    monitor: &Monitor,
+    resets: u64,
+    coverage: &Coverage,
+) -> Comparison {
     Comparison {
         compared_bits: monitor.compared_bits,
         resets,
         compare: harness.narrowing.compare.to_string(),
         ignore: harness.narrowing.ignore.clone(),
-        covers: Default::default(),
+        covers: coverage.covers(),
     }
 }
 
@@ -133,6 +143,7 @@ pub fn note_harness(result: &mut RunResult, harness: &Harness) {
 
 pub fn note_finding(result: &mut RunResult, harness: &Harness, finding: &Finding) {
     let Finding { cycle, instance, cause } = finding;
+    result.note_fault(finding.fault(), finding.signature());
     match cause {
         Cause::Unmatched(differences) | Cause::Differences(differences) => {
             result.result = Verdict::Mismatch;
@@ -144,7 +155,10 @@ pub fn note_finding(result: &mut RunResult, harness: &Harness, finding: &Finding
         }
         Cause::Stopped(message) => {
             let message = harness.sources.with_user_paths(message).replace('\n', "\n  ");
-            result.fail(format!("{instance} stopped in cycle {cycle}:\n  {message}"));
+            result.fail(
+                finding.fault(),
+                format!("{instance} stopped in cycle {cycle}:\n  {message}"),
+            );
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::fabric::fat_tree::FatTree;
 use crate::fabric::testbench::{Outcome, Testbench};
 use crate::hw::pkg::Queuing;
 use crate::report::progress::{self, Progress};
-use crate::report::result::{Engine, RunResult};
+use crate::report::result::{Engine, Fault, RunResult};
 use crate::scenario::{Scenario, TopologyKind};
 use crate::workload::Workload;
 
@@ -69,7 +69,7 @@ impl Experiment {
             ..RunResult::new(&scenario.name, engine, scenario.seed)
         };
         outcome.warnings.into_iter().for_each(|warning| result.warn(warning));
-        outcome.cause.into_iter().for_each(|cause| result.fail(cause));
+        outcome.cause.into_iter().for_each(|cause| result.fail(Fault::Scoreboard, cause));
         Ok(result)
     }
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::progress;
@@ -12,7 +13,19 @@ use super::statistics::TrafficResult;
 pub const SCHEMA: u32 = 1;
 
 /// In order of gravity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Verdict {
@@ -32,6 +45,53 @@ pub enum Engine {
     Lockstep,
     #[strum(to_string = "RTL only")]
     Rtl,
+}
+
+/// The kind of thing that went wrong. The later ones end a process before it has a result.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    #[strum(to_string = "mismatch")]
+    Mismatch,
+    #[strum(to_string = "assertion")]
+    Assertion,
+    #[strum(to_string = "broken rule")]
+    Rule,
+    #[strum(to_string = "$fatal, $error or $stop")]
+    Fatal,
+    #[strum(to_string = "early $finish")]
+    Finish,
+    #[strum(to_string = "combinational loop")]
+    Loop,
+    #[strum(to_string = "scoreboard or watchdog")]
+    Scoreboard,
+    #[strum(to_string = "audit")]
+    Audit,
+    #[strum(to_string = "nothing checked")]
+    Unchecked,
+    #[strum(to_string = "does not build")]
+    Build,
+    #[strum(to_string = "bad input")]
+    Input,
+    #[strum(to_string = "time-out")]
+    Timeout,
+    #[strum(to_string = "crash")]
+    Crash,
+    #[strum(to_string = "full disk")]
+    DiskFull,
+    #[strum(to_string = "not run")]
+    Missing,
 }
 
 /// Values are hexadecimal. For a signal that the twins do not share, they describe its size.
@@ -103,6 +163,11 @@ pub struct RunResult {
     #[serde(flatten)]
     pub comparison: Option<Comparison>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Fault>,
+    /// The same for two showings of one fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub mismatch: Option<Mismatch>,
     /// Why the run failed, if not by a mismatch.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -135,8 +200,21 @@ impl RunResult {
     }
 
     /// The first cause stands.
-    pub fn fail(&mut self, cause: String) {
+    pub fn fail(&mut self, fault: Fault, cause: String) {
+        self.note_fault(fault, &without_numbers(&cause));
         self.result = self.result.max(Verdict::Failed);
         self.cause.get_or_insert(cause);
     }
+
+    /// The first fault stands.
+    pub fn note_fault(&mut self, fault: Fault, signature: &str) {
+        self.fault.get_or_insert(fault);
+        self.signature.get_or_insert_with(|| signature.into());
+    }
+}
+
+/// The first line of `message`, less what changes from one showing of a fault to the next.
+pub fn without_numbers(message: &str) -> String {
+    let number = Regex::new(r"\b\d[\dxa-f,.]*\b").expect("the pattern is constant");
+    number.replace_all(message.lines().next().unwrap_or_default(), "N").into_owned()
 }

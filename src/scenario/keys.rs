@@ -1,17 +1,6 @@
 //! Every key that a scenario may hold.
 
-use anyhow::{Result, bail};
-
-use super::document::Origin;
-use super::text::{alternatives, quoted};
-
-pub struct Keys {
-    /// The section's name; empty for the top of the file.
-    pub section: &'static str,
-    /// Whether the section is written `[[section]]`, any number of times.
-    pub repeats: bool,
-    pub names: &'static [&'static str],
-}
+use crate::input::keys::{Keys, Layout};
 
 pub const TOP: Keys = Keys {
     section: "",
@@ -98,25 +87,4 @@ pub const TRAFFIC: Keys = Keys {
     ],
 };
 
-pub const ALL: [&Keys; 7] = [&TOP, &TOPOLOGY, &LINK, &SWITCH, &NIC, &RECEIVER, &TRAFFIC];
-
-impl Keys {
-    pub fn check(&self, key: &str, origin: &Origin) -> Result<()> {
-        if self.names.contains(&key) {
-            return Ok(());
-        }
-        let advice = match ALL.iter().find(|keys| keys.names.contains(&key)) {
-            Some(home) => format!("it belongs {}", home.place()),
-            None => alternatives(key, self.names),
-        };
-        bail!("{origin}: unknown key {} {}; {advice}", quoted(key), self.place())
-    }
-
-    fn place(&self) -> String {
-        match (self.section, self.repeats) {
-            ("", _) => "at the top, before any section".into(),
-            (section, false) => format!("in [{section}]"),
-            (section, true) => format!("in [[{section}]]"),
-        }
-    }
-}
+pub const ALL: Layout = &[&TOP, &TOPOLOGY, &LINK, &SWITCH, &NIC, &RECEIVER, &TRAFFIC];

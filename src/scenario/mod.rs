@@ -1,29 +1,28 @@
 //! Scenario files: TOML in, a validated and fully defaulted [`Scenario`] out.
 
 mod choices;
-mod document;
 mod keys;
 mod network;
 mod overrides;
 mod receiver;
-mod section;
 mod shipped;
 #[cfg(test)]
 mod tests;
-pub mod text;
 mod traffic;
 
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
+use crate::input::document;
+use crate::input::section::Section;
+use crate::report::files::write;
 pub use choices::*;
 pub use network::{Link, Nic, Switch, Topology};
 pub use receiver::Receiver;
-use section::Section;
-pub use shipped::{is_shipped, shipped};
+pub use shipped::{SHELF, shipped};
 pub use traffic::{
     DrawnSizes, FlowFile, Nodes, SizeSource, SizeUnit, Sizes, Supply, Synthetic, Traffic,
 };
@@ -59,20 +58,7 @@ pub struct Scenario {
 impl Scenario {
     /// Loads a file or a shipped scenario. Each override is the argument of one `--set`.
     pub fn load(name_or_path: &Path, overrides: &[String]) -> Result<Self> {
-        let name = name_or_path.to_string_lossy();
-        if !name_or_path.is_file()
-            && let Some((_, text)) = shipped::texts().find(|(shipped, _)| *shipped == name)
-        {
-            return Self::parse(text, name_or_path, overrides);
-        }
-        if let Ok(false) = name_or_path.try_exists() {
-            let names: Vec<_> = shipped::texts().map(|(name, _)| name).collect();
-            bail!(
-                "{name} is no file and no shipped scenario; {}",
-                text::alternatives(&name, &names)
-            );
-        }
-        Self::parse(&text::read_text(name_or_path, MAX_FILE_MEBIBYTES)?, name_or_path, overrides)
+        Self::parse(&SHELF.read(name_or_path, MAX_FILE_MEBIBYTES)?, name_or_path, overrides)
     }
 
     /// Reads `text` as though it were the contents of `file`.
@@ -82,7 +68,7 @@ impl Scenario {
             overrides::apply(&mut root, argument)?;
         }
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        Self::read(&Section::new(&root, &keys::TOP)?, &stem)
+        Self::read(&Section::top(&root, keys::ALL)?, &stem)
     }
 
     fn read(top: &Section, default_name: &str) -> Result<Self> {
@@ -139,11 +125,4 @@ fn default_watchdog(topology: &Topology, link: &Link, receivers: &[Receiver]) ->
     let longest_path = (2 * topology.n * link.latency) as u64;
     let pause = receivers.iter().map(Receiver::longest_pause).max().unwrap_or(0);
     (4 * longest_path).max(MIN_DEFAULT_WATCHDOG).saturating_add(pause).min(MAX_CYCLE)
-}
-
-fn write(path: &Path, contents: &[u8]) -> Result<()> {
-    path.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(path, contents))
-        .with_context(|| format!("cannot write {}", path.display()))
 }

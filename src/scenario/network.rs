@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::choices::{FlowControl, Routing, TopologyKind, Transport};
-use super::section::Section;
 use crate::hw::pkg::{
     AllocatorKind, ArbiterKind, MAX_PACKET_FLITS, MAX_SET, Queuing, SourceOrder, index_width,
 };
+use crate::input::section::Section;
 
 const MAX_ADDRESS_BITS: usize = 18;
 const MAX_NODES: usize = 1 << 16;

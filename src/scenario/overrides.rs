@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::document::{self, Entry, Origin, Table, Value, normal_key};
 use super::keys;
-use super::text::{alternatives, quoted};
 use super::traffic::default_name;
+use crate::input::document::{self, Entry, Origin, Table, Value, normal_key};
+use crate::input::text::{alternatives, quoted};
 
 pub fn apply(root: &mut Entry, argument: &str) -> Result<()> {
     let origin = Origin::Override(argument.into());
@@ -22,22 +22,24 @@ pub fn apply(root: &mut Entry, argument: &str) -> Result<()> {
         bail!("{origin}: unknown section {}; {advice}", quoted(&section));
     };
     ensure!(keys.repeats || selector.is_none(), "{origin}: expected {section}.KEY=VALUE");
-    keys.check(&key, &origin)?;
+    keys.check(&key, &origin, keys::ALL)?;
 
     let mut target = root;
     if !section.is_empty() {
-        target = table_of(target)?.entry(section).or_insert_with(|| match keys.repeats {
-            true => Entry { value: Value::List(Vec::new()), origin: origin.clone() },
-            false => Entry::empty_table(&origin),
-        });
+        target =
+            document::entry(table_of(target)?, &section).or_insert_with(|| match keys.repeats {
+                true => Entry { value: Value::List(Vec::new()), origin: origin.clone() },
+                false => Entry::empty_table(&origin),
+            });
     }
     if keys.repeats {
         target = select(target, keys.section, selector, &origin)?;
     }
-    match value.trim() {
-        "" => table_of(target)?.remove(&key),
-        value => table_of(target)?.insert(key, document::parse_value(value, &origin)),
-    };
+    let table = table_of(target)?;
+    table.retain(|written, _| normal_key(written) != key);
+    if !value.trim().is_empty() {
+        table.insert(key, document::parse_value(value.trim(), &origin));
+    }
     Ok(())
 }
 
@@ -90,7 +92,8 @@ fn select<'a>(
 
 fn label(item: &Entry, section: &str, index: usize) -> String {
     if let Value::Table(table) = &item.value
-        && let Some(Entry { value: Value::Text(name), .. }) = table.get("name")
+        && let Some((_, Entry { value: Value::Text(name), .. })) =
+            table.iter().find(|(key, _)| normal_key(key) == "name")
     {
         name.clone()
     } else if section == keys::TRAFFIC.section {

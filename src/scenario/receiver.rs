@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::MAX_CYCLE;
-use super::section::Section;
+use crate::input::section::Section;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Receiver {

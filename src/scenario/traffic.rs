@@ -9,9 +9,9 @@ use super::MAX_CYCLE;
 use super::choices::{
     BuiltinSizes, DistributionFormat, Interpolation, ListFormat, NamedSizeUnit, Pattern, TimeUnit,
 };
-use super::document::{Origin, Value};
-use super::section::{Choice, Section};
-use super::text::{alternatives, quoted};
+use crate::input::document::{Origin, Value};
+use crate::input::section::{Choice, Section};
+use crate::input::text::{alternatives, quoted};
 
 const MAX_CLASSES: usize = 1024;
 const MIN_LOAD: f64 = 1e-9;

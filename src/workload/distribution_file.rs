@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::distribution::{Distribution, NativeUnit, Point, SizeTable};
 use super::rows::{Row, rows};
-use crate::scenario::text::read_text;
+use crate::input::text::read_text;
 use crate::scenario::{DistributionFormat as Format, DrawnSizes, Interpolation};
 
 const MAX_FILE_MEBIBYTES: u64 = 64;

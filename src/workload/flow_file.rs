@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use rust_decimal::Decimal;
 
 use super::rows::{Row, rows};
+use crate::input::text::{alternatives, quoted};
 use crate::scenario::ListFormat;
-use crate::scenario::text::{alternatives, quoted};
 
 const MAX_FLOWS: u64 = 10_000_000;
 

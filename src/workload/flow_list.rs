@@ -9,7 +9,7 @@ use super::distribution::NativeUnit;
 use super::flow_file::{self, ListedFlow};
 use super::reading::Reading;
 use super::{NEVER, NewFlow};
-use crate::scenario::text::read_text;
+use crate::input::text::read_text;
 use crate::scenario::{FlowFile, Link, ListFormat, MAX_CYCLE, Scenario, TimeUnit, Traffic};
 
 const MAX_FILE_MEBIBYTES: u64 = 1024;

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::scenario::text::quoted;
+use crate::input::text::quoted;
 use crate::scenario::{Link, NamedSizeUnit, Nodes, Scenario, SizeUnit, Supply, Traffic};
 use distribution::NativeUnit;
 use flow_list::FlowList;

@@ -7,7 +7,7 @@ use std::str::SplitWhitespace;
 use anyhow::{Error, Result, anyhow};
 use rust_decimal::Decimal;
 
-use crate::scenario::text::quoted;
+use crate::input::text::quoted;
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {

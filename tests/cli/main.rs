@@ -2,9 +2,15 @@
 
 mod blocks;
 mod cache;
+mod check;
 mod docs;
 mod faults;
 mod input;
+mod library;
+mod mutate;
 mod networks;
+mod prove;
+mod regress;
 mod rtl;
 mod support;
+mod vectors;

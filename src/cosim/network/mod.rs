@@ -9,7 +9,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::block::BlockSetup;
-use super::builder::{Purpose, Top};
+use super::builder::{Purpose, Style, Top};
+use super::coverage::Coverage;
 use super::declaration::Declaration;
 use super::finding::Finding;
 use super::harness::Harness;
@@ -89,6 +90,7 @@ pub struct NetworkRun {
     pub finding: Option<Box<Finding>>,
     /// The block in which the finding showed.
     pub culprit: Option<BlockSetup>,
+    pub coverage: Coverage,
 }
 
 /// After the scenario, which must give the results of the model alone, its traffic starts this many
@@ -133,7 +135,11 @@ pub fn run(
     let finding = agreement.and_then(|()| shadow.last_look(monitor, cycle, &model)).err();
     monitor.finish()?;
     let culprit = finding.as_ref().and_then(|finding| shadow.block_at(&finding.instance));
-    Ok(NetworkRun { outcome, resets, finding, culprit })
+    let mut coverage = Coverage::default();
+    if harness.builder.style == Style::Coverage && finding.is_none() {
+        shadow.instances().into_iter().try_for_each(|it| coverage.collect(&mut it.design))?;
+    }
+    Ok(NetworkRun { outcome, resets, finding, culprit, coverage })
 }
 
 struct Lockstep<'a> {

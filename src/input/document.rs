@@ -1,11 +1,12 @@
 //! A TOML document in which every value remembers where it was written.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
+use indexmap::IndexMap;
+use itertools::Itertools;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -38,7 +39,8 @@ impl fmt::Display for Origin {
     }
 }
 
-pub type Table = BTreeMap<String, Entry>;
+/// Keys are as written, and in the order of the file.
+pub type Table = IndexMap<String, Entry>;
 
 pub enum Value {
     Text(String),
@@ -123,13 +125,16 @@ fn convert(spanned: &Spanned<DeValue>, origin_at: &dyn Fn(usize) -> Origin) -> R
 }
 
 fn convert_table(table: &DeTable, origin_at: &dyn Fn(usize) -> Origin) -> Result<Table> {
-    let mut converted = Table::new();
-    for (key, value) in table {
-        let earlier = converted.insert(normal_key(key.get_ref()), convert(value, origin_at)?);
-        let origin = origin_at(key.span().start);
-        ensure!(earlier.is_none(), "{origin}: {} is given twice", quoted(key.get_ref()));
-    }
-    Ok(converted)
+    let in_order = table.iter().sorted_by_key(|(key, _)| key.span().start);
+    in_order
+        .map(|(key, value)| Ok((key.get_ref().to_string(), convert(value, origin_at)?)))
+        .collect()
+}
+
+/// The entry of `table` that is `normal` but for letter case and dashes, or else a place for it.
+pub fn entry<'a>(table: &'a mut Table, normal: &str) -> indexmap::map::Entry<'a, String, Entry> {
+    let written = table.keys().find(|key| normal_key(key) == normal).cloned();
+    table.entry(written.unwrap_or_else(|| normal.into()))
 }
 
 pub fn normal_key(key: &str) -> String {

@@ -1,50 +1,59 @@
 //! Typed, range-checked access to one section, with errors that say where the value was written.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use anyhow::{Error, Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use strum::VariantArray;
 
 use super::document::{Entry, Origin, Table, Value, normal_key};
-use super::keys::Keys;
+use super::keys::{Keys, Layout};
 use super::text::{alternatives, quoted};
 
-static NO_ENTRIES: Table = Table::new();
-
+/// Its keys may be written in any letter case, and with dashes for underscores.
 pub struct Section<'a> {
     keys: &'static Keys,
-    entries: &'a Table,
+    layout: Layout,
+    entries: BTreeMap<String, &'a Entry>,
     pub origin: &'a Origin,
 }
 
 impl<'a> Section<'a> {
-    pub fn new(entry: &'a Entry, keys: &'static Keys) -> Result<Self> {
-        let Value::Table(entries) = &entry.value else {
+    pub fn top(root: &'a Entry, layout: Layout) -> Result<Self> {
+        Self::new(root, layout[0], layout)
+    }
+
+    fn new(entry: &'a Entry, keys: &'static Keys, layout: Layout) -> Result<Self> {
+        let Value::Table(table) = &entry.value else {
             bail!("{}: {} must be one section, not {}", entry.origin, keys.section, entry.value);
         };
-        for (key, entry) in entries {
-            keys.check(key, &entry.origin)?;
+        let mut entries = BTreeMap::new();
+        for (written, entry) in table {
+            let key = normal_key(written);
+            keys.check(&key, &entry.origin, layout)?;
+            let is_new = entries.insert(key.clone(), entry).is_none();
+            ensure!(is_new, "{}: {} is given twice", entry.origin, quoted(&key));
         }
-        Ok(Self { keys, entries, origin: &entry.origin })
+        Ok(Self { keys, layout, entries, origin: &entry.origin })
     }
 
     pub fn child(&self, keys: &'static Keys) -> Result<Self> {
         match self.get(keys.section) {
-            Some(entry) => Self::new(entry, keys),
-            None => Ok(Self { keys, entries: &NO_ENTRIES, origin: self.origin }),
+            Some(entry) => Self::new(entry, keys, self.layout),
+            None => Ok(Self { keys, entries: BTreeMap::new(), ..*self }),
         }
     }
 
     pub fn children(&self, keys: &'static Keys) -> Result<Vec<Self>> {
         let items = self.get(keys.section).map(Entry::items).unwrap_or_default();
-        items.iter().map(|item| Self::new(item, keys)).collect()
+        items.iter().map(|item| Self::new(item, keys, self.layout)).collect()
     }
 
     pub fn get(&self, key: &str) -> Option<&'a Entry> {
-        debug_assert!(self.keys.names.contains(&key), "{key} is missing from keys.rs");
-        self.entries.get(key)
+        debug_assert!(self.keys.names.contains(&key), "{key} is missing from the section's keys");
+        self.entries.get(key).copied()
     }
 
     /// `text`, after the place and name of `key`.
@@ -87,6 +96,28 @@ impl<'a> Section<'a> {
     pub fn text(&self, key: &str) -> Result<Option<&'a str>> {
         self.read(key, "text in quotes", |entry| match &entry.value {
             Value::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Text that must be there.
+    pub fn required_text(&self, key: &str) -> Result<&'a str> {
+        self.text(key)?.ok_or_else(|| self.error(key, "this key is missing"))
+    }
+
+    /// A list of texts, or one text; none if the key is left out.
+    pub fn texts(&self, key: &str) -> Result<Vec<&'a str>> {
+        let convert = |item: &'a Entry| match &item.value {
+            Value::Text(text) => Ok(text.as_str()),
+            other => Err(self.error(key, format!("expected text in quotes, found {other}"))),
+        };
+        self.get(key).map(Entry::items).unwrap_or_default().iter().map(convert).collect()
+    }
+
+    /// A table whose keys are the user's own.
+    pub fn table(&self, key: &str) -> Result<Option<&'a Table>> {
+        self.read(key, "a table such as { N = 5 }", |entry| match &entry.value {
+            Value::Table(table) => Some(table),
             _ => None,
         })
     }
@@ -174,7 +205,7 @@ fn whole<T: Whole>(value: &Value, range: &RangeInclusive<T>) -> Option<T> {
     T::try_from(integer).ok().filter(|integer| range.contains(integer))
 }
 
-/// An enum whose variants a scenario names.
+/// An enum whose variants a file names.
 pub trait Choice: VariantArray + Display + Copy {
     fn names() -> Vec<String> {
         Self::VARIANTS.iter().map(Self::to_string).collect()

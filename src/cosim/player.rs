@@ -1,0 +1,61 @@
+//! The inputs of a block, cycle by cycle.
+
+use super::bench::Bench;
+use super::frame::Frame;
+use super::stimulus::{Dice, ResetSchedule, Resets};
+
+#[derive(Clone, Copy)]
+pub enum Inputs<'a> {
+    Random {
+        cycles: u64,
+        resets: Resets,
+    },
+    /// A frame that breaks the block's rules is mended as it is played.
+    Recorded(&'a [Frame]),
+}
+
+impl Inputs<'_> {
+    pub fn cycles(self) -> u64 {
+        match self {
+            Self::Random { cycles, .. } => cycles,
+            Self::Recorded(frames) => frames.len() as u64,
+        }
+    }
+}
+
+pub struct Player<'a> {
+    inputs: Inputs<'a>,
+    dice: Dice,
+    schedule: ResetSchedule,
+    frame: Frame,
+}
+
+impl<'a> Player<'a> {
+    /// `zero` is a frame of the block's size.
+    pub fn new(inputs: Inputs<'a>, seed: u64, zero: Frame) -> Self {
+        let resets =
+            if let Inputs::Random { resets, .. } = inputs { resets } else { Resets::Never };
+        Self {
+            inputs,
+            dice: Dice::new(seed),
+            schedule: ResetSchedule::new(resets, seed),
+            frame: zero,
+        }
+    }
+
+    /// Prepares `bench` for `cycle`. The caller ticks it, and then resets it if the frame says so.
+    #[inline(always)]
+    pub fn next(&mut self, cycle: u64, bench: &mut dyn Bench) -> &Frame {
+        let Self { inputs, dice, schedule, frame } = self;
+        if let Inputs::Recorded(frames) = inputs {
+            frame.clone_from(&frames[cycle as usize]);
+            bench.prepare(frame, None);
+        } else {
+            frame.reset = schedule.is_due(cycle);
+            dice.reset_will_come = schedule.has_more();
+            dice.next_cycle(&mut frame.bytes);
+            bench.prepare(frame, Some(dice));
+        }
+        frame
+    }
+}

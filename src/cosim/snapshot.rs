@@ -1,0 +1,61 @@
+//! What a twin shows in one cycle, kept as values, for whoever has no RTL to compare it with now.
+
+use bitvec::field::BitField;
+
+use super::declaration::Signal;
+use crate::hw::probe::{Bits, Probe, Wide};
+
+/// One signal as a packed vector, with word 0 lowest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shown {
+    /// Zero where it is not live.
+    pub value: Wide,
+    /// The bits that have a meaning in this cycle.
+    pub live: Wide,
+    word_width: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    /// In the order of their declaration.
+    pub signals: Vec<Shown>,
+    begun: usize,
+}
+
+impl Snapshot {
+    pub fn of(signals: &[Signal]) -> Self {
+        let shown = |signal: &Signal| {
+            let zero = Wide::repeat(false, signal.bits());
+            Shown { value: zero.clone(), live: zero, word_width: signal.width as usize }
+        };
+        Self { signals: signals.iter().map(shown).collect(), begun: 0 }
+    }
+
+    /// The probe for one more showing of the same signals.
+    pub fn rewound(&mut self) -> &mut Self {
+        self.begun = 0;
+        self
+    }
+}
+
+impl Probe for Snapshot {
+    fn value_if(&mut self, name: &'static str, width: u32, live: bool, value: impl Bits) {
+        self.words(name, width, 1, live.then_some((0, value)));
+    }
+
+    fn begin_words(&mut self, _: &'static str, _: u32, _: usize) {
+        let Shown { value, live, .. } = &mut self.signals[self.begun];
+        value.fill(false);
+        live.fill(false);
+        self.begun += 1;
+    }
+
+    fn word(&mut self, index: usize, word: impl Bits) {
+        let Shown { value, live, word_width } = &mut self.signals[self.begun - 1];
+        let bits = index * *word_width..(index + 1) * *word_width;
+        live[bits.clone()].fill(true);
+        for (limb, chunk) in value[bits].chunks_mut(64).enumerate() {
+            chunk.store_le(word.limb(limb));
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The golden models as a library.

@@ -1,0 +1,1 @@
+//! `flitlock prove`.
