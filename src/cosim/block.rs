@@ -26,7 +26,12 @@ pub struct BlockSetup {
     pub block: String,
     pub parameters: BTreeMap<String, String>,
     pub seed: u64,
+    /// For a twin of a user's own, which is in no catalogue.
+    #[serde(skip)]
+    pub own_bench: Option<MakeBench>,
 }
+
+pub type MakeBench = fn(Parameters) -> Result<Box<dyn Bench>>;
 
 impl BlockSetup {
     /// With every parameter of `top` written out, so that no later default can change the run.
@@ -36,13 +41,15 @@ impl BlockSetup {
             block: top.module.trim_start_matches("fl_").into(),
             parameters: parameters.collect(),
             seed,
+            own_bench: None,
         }
     }
 
     pub fn bench(&self) -> Result<Box<dyn Bench>> {
         let name = &self.block;
-        let block = catalogue::find(name).with_context(|| format!("there is no block `{name}`"))?;
-        (block.bench)(Parameters::new(&self.parameters)).with_context(|| name.clone())
+        let make = self.own_bench.or_else(|| Some(catalogue::find(name)?.bench));
+        let make = make.with_context(|| format!("there is no block `{name}`"))?;
+        make(Parameters::new(&self.parameters)).with_context(|| name.clone())
     }
 }
 
