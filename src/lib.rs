@@ -2,8 +2,14 @@
 //! SystemVerilog and as cycle-exact Rust models, with a harness that compares every register of the
 //! two on every cycle.
 //!
-//! The product's interface is the `flitlock` command; the library offers just its entry point.
+//! Most work goes through the `flitlock` command. The library adds two things:
+//!
+//! - [`Model`] runs a shipped block's golden model cycle by cycle, and needs no Verilator.
+//! - [`Lockstep`] runs a [`Twin`] of your own beside your own RTL, from `cargo test`.
 
+#![warn(missing_docs)]
+
+mod api;
 mod cli;
 mod cosim;
 mod fabric;
@@ -14,4 +20,9 @@ mod report;
 mod scenario;
 mod workload;
 
+pub use api::error::{Error, ErrorKind};
+pub use api::lockstep::{Difference, Failure, Lockstep, Report};
+pub use api::model::{Direction, Model, Output, Port};
+pub use api::signals::{Bits, Pins, Probe};
+pub use api::twin::{Dice, Parameters, Twin};
 pub use cli::main;

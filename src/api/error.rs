@@ -1,0 +1,82 @@
+//! The library's one error type.
+
+use std::fmt::{self, Debug, Display};
+
+use super::lockstep::Failure;
+use crate::cosim::tools::ToolError;
+
+/// What went wrong, for a program to tell errors apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No block has that name.
+    Block,
+    /// A parameter is unknown, or its value is not legal.
+    Parameter,
+    /// No port of that direction has that name.
+    Port,
+    /// A value does not fit its port.
+    Width,
+    /// The inputs of a cycle break the block's rules.
+    Rule,
+    /// The call needs a step or a reset first.
+    Order,
+    /// A file or a folder cannot be used.
+    File,
+    /// Verilator or the C++ compiler is missing, or the RTL does not build.
+    Tool,
+    /// The twins differ, in a value or in the signals that they have.
+    Mismatch,
+    /// The RTL stopped itself, by an assertion or otherwise, or the run compared nothing.
+    Failed,
+}
+
+/// An error with a message for people. `Debug` prints that message too, so that `unwrap` and `?`
+/// in a test show it as it is laid out.
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    failure: Option<Box<Failure>>,
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Where and how a lockstep run failed, if a difference or the RTL ended it.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.failure.as_deref()
+    }
+
+    pub(super) fn new(kind: ErrorKind, message: String) -> Self {
+        Self { kind, message, failure: None }
+    }
+
+    pub(super) fn with_failure(self, failure: Option<Failure>) -> Self {
+        Self { failure: failure.map(Box::new), ..self }
+    }
+
+    /// `kind` holds unless a tool is the cause.
+    pub(super) fn caused(kind: ErrorKind, cause: &anyhow::Error) -> Self {
+        Self::new(
+            if cause.is::<ToolError>() { ErrorKind::Tool } else { kind },
+            format!("{cause:#}"),
+        )
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,195 @@
+//! A user's twin beside a user's RTL, through the same job and saver as `flitlock cosim`.
+
+use std::fmt::{Display, Write};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::error::{Error, ErrorKind};
+use super::twin::{Adapted, OwnStimulus, Twin};
+use crate::cosim::bench::bench;
+use crate::cosim::block::{BlockSetup, MakeBench};
+use crate::cosim::harness::Harness;
+use crate::cosim::monitor::Monitor;
+use crate::cosim::narrowing::Narrowing;
+use crate::cosim::sources::Sources;
+use crate::cosim::stimulus::Resets;
+use crate::cosim::stimulus_file;
+use crate::flow::failure::{SHRUNK_STIMULUS, Saver};
+use crate::flow::job::{Done, Job};
+use crate::hw::parameters::Parameters;
+use crate::report::result::Verdict;
+use crate::report::tables::counted;
+
+const SHRINK_BUDGET: Duration = Duration::from_secs(10);
+/// A longer shrunk stimulus stays in its file.
+const MAX_QUOTED_CYCLES: usize = 20;
+
+/// A run of a [`Twin`] and its RTL in lockstep. It needs Verilator and a C++ compiler.
+///
+/// Every output and every register is compared on every cycle. Registers start at random values,
+/// and the block is reset at random times in the first 32,768 cycles.
+#[derive(Clone, Debug)]
+#[must_use = "nothing is compared until it is run"]
+pub struct Lockstep {
+    make_bench: MakeBench,
+    rtl_dir: PathBuf,
+    parameters: Parameters,
+    seed: u64,
+    cycles: u64,
+    out: PathBuf,
+}
+
+/// What a run that passed has checked.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The cycles that were run.
+    pub cycles: u64,
+    /// The resets after the first.
+    pub resets: u64,
+    /// The live bits that were compared, over all cycles.
+    pub compared_bits: u64,
+}
+
+/// A signal in which the twins differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// Its path, from the module's name on.
+    pub signal: String,
+    /// The RTL's value, as in `0x1c`. For a signal that the twins do not share, its size or `absent`.
+    pub rtl: String,
+    /// The same for the Rust twin.
+    pub model: String,
+}
+
+/// Where and how a run failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The first that went wrong. Cycle 0 follows the power-on reset.
+    pub cycle: u64,
+    /// Registers come first, then outputs. Empty if the RTL stopped itself.
+    pub differences: Vec<Difference>,
+    /// A VCD file of the last cycles, with both twins side by side.
+    pub waveform: Option<PathBuf>,
+    /// A CSV file of the shortest stimulus found that fails alike, for [`Lockstep::replay`].
+    pub shrunk_stimulus: Option<PathBuf>,
+}
+
+impl Lockstep {
+    /// `T` beside the `.sv` and `.v` files below `rtl_dir`.
+    pub fn new<T: Twin>(rtl_dir: impl AsRef<Path>) -> Self {
+        Self {
+            make_bench: bench::<Adapted<T>, OwnStimulus>,
+            rtl_dir: rtl_dir.as_ref().into(),
+            parameters: Parameters::default(),
+            seed: 1,
+            cycles: 100_000,
+            out: "flitlock-out".into(),
+        }
+    }
+
+    /// Sets a parameter of both twins.
+    pub fn parameter(self, name: &str, value: impl Display) -> Self {
+        Self { parameters: self.parameters.with(name, value), ..self }
+    }
+
+    /// The seed of the stimulus and of the initial values; 1 unless set.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The length of [`run`](Self::run); 100,000 cycles unless set.
+    pub fn cycles(self, cycles: u64) -> Self {
+        Self { cycles, ..self }
+    }
+
+    /// The folder in which each failure gets one of its own; `flitlock-out` unless set.
+    pub fn out(self, dir: impl AsRef<Path>) -> Self {
+        Self { out: dir.as_ref().into(), ..self }
+    }
+
+    /// Runs random stimulus. A failure is saved, with a waveform and a shrunk stimulus.
+    pub fn run(&self) -> Result<Report, Error> {
+        self.judge(&Job::Random {
+            setup: self.setup()?,
+            cycles: self.cycles,
+            resets: Resets::Early,
+        })
+    }
+
+    /// Runs the stimulus in a CSV file, such as a failure's, and saves nothing.
+    pub fn replay(&self, stimulus: impl AsRef<Path>) -> Result<Report, Error> {
+        let setup = self.setup()?;
+        let inputs = setup.bench().map_err(unusable)?.declaration().inputs;
+        let frames = stimulus_file::read(stimulus.as_ref(), &inputs).map_err(unusable)?;
+        self.judge(&Job::Recorded { setup, frames })
+    }
+
+    fn setup(&self) -> Result<BlockSetup, Error> {
+        let bench = (self.make_bench)(self.parameters.clone())
+            .map_err(|cause| Error::caused(ErrorKind::Parameter, &cause))?;
+        let mut setup = BlockSetup::of(bench.top(), self.seed);
+        (setup.block, setup.own_bench) = (bench.top().module.into(), Some(self.make_bench));
+        Ok(setup)
+    }
+
+    fn judge(&self, job: &Job) -> Result<Report, Error> {
+        let sources = Sources::read(&self.rtl_dir).map_err(unusable)?;
+        let harness = Harness::new(sources, Narrowing::default()).map_err(unusable)?;
+        let mut done = job.run(&harness, &mut Monitor::default()).map_err(unusable)?;
+        if done.result.result != Verdict::Pass {
+            let saver = Saver { harness: &harness, out: &self.out, shrink_budget: SHRINK_BUDGET };
+            let saved = saver.save(job, &mut done);
+            return Err(explain(done, saved.err()));
+        }
+        match done.result.comparison.filter(|_| done.result.cycles > 0) {
+            Some(compared) => Ok(Report {
+                cycles: done.result.cycles,
+                resets: compared.resets,
+                compared_bits: compared.compared_bits,
+            }),
+            None => Err(Error::new(ErrorKind::Failed, "a run of no cycles checks nothing".into())),
+        }
+    }
+}
+
+fn unusable(cause: anyhow::Error) -> Error {
+    Error::caused(ErrorKind::File, &cause)
+}
+
+/// The report of `cosim`, less its replay command, which knows only the shipped twins.
+fn explain(done: Done, unsaved: Option<anyhow::Error>) -> Error {
+    let Done { mut result, finding, .. } = done;
+    result.artifacts.replay = None;
+    let mut message = result.to_string();
+    let artifacts = result.artifacts;
+    let shrunk = artifacts.shrunk_cycles.zip(artifacts.saved);
+    let shrunk = shrunk.map(|(cycles, dir)| (cycles, Path::new(&dir).join(SHRUNK_STIMULUS)));
+    if let Some((cycles, file)) = &shrunk {
+        let length = counted(*cycles as u64, "cycle");
+        _ = writeln!(message, "\nShrunk to {length}, for `Lockstep::replay`: {}", file.display());
+        if *cycles <= MAX_QUOTED_CYCLES {
+            message += &fs::read_to_string(file).unwrap_or_default();
+        }
+    }
+    if let Some(cause) = unsaved {
+        _ = writeln!(message, "\nwarning: {cause:#}");
+    }
+
+    let differences =
+        result.mismatch.into_iter().flat_map(|it| [vec![it.first], it.others].concat());
+    let failure = finding.map(|finding| Failure {
+        cycle: finding.cycle,
+        differences: differences
+            .map(|it| Difference { signal: it.signal, rtl: it.rtl, model: it.model })
+            .collect(),
+        waveform: artifacts.waveform.map(PathBuf::from),
+        shrunk_stimulus: shrunk.map(|(_, file)| file),
+    });
+    let differs = result.result == Verdict::Mismatch;
+    let kind = if differs { ErrorKind::Mismatch } else { ErrorKind::Failed };
+    Error::new(kind, message).with_failure(failure)
+}
