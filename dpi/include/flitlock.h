@@ -28,7 +28,7 @@ enum flitlock_status {
   FLITLOCK_INTERNAL = 8   /* a fault in flitlock itself */
 };
 
-/* A void pointer, so that these declarations agree with those that a simulator makes for chandle. */
+/* A void pointer, so that these declarations agree with a simulator's own for chandle. */
 typedef void *flitlock_model;
 
 /* Makes a model, as after reset and with all inputs zero. `parameters` are Name=Value words between

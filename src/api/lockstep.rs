@@ -58,7 +58,7 @@ pub struct Report {
 pub struct Difference {
     /// Its path, from the module's name on.
     pub signal: String,
-    /// The RTL's value, as in `0x1c`. For a signal that the twins do not share, its size or `absent`.
+    /// The RTL's value, as in `0x1c`. If the twins do not share it, its size or `absent`.
     pub rtl: String,
     /// The same for the Rust twin.
     pub model: String,

@@ -17,6 +17,7 @@ use crate::input::text::{alternatives, quoted};
 
 /// Which way a port points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Direction {
     /// Into the block.
     Input,

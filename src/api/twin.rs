@@ -16,12 +16,12 @@ use crate::hw::{self, parameters, pins, probe};
 /// The module has one clock `clk_i` and a synchronous, active-high reset `rst_i`. Its other ports
 /// end in `_i` and `_o`, and its flip-flops and RAMs in `_q`. A signal that only one twin has fails
 /// the run. A clone of a new twin is its state after reset, so a twin has no reset code.
-pub trait Twin: Clone + 'static {
+pub trait Twin: Clone + Send + 'static {
     /// The module's name.
     const MODULE: &'static str;
 
     /// The values on all input ports but `clk_i` and `rst_i`.
-    type Inputs: Default;
+    type Inputs: Default + Send;
 
     /// The state after reset. The RTL is built with each parameter that this asks for.
     fn new(parameters: &mut Parameters<'_>) -> Result<Self, Error>;

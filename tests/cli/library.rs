@@ -176,8 +176,7 @@ fn a_twin_cannot_leave_a_signal_unchecked() {
     _ = beside_rtl::<WideFifo<SKIPS_AN_OUTPUT>>(&Workspace::new()).run();
 }
 
-/// `fl_arbiter` with two requesters, which keeps its register two scopes down. It lacks a
-/// `constrain`, which the edited RTL below needs.
+/// `fl_arbiter` with two requesters, which keeps its register two scopes down.
 #[derive(Clone)]
 struct Pair {
     second_is_next: bool,

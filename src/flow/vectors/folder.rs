@@ -47,7 +47,7 @@ impl<'a> Folder<'a> {
         Ok(Self { dir, recorded })
     }
 
-    /// Writes all of `files` or, if one is in the way, none. Returns those that it left to the user.
+    /// Writes all of `files` or, if one is in the way, none. Returns those left to the user.
     pub fn fill(
         &self,
         files: &[(&'static str, Vec<u8>)],

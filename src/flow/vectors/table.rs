@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::cosim::declaration::Signal;
 
-/// The bench's `checksum` task takes a row in words of this size, with the same factor.
+/// The bench's `add_to_checksum` takes a row in words of this size, with the same factor.
 const WORD_BITS: usize = 32;
 pub const CHECKSUM_FACTOR: u32 = 0x0100_0193;
 
@@ -70,7 +70,7 @@ impl Table {
             self.text.push(if column.low == 0 { b'\n' } else { b'_' });
         }
         for word in words {
-            // The rotation brings a change in a word's top bits down to where the product spreads it.
+            // A product carries a change only upwards, so the rotation brings the top bits down.
             self.checksum = (self.checksum.rotate_left(13) ^ word).wrapping_mul(CHECKSUM_FACTOR);
         }
     }

@@ -55,7 +55,8 @@ pub fn render(
 fn table(table: &Table) -> Value {
     let port = |column: &Column| {
         let &Column { ref name, bits, low } = column;
-        context! { name, bits, low, high => low + bits - 1, digits => column.digits() }
+        let range = if bits == 1 { String::new() } else { format!("[{}:0] ", bits - 1) };
+        context! { name, range, low, high => low + bits - 1, digits => column.digits() }
     };
     context! {
         ports => Vec::from_iter(table.columns.iter().map(port)),
