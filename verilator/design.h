@@ -18,6 +18,7 @@ class Variable {
   virtual bool is_output() const = 0;
   virtual std::size_t offset() const = 0;  // from Design::state()
   virtual std::size_t packed_bits() const = 0;
+  virtual bool is_unpacked() const = 0;
   virtual std::size_t elements() const = 0;  // over all unpacked dimensions
   virtual std::size_t element_bytes() const = 0;
 

@@ -60,6 +60,7 @@ class VerilatedDesign::ScopeVariable final : public Variable {
   bool is_output() const override { return var_->vldir() == VLVD_OUT; }
   std::size_t offset() const override { return static_cast<std::uint8_t*>(var_->datap()) - state_; }
   std::size_t packed_bits() const override { return var_->elements(0); }
+  bool is_unpacked() const override { return var_->udims() > 0; }
   std::size_t element_bytes() const override { return var_->entSize(); }
   std::size_t elements() const override {
     std::size_t count = 1;

@@ -1,13 +1,65 @@
 //! `flitlock check`.
 
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
 use clap::Args;
 
+use super::options::{Output, parameter};
+use crate::cosim::harness::Harness;
+use crate::cosim::monitor::Monitor;
+use crate::cosim::narrowing::Narrowing;
+use crate::cosim::stimulus::Resets;
+use crate::flow::check::Check;
+use crate::flow::failure::Saver;
+use crate::flow::job::{Job, Stimulus};
 use crate::report::result::Verdict;
 
 #[derive(Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// A check file, or a shipped check: see `flitlock list`
+    file: PathBuf,
 
-pub fn run(_: &Arguments) -> Result<Verdict> {
-    bail!("this command is not built yet")
+    /// Set a parameter of the golden model
+    #[arg(short = 'G', value_name = "NAME=VALUE", value_parser = parameter)]
+    parameters: Vec<(String, String)>,
+
+    /// The seed of the stimulus and of the initial values
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+
+    /// Cycles of stimulus
+    #[arg(long, value_name = "N", default_value_t = 100_000)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    cycles: u64,
+
+    /// When the design is reset in mid-traffic
+    #[arg(long, value_name = "WHEN", default_value = "early")]
+    resets: Resets,
+
+    /// The time to spend on shrinking a failure
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    shrink_seconds: u32,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict> {
+    let &Arguments { ref file, ref parameters, seed, cycles, resets, ref output, .. } = arguments;
+    let check = Box::new(Check::load(file, parameters, seed)?);
+    output.prepare()?;
+    let harness = &Harness::new(check.sources(None)?, Narrowing::default())?;
+    let job = Job::Check { check, stimulus: Stimulus::Random { cycles, resets } };
+    let mut done = job.run(harness, &mut Monitor::default())?;
+
+    let shrink_budget = Duration::from_secs(arguments.shrink_seconds.into());
+    let saver = Saver { harness, out: output.dir(), shrink_budget };
+    // A failure that was found stays the result, even if it cannot be saved.
+    if let Err(error) = saver.save(&job, &mut done) {
+        done.result.warn(format!("{error:#}"));
+    }
+    output.report(&done.result)?;
+    Ok(done.result.result)
 }

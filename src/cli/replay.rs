@@ -14,9 +14,14 @@ pub struct Arguments {
     /// The folder of a saved failure
     dir: PathBuf,
 
-    /// Use the RTL in this folder in place of the saved copy, to confirm a fix
+    /// Use the RTL in this folder in place of the saved copy, to confirm a fix. For a check, it
+    /// is the folder in which the check file lay
     #[arg(long, value_name = "DIR")]
     rtl_dir: Option<PathBuf>,
+
+    /// Use this check file and its sources in place of the saved ones, to confirm a fix
+    #[arg(long, value_name = "FILE", conflicts_with = "rtl_dir")]
+    check: Option<PathBuf>,
 
     /// Play the shrunk stimulus in place of the original run
     #[arg(long)]
@@ -39,10 +44,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Verdict> {
-    let Arguments { dir, rtl_dir, shrunk, from, to, scope, output } = arguments;
+    let Arguments { dir, rtl_dir, check: check_file, shrunk, from, to, scope: scopes, output } =
+        arguments;
     output.prepare()?;
     let wave_file = output.dir().join("replay.vcd");
-    let result = Replay { dir, rtl_dir, shrunk, from, to, scopes: scope, wave_file }.run()?;
+    let result = Replay { dir, rtl_dir, check_file, shrunk, from, to, scopes, wave_file }.run()?;
     output.report(&result)?;
     Ok(result.result)
 }

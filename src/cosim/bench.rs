@@ -22,7 +22,12 @@ pub trait Bench {
     /// Makes `frame` this cycle's legal inputs: with `dice` it holds random bits to be shaped first.
     fn prepare(&mut self, frame: &mut Frame, dice: Option<&mut Dice>);
 
+    /// Only the shaping of `prepare`, for a caller that has a say before the frame is made legal.
+    fn shape(&mut self, frame: &mut Frame, dice: &mut Dice);
+
     fn registers(&self, comparer: &mut Comparer<'_>);
+
+    fn registers_into(&self, registers: &mut Snapshot);
 
     /// Shows the outputs for the prepared inputs, and takes the clock edge.
     fn tick(&mut self, comparer: &mut Comparer<'_>);
@@ -74,8 +79,18 @@ impl<T: Twin, S: Stimulus<T>> Bench for TwinBench<T, S> {
         frame.pack(&self.twin, &mut self.inputs);
     }
 
+    fn shape(&mut self, frame: &mut Frame, dice: &mut Dice) {
+        frame.unpack(&self.twin, &mut self.inputs);
+        self.stimulus.shape(dice, &self.twin, &mut self.inputs);
+        frame.pack(&self.twin, &mut self.inputs);
+    }
+
     fn registers(&self, comparer: &mut Comparer<'_>) {
         self.twin.registers(comparer);
+    }
+
+    fn registers_into(&self, registers: &mut Snapshot) {
+        self.twin.registers(registers.rewound());
     }
 
     fn tick(&mut self, comparer: &mut Comparer<'_>) {

@@ -11,12 +11,14 @@ use serde::{Deserialize, Serialize};
 use super::bench::Bench;
 use super::builder::{Purpose, Top};
 use super::catalogue;
+use super::declaration::Signal;
 use super::finding::Finding;
 use super::frame::Frame;
 use super::harness::Harness;
 use super::instance::{Instance, Rig};
 use super::monitor::Monitor;
 use super::player::{Inputs, Player};
+use super::shrink::Rerun;
 use crate::hw::parameters::Parameters;
 use crate::report::progress::Progress;
 
@@ -131,5 +133,19 @@ impl<'a> BlockRig<'a> {
             }
         }
         monitor.compare(instance, cycles, None, |comparer| bench.registers(comparer))
+    }
+}
+
+impl Rerun for BlockRig<'_> {
+    fn instance(&self) -> &str {
+        self.path()
+    }
+
+    fn inputs(&self) -> &[Signal] {
+        &self.rig.declaration.inputs
+    }
+
+    fn rerun(&mut self, frames: &[Frame], monitor: &mut Monitor) -> Result<Option<Box<Finding>>> {
+        Ok(self.run(Inputs::Recorded(frames), monitor, &Progress::hidden())?.finding)
     }
 }

@@ -10,6 +10,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
+use regex::Regex;
 
 use super::design::Library;
 use super::sources::Sources;
@@ -64,6 +65,35 @@ impl Top {
     }
 }
 
+/// What sets one build of some sources apart from another.
+#[derive(Debug)]
+struct Recipe<'a> {
+    module: &'a str,
+    arguments: Vec<String>,
+    /// Patterns for a module and for its variables that go in the scope table.
+    public: Vec<(&'a str, &'a str)>,
+    /// No pattern picks out ports of any name, so a first pass of Verilator lists them.
+    finds_ports: bool,
+}
+
+impl Recipe<'_> {
+    fn control_file(&self, ports: &[String]) -> String {
+        let ports = ports.iter().map(|port| (self.module, port.as_str()));
+        let rule = |(module, var)| format!("public_flat_rd -module \"{module}\" -var \"{var}\"\n");
+        let rules = self.public.iter().copied().chain(ports).map(rule);
+        format!("`verilator_config\n{}", String::from_iter(rules))
+    }
+}
+
+/// The ports in a model's C++ header, with a wildcard for each character that C++ made it escape.
+fn port_patterns(header: &str) -> Vec<String> {
+    let pattern = |text| Regex::new(text).expect("the pattern is constant");
+    let (port, escape) = (pattern(r"&(?:__SYM__)?(\w+)"), pattern("__0[[:xdigit:]]{2}"));
+    let ports = header.split("// PORTS").nth(1).and_then(|rest| rest.split("// CELLS").next());
+    let names = port.captures_iter(ports.unwrap_or_default());
+    names.map(|name| escape.replace_all(&name[1], "*").into()).collect()
+}
+
 pub struct Builder {
     pub verilator: Tool,
     pub compiler: Tool,
@@ -81,9 +111,7 @@ impl Builder {
     }
 
     pub fn build(&self, sources: &Sources, top: &Top, purpose: Purpose) -> Result<Library> {
-        let mut arguments: Vec<String> = VERILATOR_FLAGS.split(' ').map(String::from).collect();
-        arguments.extend(["--top-module", top.module, "public.vlt"].map(String::from));
-        arguments.extend(top.overrides().chain(sources.arguments("rtl")));
+        let mut arguments = Vec::from_iter(top.overrides());
         let mut public = vec![(top.module, "*_i"), (top.module, "*_o")];
         if purpose == Purpose::Speed {
             arguments.push("--no-assert".into());
@@ -102,30 +130,61 @@ impl Builder {
         {
             public.push((top.module, "*"));
         }
-        let rule = |(module, var)| format!("public_flat_rd -module \"{module}\" -var \"{var}\"\n");
-        let control =
-            format!("`verilator_config\n{}", String::from_iter(public.into_iter().map(rule)));
+        self.make(sources, &Recipe { module: top.module, arguments, public, finds_ports: false })
+    }
 
-        let key = digest(&[&self.runtime_key(), &sources.hash, &arguments.join("\n"), &control]);
+    /// Builds a design with names of its own. Its ports are public, and so is each of `variables`
+    /// in whatever module. `parameters` have Verilog literals for values.
+    pub fn build_foreign(
+        &self,
+        sources: &Sources,
+        module: &str,
+        parameters: &[(String, String)],
+        variables: &[&str],
+    ) -> Result<Library> {
+        let overrides = parameters.iter().map(|(name, value)| format!("-G{name}={value}"));
+        let arguments = overrides.chain(["--assert".into()]).collect();
+        let public = variables.iter().map(|&variable| ("*", variable)).collect();
+        self.make(sources, &Recipe { module, arguments, public, finds_ports: true })
+    }
+
+    fn make(&self, sources: &Sources, recipe: &Recipe<'_>) -> Result<Library> {
+        let module = recipe.module;
+        let mut arguments: Vec<String> = VERILATOR_FLAGS.split(' ').map(String::from).collect();
+        arguments.extend(["--top-module", module, "public.vlt"].map(String::from));
+        arguments.extend(recipe.arguments.iter().cloned().chain(sources.arguments("rtl")));
+
+        let (flags, wishes) = (arguments.join("\n"), format!("{recipe:?}"));
+        let key = digest(&[&self.runtime_key(), &sources.hash, &flags, &wishes]);
         let fill = |dir: &Path| {
             let runtime = self.runtime()?;
-            let _spinner = progress::spinner(format!("building {}", top.module));
+            let _spinner = progress::spinner(format!("building {module}"));
             let work = tempfile::tempdir_in(dir)?;
+            let obj = work.path().join("obj");
             sources.write(&work.path().join("rtl"))?;
-            fs::write(work.path().join("public.vlt"), &control)?;
-            let mut verilate = Command::new(&self.verilator.path);
-            tools::run(verilate.args(&arguments).current_dir(&work)).map_err(|complaint| {
-                let complaint = sources.with_user_paths(&complaint);
-                ToolError(format!("Verilator cannot build {}:\n{complaint}", top.module))
-            })?;
-            self.refuse_outside_files(&work.path().join("obj"))?;
-            self.compile_design(&work.path().join("obj"), &runtime, &dir.join("design.so"))
+            let verilate = |ports: &[String]| -> Result<()> {
+                fs::write(work.path().join("public.vlt"), recipe.control_file(ports))?;
+                let mut verilate = Command::new(&self.verilator.path);
+                tools::run(verilate.args(&arguments).current_dir(&work)).map_err(|complaint| {
+                    let complaint = sources.with_user_paths(&complaint);
+                    ToolError(format!("Verilator cannot build {module}:\n{complaint}"))
+                })?;
+                Ok(())
+            };
+            verilate(&[])?;
+            if recipe.finds_ports {
+                let ports = port_patterns(&fs::read_to_string(obj.join("Vdesign.h"))?);
+                fs::remove_dir_all(&obj)?;
+                verilate(&ports)?;
+            }
+            self.refuse_outside_files(&obj)?;
+            self.compile_design(&obj, &runtime, &dir.join("design.so"))
         };
         if self.style == Style::Throwaway {
             let dir = tempfile::tempdir()?;
             return fill(dir.path()).and_then(|()| Library::load(&dir.path().join("design.so")));
         }
-        let built = self.cached(&format!("{}-{key}", top.module), fill)?;
+        let built = self.cached(&format!("{module}-{key}"), fill)?;
         Library::load(&built.join("design.so")).map_err(|error| {
             ToolError(format!("{error:#}; delete {} to build it again", built.display())).into()
         })

@@ -22,6 +22,7 @@ mod ffi {
         fn is_output(self: &Variable) -> bool;
         fn offset(self: &Variable) -> usize;
         fn packed_bits(self: &Variable) -> usize;
+        fn is_unpacked(self: &Variable) -> bool;
         fn elements(self: &Variable) -> usize;
         fn element_bytes(self: &Variable) -> usize;
 
@@ -54,6 +55,7 @@ pub struct Variable {
     pub role: Role,
     pub offset: usize,
     pub packed_bits: usize,
+    pub is_unpacked: bool,
     pub elements: usize,
     pub element_bytes: usize,
 }
@@ -132,6 +134,7 @@ impl Design {
             },
             offset: variable.offset(),
             packed_bits: variable.packed_bits(),
+            is_unpacked: variable.is_unpacked(),
             elements: variable.elements(),
             element_bytes: variable.element_bytes(),
         };

@@ -13,6 +13,20 @@ pub enum Cause {
     Differences(Vec<Difference>),
     /// The RTL stopped itself, by an assertion or otherwise, with this message.
     Stopped(String),
+    /// A design that no model predicts broke a rule of its block.
+    Broken { rule: String, message: String },
+}
+
+impl Cause {
+    /// Drops Verilator's time stamps, which never move here, and its severity tags.
+    #[cold]
+    pub fn stopped(printed: &str) -> Self {
+        let lines = printed.lines().map(|line| {
+            let line = line.trim_start_matches("[0] ");
+            line.trim_start_matches("%Error: ").trim_start_matches("%Fatal: ")
+        });
+        Self::Stopped(Vec::from_iter(lines).join("\n"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,7 +39,11 @@ pub struct Finding {
 
 impl Finding {
     pub fn fault(&self) -> Fault {
-        let Cause::Stopped(message) = &self.cause else { return Fault::Mismatch };
+        let message = match &self.cause {
+            Cause::Unmatched(_) | Cause::Differences(_) => return Fault::Mismatch,
+            Cause::Broken { .. } => return Fault::Rule,
+            Cause::Stopped(message) => message,
+        };
         let signs = [
             ("'assert' failed", Fault::Assertion),
             ("'assume' failed", Fault::Assertion),
@@ -35,7 +53,8 @@ impl Finding {
         signs.iter().find(|(sign, _)| message.contains(sign)).map_or(Fault::Fatal, |it| it.1)
     }
 
-    /// The same for two showings of one fault: the first signal's own name, or the first message.
+    /// The same for two showings of one fault: the first signal's own name, the first message, or
+    /// the rule.
     pub fn signature(&self) -> &str {
         match &self.cause {
             Cause::Unmatched(differences) | Cause::Differences(differences) => {
@@ -44,6 +63,7 @@ impl Finding {
                 name.split('[').next().unwrap_or(name)
             }
             Cause::Stopped(message) => message.split(": ").next().unwrap_or(message),
+            Cause::Broken { rule, .. } => rule,
         }
     }
 }

@@ -20,6 +20,14 @@ pub fn read_bits(bytes: &[u8], bit: usize, mask: u64) -> u64 {
     (u128::from_le_bytes(window) >> (bit % 8)) as u64 & mask
 }
 
+/// Sets the bits of `mask`, at any bit of little-endian `bytes`, to those of `value`.
+#[inline(always)]
+pub fn write_bits(bytes: &mut [u8], bit: usize, mask: u64, value: u64) {
+    let window = bytes[bit / 8..].first_chunk_mut::<READ_BYTES>().expect("the bytes are padded");
+    let kept = u128::from_le_bytes(*window) & !(u128::from(mask) << (bit % 8));
+    *window = (kept | u128::from(value & mask) << (bit % 8)).to_le_bytes();
+}
+
 /// A word of any width, as limbs of 64 bits.
 pub fn read_limbs(bytes: &[u8], bit: usize, width: u32) -> impl Iterator<Item = u64> {
     (0..width)

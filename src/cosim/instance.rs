@@ -9,8 +9,9 @@ use super::binding::{Binding, Tap};
 use super::comparer::{Comparer, Sample};
 use super::declaration::Declaration;
 use super::design::{Design, Library, Role};
+use super::device::Device;
 use super::finding::{Cause, Finding};
-use super::frame::{Frame, hex};
+use super::frame::Frame;
 use crate::report::result::Difference;
 
 /// Whether the signal with this role and full path is not compared.
@@ -69,10 +70,20 @@ impl Instance {
         self.design.clear_coverage();
         Ok(())
     }
+}
 
-    /// Applies the inputs and lets them settle, with the clock low.
+impl Device for Instance {
     #[inline(always)]
-    pub fn drive(&mut self, cycle: u64, frame: &Frame) -> Result<(), Box<Finding>> {
+    fn path(&self) -> &str {
+        &self.path
+    }
+
+    fn declaration(&self) -> &Declaration {
+        &self.rig.declaration
+    }
+
+    #[inline(always)]
+    fn drive(&mut self, cycle: u64, frame: &Frame) -> Result<(), Box<Finding>> {
         for drive in &self.rig.binding.drives {
             self.design.write(drive.to, &frame.bytes[drive.from.clone()]);
         }
@@ -81,44 +92,14 @@ impl Instance {
     }
 
     #[inline(always)]
-    pub fn clock(&mut self, cycle: u64, level: bool) -> Result<(), Box<Finding>> {
+    fn clock(&mut self, cycle: u64, level: bool) -> Result<(), Box<Finding>> {
         self.design.write(self.rig.binding.clock, &[level.into()]);
-        self.design.eval().map_err(|printed| self.finding(cycle, Cause::Stopped(tidy(&printed))))
+        self.design.eval().map_err(|printed| self.finding(cycle, Cause::stopped(&printed)))
     }
 
     #[inline(always)]
-    pub fn comparer<'a>(&'a self, sample_all: bool, samples: &'a mut Vec<Sample>) -> Comparer<'a> {
+    fn comparer<'a>(&'a self, sample_all: bool, samples: &'a mut Vec<Sample>) -> Comparer<'a> {
         let taps = self.narrowed_taps.as_ref().unwrap_or(&self.rig.binding.taps);
         Comparer::new(self.design.state(), taps, sample_all, samples)
     }
-
-    /// Fails if any of `samples` differs between the twins.
-    #[cold]
-    pub fn judge(&self, cycle: u64, samples: &[Sample]) -> Result<(), Box<Finding>> {
-        let describe = |sample: &Sample| {
-            let signal = self.rig.declaration.compared().nth(sample.signal).expect("it has a tap");
-            let signal = format!("{}.{}", self.path, signal.word_name(sample.word));
-            Difference { signal, rtl: hex(&sample.rtl), model: hex(&sample.model) }
-        };
-        let differing = samples.iter().filter(|sample| sample.rtl != sample.model);
-        let differences: Vec<Difference> = differing.map(describe).collect();
-        if differences.is_empty() {
-            return Ok(());
-        }
-        Err(self.finding(cycle, Cause::Differences(differences)))
-    }
-
-    #[cold]
-    fn finding(&self, cycle: u64, cause: Cause) -> Box<Finding> {
-        Box::new(Finding { cycle, instance: self.path.clone(), cause })
-    }
-}
-
-/// Drops Verilator's time stamps, which never move here, and its severity tags.
-fn tidy(printed: &str) -> String {
-    let lines = printed.lines().map(|line| {
-        let line = line.trim_start_matches("[0] ");
-        line.trim_start_matches("%Error: ").trim_start_matches("%Fatal: ")
-    });
-    Vec::from_iter(lines).join("\n")
 }

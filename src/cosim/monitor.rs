@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::comparer::{Comparer, Sample};
+use super::device::Device;
 use super::finding::Finding;
 use super::frame::Frame;
-use super::instance::Instance;
 use super::waveform::{WaveRequest, Waveform};
 
 /// The last inputs of one instance.
@@ -58,7 +58,10 @@ impl Monitor {
     }
 
     /// Told of all instances before the first cycle.
-    pub fn attach<'a>(&mut self, instances: impl Iterator<Item = &'a Instance>) -> Result<()> {
+    pub fn attach<'a, D: Device + 'a>(
+        &mut self,
+        instances: impl Iterator<Item = &'a D>,
+    ) -> Result<()> {
         let request = self.wave_request.take();
         self.waveform = request.map(|request| Waveform::create(request, instances)).transpose()?;
         Ok(())
@@ -68,24 +71,43 @@ impl Monitor {
     #[inline(always)]
     pub fn cycle(
         &mut self,
-        instance: &mut Instance,
+        instance: &mut impl Device,
         cycle: u64,
         frame: &Frame,
         show: impl FnOnce(&mut Comparer<'_>),
     ) -> Result<(), Box<Finding>> {
-        if let Some(tape) = self.tape.as_mut().filter(|tape| tape.instance == instance.path) {
-            tape.record(frame);
-        }
+        self.record(instance, frame);
         instance.drive(cycle, frame)?;
         self.compare(instance, cycle, Some(frame), show)?;
         instance.clock(cycle, true)
+    }
+
+    /// Puts `frame` on the tape, if that is of this instance.
+    #[inline(always)]
+    pub fn record(&mut self, instance: &impl Device, frame: &Frame) {
+        if let Some(tape) = self.tape.as_mut().filter(|tape| tape.instance == instance.path()) {
+            tape.record(frame);
+        }
+    }
+
+    /// For an instance without a model: puts its inputs and `samples` in the waveform.
+    pub fn trace(
+        &mut self,
+        instance: &impl Device,
+        cycle: u64,
+        frame: &Frame,
+        samples: impl FnOnce() -> Vec<Sample>,
+    ) {
+        if let Some(waveform) = self.waveform.as_mut().filter(|it| it.shows(instance, cycle)) {
+            waveform.record(instance, cycle, Some(frame), &samples());
+        }
     }
 
     /// With no `frame`, this is the look at the registers after the last clock edge.
     #[inline(always)]
     pub fn compare(
         &mut self,
-        instance: &Instance,
+        instance: &impl Device,
         cycle: u64,
         frame: Option<&Frame>,
         show: impl FnOnce(&mut Comparer<'_>),

@@ -46,15 +46,25 @@ impl<'a> Player<'a> {
     /// Prepares `bench` for `cycle`. The caller ticks it, and then resets it if the frame says so.
     #[inline(always)]
     pub fn next(&mut self, cycle: u64, bench: &mut dyn Bench) -> &Frame {
+        self.next_with(cycle, |frame, dice| bench.prepare(frame, dice))
+    }
+
+    /// As `next`, with `prepare` in place of a bench's.
+    #[inline(always)]
+    pub fn next_with(
+        &mut self,
+        cycle: u64,
+        prepare: impl FnOnce(&mut Frame, Option<&mut Dice>),
+    ) -> &mut Frame {
         let Self { inputs, dice, schedule, frame } = self;
         if let Inputs::Recorded(frames) = inputs {
             frame.clone_from(&frames[cycle as usize]);
-            bench.prepare(frame, None);
+            prepare(frame, None);
         } else {
             frame.reset = schedule.is_due(cycle);
             dice.reset_will_come = schedule.has_more();
             dice.next_cycle(&mut frame.bytes);
-            bench.prepare(frame, Some(dice));
+            prepare(frame, Some(dice));
         }
         frame
     }

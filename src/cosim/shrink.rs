@@ -9,23 +9,31 @@ use anyhow::Result;
 use bitvec::order::Lsb0;
 use bitvec::view::BitView;
 
-use super::block::BlockRig;
+use super::declaration::Signal;
 use super::finding::Finding;
 use super::frame::Frame;
 use super::monitor::{Monitor, Tape};
-use super::player::Inputs;
-use crate::report::progress::Progress;
 
 /// Bit by bit is slow, and pays only for a stimulus that is short enough to read.
 const MAX_CYCLES_BY_BIT: usize = 32;
+
+/// Built RTL that plays recorded stimulus from reset, any number of times.
+pub trait Rerun {
+    /// The instance that a finding or a tape names.
+    fn instance(&self) -> &str;
+
+    fn inputs(&self) -> &[Signal];
+
+    fn rerun(&mut self, frames: &[Frame], monitor: &mut Monitor) -> Result<Option<Box<Finding>>>;
+}
 
 pub struct Shrunk {
     pub frames: Vec<Frame>,
     pub finding: Box<Finding>,
 }
 
-struct Shrinker<'a, 'b> {
-    rig: &'a mut BlockRig<'b>,
+struct Shrinker<'a> {
+    rig: &'a mut dyn Rerun,
     signature: &'a str,
     deadline: Instant,
     best: Option<Shrunk>,
@@ -33,7 +41,7 @@ struct Shrinker<'a, 'b> {
 
 /// `None` if `frames`, played from reset, do not fail as `finding` did.
 pub fn shrink(
-    rig: &mut BlockRig<'_>,
+    rig: &mut dyn Rerun,
     frames: &[Frame],
     finding: &Finding,
     budget: Duration,
@@ -53,7 +61,7 @@ pub fn shrink(
     Ok(shrinker.best)
 }
 
-impl Shrinker<'_, '_> {
+impl Shrinker<'_> {
     fn frames(&self) -> &[Frame] {
         self.best.as_ref().map_or(&[], |best| &best.frames)
     }
@@ -64,10 +72,9 @@ impl Shrinker<'_, '_> {
 
     /// Plays `trial`, and keeps it if it fails in the same way and is simpler than the best so far.
     fn keeps(&mut self, trial: &[Frame]) -> Result<bool> {
-        let mut monitor = Monitor::new(Some(Tape::of(self.rig.path())), None);
-        let run = self.rig.run(Inputs::Recorded(trial), &mut monitor, &Progress::hidden())?;
-        let Some(finding) = run.finding.filter(|finding| finding.signature() == self.signature)
-        else {
+        let mut monitor = Monitor::new(Some(Tape::of(self.rig.instance())), None);
+        let finding = self.rig.rerun(trial, &mut monitor)?;
+        let Some(finding) = finding.filter(|finding| finding.signature() == self.signature) else {
             return Ok(false);
         };
         let frames: Vec<Frame> = monitor.tape.unwrap_or_default().frames.into();
@@ -97,7 +104,7 @@ impl Shrinker<'_, '_> {
 
     /// Sets each port to zero: in all cycles if the failure allows, else cycle by cycle.
     fn clear_ports(&mut self) -> Result<bool> {
-        let ports: Vec<_> = Frame::ranges(&self.rig.rig.declaration.inputs).collect();
+        let ports: Vec<_> = Frame::ranges(self.rig.inputs()).collect();
         let length = self.frames().len();
         let spans = std::iter::once(0..length).chain((0..length).map(|cycle| cycle..cycle + 1));
         let edits =

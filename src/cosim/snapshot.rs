@@ -1,6 +1,7 @@
 //! What a twin shows in one cycle, kept as values, for whoever has no RTL to compare it with now.
 
 use bitvec::field::BitField;
+use bitvec::slice::BitSlice;
 
 use super::declaration::Signal;
 use crate::hw::probe::{Bits, Probe, Wide};
@@ -13,6 +14,26 @@ pub struct Shown {
     /// The bits that have a meaning in this cycle.
     pub live: Wide,
     word_width: usize,
+}
+
+impl Shown {
+    /// Shows the live words again, or none of them.
+    pub fn show(&self, probe: &mut impl Probe, is_due: bool) {
+        let width = self.word_width;
+        let words = self.value.chunks(width).map(Word).enumerate();
+        let live = words.filter(|(index, _)| is_due && self.live[index * width]);
+        probe.words("", width as u32, self.value.len() / width, live);
+    }
+}
+
+struct Word<'a>(&'a BitSlice<u64>);
+
+impl Bits for Word<'_> {
+    const WIDE: bool = true;
+
+    fn limb(&self, index: usize) -> u64 {
+        self.0.chunks(64).nth(index).map_or(0, BitField::load_le)
+    }
 }
 
 #[derive(Clone, Debug)]

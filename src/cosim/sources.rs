@@ -11,6 +11,8 @@ use walkdir::WalkDir;
 static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rtl");
 
 const EMBEDDED_ORIGIN: &str = "embedded";
+/// The one file of sources that were preprocessed.
+pub const PREPROCESSED: &str = "design.sv";
 const COMPILED: [&str; 2] = ["sv", "v"];
 const INCLUDED: [&str; 2] = ["svh", "vh"];
 /// A folder with one of these files is a saved failure or a run of jobs, with its own copy of the RTL.
@@ -21,10 +23,12 @@ const MAX_MEBIBYTES: u64 = 32;
 /// Read once, so that what is built, hashed and saved is the same whatever happens to the folder.
 #[derive(Clone, Debug)]
 pub struct Sources {
-    /// `embedded`, or the folder.
+    /// `embedded`, the folder, or the check file.
     pub origin: String,
     pub hash: String,
     files: BTreeMap<PathBuf, Vec<u8>>,
+    /// Whether a tool's messages name a copy in `rtl/`, and not the files that the user knows.
+    hides_paths: bool,
 }
 
 impl Sources {
@@ -36,7 +40,12 @@ impl Sources {
         }
         let mut files = BTreeMap::new();
         collect(&EMBEDDED, &mut files);
-        Self::new(EMBEDDED_ORIGIN.into(), files)
+        Self::new(EMBEDDED_ORIGIN.into(), files, false)
+    }
+
+    /// One text with its includes and macros resolved, which names its own files and lines.
+    pub fn preprocessed(origin: String, text: String) -> Self {
+        Self::new(origin, BTreeMap::from([(PREPROCESSED.into(), text.into())]), false)
     }
 
     pub fn read(dir: &Path) -> Result<Self> {
@@ -72,15 +81,15 @@ impl Sources {
             }
         }
         ensure!(!files.is_empty(), "{origin} holds no .sv or .v file");
-        Ok(Self::new(origin, files))
+        Ok(Self::new(origin, files, true))
     }
 
-    fn new(origin: String, files: BTreeMap<PathBuf, Vec<u8>>) -> Self {
+    fn new(origin: String, files: BTreeMap<PathBuf, Vec<u8>>, hides_paths: bool) -> Self {
         let mut hasher = blake3::Hasher::new();
         for (path, contents) in &files {
             hasher.update(format!("{path:?} {}\n", contents.len()).as_bytes()).update(contents);
         }
-        Self { origin, hash: hasher.finalize().to_hex()[..16].into(), files }
+        Self { origin, hash: hasher.finalize().to_hex()[..16].into(), files, hides_paths }
     }
 
     /// Each file's path below the folder, and its contents.
@@ -91,12 +100,12 @@ impl Sources {
     pub fn with_file(&self, path: &Path, contents: Vec<u8>) -> Self {
         let mut files = self.files.clone();
         files.insert(path.into(), contents);
-        Self::new(self.origin.clone(), files)
+        Self::new(self.origin.clone(), files, self.hides_paths)
     }
 
     /// A tool's `message` about a copy in `rtl/`, with the paths that the user knows.
     pub fn with_user_paths(&self, message: &str) -> String {
-        if self.origin == EMBEDDED_ORIGIN {
+        if !self.hides_paths {
             return message.into();
         }
         let root = self.origin.trim_end_matches('/');

@@ -12,19 +12,28 @@ use crate::report::files;
 
 const MAX_MEBIBYTES: u64 = 64;
 
+/// The names of the columns, and then each of `frames`.
+pub fn rows<'a>(
+    inputs: &[Signal],
+    frames: impl IntoIterator<Item = &'a Frame>,
+) -> impl Iterator<Item = Vec<String>> {
+    let names = std::iter::once("rst_i".into()).chain(inputs.iter().map(|it| it.name.clone()));
+    let row = |frame: &Frame| {
+        let ports = inputs.iter().zip(Frame::ranges(inputs)).map(|(input, bytes)| {
+            hex(&Vec::from_iter(read_limbs(&frame.bytes, bytes.start * 8, input.bits() as u32)))
+        });
+        std::iter::once(hex(&[frame.reset.into()])).chain(ports).collect()
+    };
+    std::iter::once(names.collect()).chain(frames.into_iter().map(row))
+}
+
 pub fn write<'a>(
     path: &Path,
     inputs: &[Signal],
     frames: impl IntoIterator<Item = &'a Frame>,
 ) -> Result<()> {
     let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record(std::iter::once("rst_i").chain(inputs.iter().map(|input| &*input.name)))?;
-    for frame in frames {
-        let ports = inputs.iter().zip(Frame::ranges(inputs)).map(|(input, bytes)| {
-            hex(&Vec::from_iter(read_limbs(&frame.bytes, bytes.start * 8, input.bits() as u32)))
-        });
-        table.write_record(std::iter::once(hex(&[frame.reset.into()])).chain(ports))?;
-    }
+    rows(inputs, frames).try_for_each(|row| table.write_record(row))?;
     files::write(path, &table.into_inner()?)
 }
 

@@ -1,5 +1,5 @@
 //! A VCD file with each compared signal twice, as `NAME_rtl` and `NAME_model`, beside the inputs.
-//! A word that holds no live data is unknown in both.
+//! A word that holds no live data is unknown in both. RTL without a model has each signal once.
 
 use std::collections::HashMap;
 use std::io::{self, BufWriter};
@@ -12,8 +12,8 @@ use vcd::{IdCode, TimescaleUnit, Value};
 
 use super::comparer::Sample;
 use super::declaration::Signal;
+use super::device::Device;
 use super::frame::{Frame, read_limbs};
-use super::instance::Instance;
 use super::narrowing::signal_globs;
 use crate::report::files;
 
@@ -40,7 +40,7 @@ struct Track {
 #[derive(Default)]
 struct Tracks {
     inputs: Vec<Vec<Track>>,
-    compared: Vec<Vec<[Track; 2]>>,
+    compared: Vec<Vec<Vec<Track>>>,
 }
 
 type Writer = vcd::Writer<BufWriter<NamedTempFile>>;
@@ -58,9 +58,9 @@ pub struct Waveform {
 }
 
 impl Waveform {
-    pub fn create<'a>(
+    pub fn create<'a, D: Device + 'a>(
         request: WaveRequest,
-        all: impl Iterator<Item = &'a Instance>,
+        all: impl Iterator<Item = &'a D>,
     ) -> Result<Self> {
         let scopes = signal_globs(&request.scopes)?;
         let mut writer = vcd::Writer::new(BufWriter::new(files::staged(&request.file)?));
@@ -74,26 +74,27 @@ impl Waveform {
         let mut instances = HashMap::new();
         for instance in all {
             let words = |signal: &Signal| {
-                let shown = scopes.is_match(format!("{}.{}", instance.path, signal.name));
-                let (path, signal) = (instance.path.clone(), signal.clone());
+                let shown = scopes.is_match(format!("{}.{}", instance.path(), signal.name));
+                let (path, signal) = (instance.path().to_owned(), signal.clone());
                 (0..if shown { signal.count } else { 0 })
                     .map(move |word| (format!("{path}.{}", signal.word_name(word)), signal.width))
             };
             let mut tracks = Tracks::default();
-            for input in &instance.rig.declaration.inputs {
+            for input in &instance.declaration().inputs {
                 let words = words(input).map(|(path, width)| header.add(&path, "", width));
                 tracks.inputs.push(words.collect::<io::Result<_>>()?);
             }
-            for signal in instance.rig.declaration.compared() {
+            let sides = if instance.has_model() { &["_rtl", "_model"][..] } else { &[""] };
+            for signal in instance.declaration().compared() {
                 let pairs = words(signal).map(|(path, width)| {
-                    Ok([header.add(&path, "_rtl", width)?, header.add(&path, "_model", width)?])
+                    sides.iter().map(|side| header.add(&path, side, width)).collect()
                 });
                 tracks.compared.push(pairs.collect::<io::Result<_>>()?);
             }
             if tracks.inputs.iter().any(|words| !words.is_empty())
                 || tracks.compared.iter().any(|words| !words.is_empty())
             {
-                instances.insert(instance.path.clone(), tracks);
+                instances.insert(instance.path().to_owned(), tracks);
             }
         }
         ensure!(!instances.is_empty(), "no signal is in the scope {}", request.scopes.join(", "));
@@ -105,14 +106,14 @@ impl Waveform {
         Ok(Self { request, writer, instances, clock, reset, mismatch, cycle: None, error: None })
     }
 
-    pub fn shows(&self, instance: &Instance, cycle: u64) -> bool {
-        self.request.cycles.contains(&cycle) && self.instances.contains_key(&instance.path)
+    pub fn shows(&self, instance: &impl Device, cycle: u64) -> bool {
+        self.request.cycles.contains(&cycle) && self.instances.contains_key(instance.path())
     }
 
     /// `samples` are all live words, in the order of their signals.
     pub fn record(
         &mut self,
-        instance: &Instance,
+        instance: &impl Device,
         cycle: u64,
         frame: Option<&Frame>,
         samples: &[Sample],
@@ -124,7 +125,7 @@ impl Waveform {
 
     fn write(
         &mut self,
-        instance: &Instance,
+        instance: &impl Device,
         cycle: u64,
         frame: Option<&Frame>,
         samples: &[Sample],
@@ -142,9 +143,9 @@ impl Waveform {
             writer.change_scalar(self.mismatch, true)?;
         }
 
-        let tracks = self.instances.get_mut(&instance.path).expect("it is shown");
+        let tracks = self.instances.get_mut(instance.path()).expect("it is shown");
         for (words, bytes) in
-            tracks.inputs.iter_mut().zip(Frame::ranges(&instance.rig.declaration.inputs))
+            tracks.inputs.iter_mut().zip(Frame::ranges(&instance.declaration().inputs))
         {
             for (word, track) in words.iter_mut().enumerate() {
                 let (bit, width) = (bytes.start * 8 + word * track.width as usize, track.width);
@@ -154,10 +155,10 @@ impl Waveform {
         }
         let live: HashMap<_, _> = samples.iter().map(|it| ((it.signal, it.word), it)).collect();
         for (signal, words) in tracks.compared.iter_mut().enumerate() {
-            for (word, [rtl, model]) in words.iter_mut().enumerate() {
+            for (word, sides) in words.iter_mut().enumerate() {
                 let sample = live.get(&(signal, word));
-                rtl.change(writer, sample.map_or(&[], |sample| &sample.rtl))?;
-                model.change(writer, sample.map_or(&[], |sample| &sample.model))?;
+                let values = sample.map_or([&[][..]; 2], |sample| [&sample.rtl, &sample.model]);
+                sides.iter_mut().zip(values).try_for_each(|(side, it)| side.change(writer, it))?;
             }
         }
         Ok(())

@@ -6,42 +6,64 @@ use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::job::{Done, Job};
+use super::job::{Done, Job, Stimulus};
 use crate::cosim::block::{BlockRig, BlockSetup};
 use crate::cosim::builder::Purpose;
+use crate::cosim::declaration::Signal;
 use crate::cosim::finding::{Cause, Finding};
+use crate::cosim::foreign::ForeignRig;
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::{Monitor, Tape};
 use crate::cosim::narrowing::Narrowing;
 use crate::cosim::network::Assembly;
-use crate::cosim::player::Inputs;
-use crate::cosim::shrink::shrink;
+use crate::cosim::shrink::{Rerun, Shrunk, shrink};
 use crate::cosim::stimulus::Resets;
 use crate::cosim::stimulus_file;
 use crate::cosim::waveform::WaveRequest;
 use crate::input::text::read_text;
 use crate::report::files;
-use crate::report::progress::{self, Progress};
-use crate::report::result::Artifacts;
+use crate::report::progress;
+use crate::report::result::{Artifacts, Counterexample};
 
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "failure.json";
 pub const RTL: &str = "rtl";
 pub const SCENARIO: &str = "scenario.toml";
+pub const CHECK: &str = "check.toml";
 pub const STIMULUS: &str = "stimulus.csv";
 pub const SHRUNK_STIMULUS: &str = "shrunk.csv";
 const WAVE_CYCLES: u64 = 100;
+/// The most of a stimulus that a report prints.
+const PRINTED_CYCLES: usize = 16;
+const PRINTED_DIGITS: usize = 80;
+
+/// A run under a block's stimulus. That is in [`STIMULUS`] unless it was too long. The seed then
+/// gives it again, which the digest confirms.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BlockCase {
+    pub setup: BlockSetup,
+    pub cycles: u64,
+    pub resets: Resets,
+    pub stimulus_digest: Option<String>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
-    /// The stimulus is in [`STIMULUS`] unless it was too long. The seed then gives it again, which
-    /// the digest confirms.
-    Block { setup: BlockSetup, cycles: u64, resets: Resets, stimulus_digest: Option<String> },
+    Block(BlockCase),
     /// The scenario is in [`SCENARIO`].
-    Network { assembly: Assembly },
+    Network {
+        assembly: Assembly,
+    },
+    /// The check file is in [`CHECK`], and the block is its golden one.
+    Check {
+        name: String,
+        #[serde(flatten)]
+        case: BlockCase,
+    },
 }
 
 /// The block that [`SHRUNK_STIMULUS`] is for, and how it fails.
@@ -89,6 +111,26 @@ fn last_cycles(file: PathBuf, finding: &Finding) -> Option<WaveRequest> {
     })
 }
 
+fn counterexample(
+    inputs: &[Signal],
+    Shrunk { frames, finding }: &Shrunk,
+) -> Option<Counterexample> {
+    if !(1..=PRINTED_CYCLES).contains(&frames.len()) {
+        return None;
+    }
+    let rows = Vec::from_iter(stimulus_file::rows(inputs, frames));
+    let what = match &finding.cause {
+        Cause::Unmatched(differences) | Cause::Differences(differences) => differences
+            .iter()
+            .map(|it| format!("{} is {} where the model has {}", it.signal, it.rtl, it.model))
+            .join(",\n  and "),
+        Cause::Stopped(_) => format!("the RTL stops at {}", finding.signature()),
+        Cause::Broken { message, .. } => message.clone(),
+    };
+    let fits = rows.iter().flatten().all(|cell| cell.len() <= PRINTED_DIGITS);
+    fits.then(|| Counterexample { rows, ending: format!("In cycle {}, {what}.", finding.cycle) })
+}
+
 pub struct Saver<'a> {
     pub harness: &'a Harness,
     /// The folder in which each failure gets one of its own.
@@ -101,15 +143,22 @@ impl Saver<'_> {
     /// nothing for a run in which the twins agreed.
     pub fn save(&self, job: &Job, done: &mut Done) -> Result<()> {
         let Some(finding) = &done.finding else { return Ok(()) };
-        let subject = match job {
-            &Job::Random { ref setup, cycles, resets } => Subject::Block {
-                setup: setup.clone(),
-                cycles: cycles.min(finding.cycle + 1),
-                resets,
-                stimulus_digest: done.stimulus_digest.clone(),
-            },
-            Job::Recorded { .. } => return Ok(()),
-            &Job::Network { assembly, .. } => Subject::Network { assembly },
+        let case = |setup: &BlockSetup, cycles: u64, resets| BlockCase {
+            setup: setup.clone(),
+            cycles: cycles.min(finding.cycle + 1),
+            resets,
+            stimulus_digest: done.stimulus_digest.clone(),
+        };
+        let subject = match *job {
+            Job::Random { ref setup, cycles, resets } => {
+                Subject::Block(case(setup, cycles, resets))
+            }
+            Job::Network { assembly, .. } => Subject::Network { assembly },
+            Job::Check { ref check, stimulus: Stimulus::Random { cycles, resets } } => {
+                let case = case(&check.foreign.golden, cycles, resets);
+                Subject::Check { name: check.name.clone(), case }
+            }
+            Job::Recorded { .. } | Job::Check { .. } => return Ok(()),
         };
         let narrowing = self.harness.narrowing.clone();
         let mut manifest = Manifest {
@@ -122,8 +171,10 @@ impl Saver<'_> {
 
         let dir = self.new_folder(&done.result.name, done.result.seed)?;
         self.harness.sources.write(&dir.join(RTL))?;
-        if let Job::Network { experiment, .. } = job {
-            experiment.scenario.save(&dir)?;
+        match job {
+            Job::Network { experiment, .. } => experiment.scenario.save(&dir)?,
+            Job::Check { check, .. } => files::write(&dir.join(CHECK), check.text.as_bytes())?,
+            Job::Random { .. } | Job::Recorded { .. } => {}
         }
         files::write_json(&dir.join(MANIFEST), &manifest)?;
 
@@ -157,22 +208,25 @@ impl Saver<'_> {
         artifacts.waveform = monitor.wave_file.map(|file| file.display().to_string());
 
         let (Some(setup), Some(mut tape)) = (culprit, monitor.tape) else { return Ok(()) };
-        let is_block = matches!(manifest.subject, Subject::Block { .. });
-        let purpose = if is_block { Purpose::Block } else { Purpose::Lockstep };
-        let mut rig = BlockRig::new(self.harness, setup, purpose)?;
-        let inputs = rig.rig.declaration.inputs.clone();
-        if is_block && tape.is_whole && !tape.frames.is_empty() {
+        let mut rig: Box<dyn Rerun> = match job {
+            Job::Check { check, .. } => Box::new(ForeignRig::new(self.harness, &check.foreign)?),
+            Job::Network { .. } => Box::new(BlockRig::new(self.harness, setup, Purpose::Lockstep)?),
+            _ => Box::new(BlockRig::new(self.harness, setup, Purpose::Block)?),
+        };
+        let inputs = rig.inputs().to_vec();
+        if !matches!(job, Job::Network { .. }) && tape.is_whole && !tape.frames.is_empty() {
             stimulus_file::write(&dir.join(STIMULUS), &inputs, &tape.frames)?;
         }
 
         let _spinner = progress::spinner("shrinking".into());
         let frames = tape.frames.make_contiguous();
-        let Some(shrunk) = shrink(&mut rig, frames, finding, self.shrink_budget)? else {
+        let Some(shrunk) = shrink(&mut *rig, frames, finding, self.shrink_budget)? else {
             return Ok(());
         };
         stimulus_file::write(&dir.join(SHRUNK_STIMULUS), &inputs, &shrunk.frames)?;
         let mut monitor = Monitor::new(None, last_cycles(dir.join("shrunk.vcd"), &shrunk.finding));
-        rig.run(Inputs::Recorded(&shrunk.frames), &mut monitor, &Progress::hidden())?;
+        rig.rerun(&shrunk.frames, &mut monitor)?;
+        artifacts.counterexample = counterexample(&inputs, &shrunk);
         artifacts.shrunk_cycles = Some(shrunk.frames.len());
         manifest.shrunk = Some(ShrunkCase { setup: setup.clone(), finding: *shrunk.finding });
         Ok(())

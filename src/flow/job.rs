@@ -1,13 +1,15 @@
-//! A lockstep run of a block or a scenario, and its result.
+//! A lockstep run of a block, a scenario or a check, and its result.
 
 use anyhow::Result;
 
+use super::check::Check;
 use super::simulate::Experiment;
 use crate::cosim::block::{BlockRig, BlockSetup};
 use crate::cosim::builder::{Purpose, Top};
 use crate::cosim::coverage::Coverage;
 use crate::cosim::declaration::Declaration;
 use crate::cosim::finding::{Cause, Finding};
+use crate::cosim::foreign::ForeignRig;
 use crate::cosim::frame::Frame;
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
@@ -21,6 +23,29 @@ pub enum Job {
     Random { setup: BlockSetup, cycles: u64, resets: Resets },
     Recorded { setup: BlockSetup, frames: Vec<Frame> },
     Network { experiment: Box<Experiment>, assembly: Assembly },
+    Check { check: Box<Check>, stimulus: Stimulus },
+}
+
+pub enum Stimulus {
+    Random { cycles: u64, resets: Resets },
+    Recorded(Vec<Frame>),
+}
+
+impl Stimulus {
+    /// The job that plays it to one of flitlock's own blocks.
+    pub fn on_block(self, setup: BlockSetup) -> Job {
+        match self {
+            Self::Random { cycles, resets } => Job::Random { setup, cycles, resets },
+            Self::Recorded(frames) => Job::Recorded { setup, frames },
+        }
+    }
+
+    fn inputs(&self) -> Inputs<'_> {
+        match self {
+            &Self::Random { cycles, resets } => Inputs::Random { cycles, resets },
+            Self::Recorded(frames) => Inputs::Recorded(frames),
+        }
+    }
 }
 
 pub struct Done {
@@ -35,7 +60,7 @@ pub struct Done {
 }
 
 impl Job {
-    /// The designs that the job builds, each with what its twin declares.
+    /// Those of flitlock's designs that the job builds, each with what its twin declares.
     pub fn designs(&self) -> Result<Vec<(Top, Declaration)>> {
         match self {
             Self::Random { setup, .. } | Self::Recorded { setup, .. } => {
@@ -43,6 +68,7 @@ impl Job {
                 Ok(vec![(bench.top().clone(), bench.declaration())])
             }
             Self::Network { experiment, assembly } => assembly.designs(&experiment.scenario),
+            Self::Check { .. } => Ok(Vec::new()),
         }
     }
 
@@ -56,6 +82,9 @@ impl Job {
             }
             Self::Network { experiment, assembly } => {
                 run_network(harness, experiment, *assembly, monitor)?
+            }
+            Self::Check { check, stimulus } => {
+                run_check(harness, check, stimulus.inputs(), monitor)?
             }
         };
         note_harness(&mut done.result, harness);
@@ -82,22 +111,58 @@ fn run_block(
     if run.finding.is_none() {
         coverage.collect(&mut run.instance.design)?;
     }
-    let parameters = &rig.bench.top().parameters;
-    let values = parameters.iter().map(|parameter| {
+    let result = RunResult {
+        cycles: run.cycles,
+        comparison: Some(comparison(harness, monitor, run.resets, &coverage)),
+        ..block_result(&setup.block, Engine::Lockstep, setup.seed, rig.bench.top())
+    };
+    let (finding, stimulus_digest) = (run.finding, run.stimulus_digest);
+    Ok(Done { result, finding, culprit: Some(setup.clone()), stimulus_digest, coverage })
+}
+
+fn block_result(name: &str, engine: Engine, seed: u64, top: &Top) -> RunResult {
+    let values = top.parameters.iter().map(|parameter| {
         let value =
             parameter.value.parse::<u64>().map_or(parameter.value.as_str().into(), Into::into);
         (parameter.name.into(), value)
     });
-    let pairs = Vec::from_iter(parameters.iter().map(|it| format!("{}={}", it.name, it.value)));
-    let result = RunResult {
-        cycles: run.cycles,
-        comparison: Some(comparison(harness, monitor, run.resets, &coverage)),
+    let pairs = Vec::from_iter(top.parameters.iter().map(|it| format!("{}={}", it.name, it.value)));
+    RunResult {
         configuration: serde_json::Value::Object(values.collect()),
         summary: if pairs.is_empty() { "no parameters".into() } else { pairs.join(" ") },
-        ..RunResult::new(&setup.block, Engine::Lockstep, setup.seed)
+        ..RunResult::new(name, engine, seed)
+    }
+}
+
+fn run_check(
+    harness: &Harness,
+    check: &Check,
+    inputs: Inputs<'_>,
+    monitor: &mut Monitor,
+) -> Result<Done> {
+    let (golden, top) = (&check.foreign.golden, &check.foreign.top);
+    let mut rig = ForeignRig::new(harness, &check.foreign)?;
+    let run = rig.run(inputs, monitor, &Progress::new(&check.name, Some(inputs.cycles())))?;
+
+    let (summary, coverage) = (rig.summary(), Coverage::default());
+    let (engine, compare) = match summary.transfers {
+        None => (Engine::Lockstep, "ports"),
+        Some(_) => (Engine::Rtl, "rules"),
     };
+    let mut result = block_result(&check.name, engine, golden.seed, golden.bench()?.top());
+    result.summary = format!("{top} against {} {}, {}", golden.block, result.summary, summary.mode);
+    result.cycles = run.cycles;
+    result.comparison = Some(Comparison {
+        compare: compare.into(),
+        ignore: summary.unchecked.clone(),
+        ..comparison(harness, monitor, run.resets, &coverage)
+    });
+    if run.finding.is_none() && summary.transfers == Some(0) {
+        result.fail(Fault::Unchecked, "nothing moved, so no rule was put to the test".into());
+    }
+    result.check = Some(summary);
     let (finding, stimulus_digest) = (run.finding, run.stimulus_digest);
-    Ok(Done { result, finding, culprit: Some(setup.clone()), stimulus_digest, coverage })
+    Ok(Done { result, finding, culprit: Some(golden.clone()), stimulus_digest, coverage })
 }
 
 fn run_network(
@@ -159,6 +224,10 @@ pub fn note_finding(result: &mut RunResult, harness: &Harness, finding: &Finding
                 finding.fault(),
                 format!("{instance} stopped in cycle {cycle}:\n  {message}"),
             );
+        }
+        Cause::Broken { rule, message } => {
+            let cause = format!("{instance} broke the rule {rule} in cycle {cycle}:\n  {message}");
+            result.fail(finding.fault(), cause);
         }
     }
 }

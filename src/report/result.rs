@@ -128,6 +128,37 @@ pub struct Comparison {
     pub covers: BTreeMap<String, u64>,
 }
 
+/// What a check of a user's design held it to, under the golden block's names.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CheckSummary {
+    pub block: String,
+    pub top: String,
+    pub mode: String,
+    pub rtl_params: IndexMap<String, String>,
+    /// The outputs and registers that were looked at, and the outputs that were not.
+    pub checked: Vec<String>,
+    pub unchecked: Vec<String>,
+    /// The cycles by which a signal is late.
+    pub latency: BTreeMap<String, usize>,
+    pub held: BTreeMap<String, String>,
+    pub avoided: Vec<String>,
+    pub rules: Vec<String>,
+    pub waived: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_wait: Option<u64>,
+    /// The grants, words, credits or packets that the rules followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transfers: Option<u64>,
+}
+
+/// A stimulus that is short enough to print.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    /// The names of the inputs, and then their values in each cycle.
+    pub rows: Vec<Vec<String>>,
+    pub ending: String,
+}
+
 /// The state that Yosys found in the RTL.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Audit {
@@ -147,13 +178,15 @@ pub struct Artifacts {
     pub shrunk_cycles: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
+    #[serde(skip)]
+    pub counterexample: Option<Counterexample>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct RunResult {
     pub schema: u32,
     pub result: Verdict,
-    /// The block or the scenario.
+    /// The block, the scenario or the check.
     pub name: String,
     pub engine: Engine,
     pub seed: u64,
@@ -162,6 +195,8 @@ pub struct RunResult {
     pub traffic: Option<TrafficResult>,
     #[serde(flatten)]
     pub comparison: Option<Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<CheckSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<Fault>,
     /// The same for two showings of one fault.

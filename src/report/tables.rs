@@ -3,9 +3,12 @@
 use std::fmt::{self, Display};
 
 use comfy_table::{CellAlignment, Table};
+use itertools::Itertools;
 use thousands::Separable;
 
-use super::result::{Artifacts, Audit, Comparison, Mismatch, RunResult};
+use super::result::{
+    Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult,
+};
 use super::statistics::TrafficResult;
 
 /// Columns from `first_number` on are aligned to the right.
@@ -59,7 +62,10 @@ impl Display for RunResult {
             let verilator = Vec::from_iter(verilator.split(' ').take(2)).join(" ");
             line(f, "rtl", format_args!("{}, hash {}, {verilator}", rtl.origin, rtl.hash))?;
         }
-        self.comparison.iter().try_for_each(|comparison| comparison.fmt(f))?;
+        match (&self.check, &self.comparison) {
+            (Some(check), Some(comparison)) => check.write(f, comparison.resets)?,
+            (_, comparison) => comparison.iter().try_for_each(|comparison| comparison.fmt(f))?,
+        }
         self.audit.iter().try_for_each(|audit| audit.fmt(f))?;
         self.traffic.iter().try_for_each(|traffic| traffic.fmt(f))?;
         self.mismatch.iter().try_for_each(|mismatch| mismatch.fmt(f))?;
@@ -87,6 +93,49 @@ impl Display for Comparison {
         let (missed, all) = (Vec::from_iter(missed), self.covers.len());
         let (reached, not) = (all - missed.len(), if missed.is_empty() { "" } else { "; not " });
         line(f, "covers", format_args!("{reached} of {all} reached{not}{}", missed.join(", ")))
+    }
+}
+
+impl CheckSummary {
+    fn write(&self, f: &mut fmt::Formatter<'_>, resets: u64) -> fmt::Result {
+        let with_latency = |name: &String| match self.latency.get(name) {
+            Some(&cycles) => format!("{name} ({} late)", counted(cycles as u64, "cycle")),
+            None => name.clone(),
+        };
+        let checked = self.checked.iter().map(with_latency).join(", ");
+        let checked = if checked.is_empty() { "nothing" } else { &checked };
+        line(
+            f,
+            "checked",
+            format_args!("{checked}, through {}", counted(resets, "mid-run reset")),
+        )?;
+        let mut rules = self.rules.join(", ");
+        if let Some((max_wait, transfers)) = self.max_wait.zip(self.transfers) {
+            rules += &format!("; max_wait {max_wait}; over {}", counted(transfers, "transfer"));
+        }
+        let lines = [
+            ("UNCHECKED", self.unchecked.join(", ")),
+            ("held", self.held.iter().map(|(name, value)| format!("{name} = {value}")).join(", ")),
+            ("avoided", self.avoided.join(", ")),
+            ("rules", rules),
+            ("WAIVED", self.waived.join(", ")),
+        ];
+        lines.iter().filter(|it| !it.1.is_empty()).try_for_each(|it| line(f, it.0, &it.1))
+    }
+}
+
+impl Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((names, cycles)) = self.rows.split_first() else { return Ok(()) };
+        let is_used = |column: &usize| cycles.iter().any(|row| row[*column] != "0x0");
+        let columns = Vec::from_iter((0..names.len()).filter(is_used));
+        let mut header = vec!["cycle"];
+        header.extend(columns.iter().map(|&column| &*names[column]));
+        let rows = cycles.iter().enumerate().map(|(cycle, row)| {
+            std::iter::once(cycle.to_string()).chain(columns.iter().map(|&at| row[at].clone()))
+        });
+        let table = table(&header, 0, rows);
+        writeln!(f, "\nFrom reset, with all other inputs zero:\n{table}\n{}\n", self.ending)
     }
 }
 
@@ -162,6 +211,11 @@ impl Display for Artifacts {
         let Some(replay) = &self.replay else { return Ok(()) };
         line(f, "replay", replay)?;
         let Some(cycles) = self.shrunk_cycles else { return Ok(()) };
-        line(f, "shrunk", format_args!("to {}: {replay} --shrunk", counted(cycles as u64, "cycle")))
+        line(
+            f,
+            "shrunk",
+            format_args!("to {}: {replay} --shrunk", counted(cycles as u64, "cycle")),
+        )?;
+        self.counterexample.iter().try_for_each(|counterexample| counterexample.fmt(f))
     }
 }

@@ -9,6 +9,7 @@ use super::parts::{Part, Parts};
 use super::scramble::HostBank;
 use crate::cosim::binding::Tap;
 use crate::cosim::builder::Purpose;
+use crate::cosim::device::Device;
 use crate::cosim::finding::Finding;
 use crate::cosim::frame::{Frame, read_bits};
 use crate::cosim::harness::Harness;

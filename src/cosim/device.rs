@@ -1,0 +1,47 @@
+//! Running RTL as a monitor sees it: under a twin's names, whatever its own are.
+
+use super::comparer::{Comparer, Sample};
+use super::declaration::Declaration;
+use super::finding::{Cause, Finding};
+use super::frame::{Frame, hex};
+use crate::report::result::Difference;
+
+pub trait Device {
+    /// What the paths of its signals start with.
+    fn path(&self) -> &str;
+
+    fn declaration(&self) -> &Declaration;
+
+    /// Whether a model says what its signals should be.
+    fn has_model(&self) -> bool {
+        true
+    }
+
+    /// Applies the inputs and lets them settle, with the clock low.
+    fn drive(&mut self, cycle: u64, frame: &Frame) -> Result<(), Box<Finding>>;
+
+    fn clock(&mut self, cycle: u64, level: bool) -> Result<(), Box<Finding>>;
+
+    fn comparer<'a>(&'a self, sample_all: bool, samples: &'a mut Vec<Sample>) -> Comparer<'a>;
+
+    /// Fails if any of `samples` differs between the twins.
+    #[cold]
+    fn judge(&self, cycle: u64, samples: &[Sample]) -> Result<(), Box<Finding>> {
+        let describe = |sample: &Sample| {
+            let signal = self.declaration().compared().nth(sample.signal).expect("it has a tap");
+            let signal = format!("{}.{}", self.path(), signal.word_name(sample.word));
+            Difference { signal, rtl: hex(&sample.rtl), model: hex(&sample.model) }
+        };
+        let differing = samples.iter().filter(|sample| sample.rtl != sample.model);
+        let differences: Vec<Difference> = differing.map(describe).collect();
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(self.finding(cycle, Cause::Differences(differences)))
+    }
+
+    #[cold]
+    fn finding(&self, cycle: u64, cause: Cause) -> Box<Finding> {
+        Box::new(Finding { cycle, instance: self.path().into(), cause })
+    }
+}

@@ -1,0 +1,235 @@
+//! A user's design against a golden block: cycle by cycle, or by the block's rules.
+//!
+//! The design is built as it is, and a [`wiring::Wiring`] moves bits between its ports and the
+//! golden block's. Nothing is judged in a cycle with reset high, because an asynchronous reset
+//! changes the outputs in that cycle and a synchronous one in the next.
+
+mod adapted;
+pub mod exact;
+mod field;
+pub mod port_map;
+pub mod rules;
+mod signals;
+pub mod wiring;
+
+use std::collections::BTreeMap;
+use std::hash::Hasher;
+
+use anyhow::{Error, Result, anyhow};
+use rustc_hash::FxHasher;
+
+use self::adapted::Adapted;
+use self::exact::{Exact, Misuse};
+use self::port_map::PortMap;
+use self::rules::{Referee, Terms};
+use self::wiring::Wiring;
+use super::block::BlockSetup;
+use super::declaration::Signal;
+use super::design::Library;
+use super::device::Device;
+use super::finding::Finding;
+use super::frame::Frame;
+use super::harness::Harness;
+use super::monitor::Monitor;
+use super::player::{Inputs, Player};
+use super::shrink::Rerun;
+use super::stimulus::Dice;
+use super::tools::ToolError;
+use crate::report::progress::Progress;
+use crate::report::result::CheckSummary;
+
+/// A design, and what it is held to.
+pub struct Foreign {
+    /// The check file, for messages.
+    pub file: String,
+    pub golden: BlockSetup,
+    pub top: String,
+    /// The design's parameters, with Verilog literals for values.
+    pub parameters: Vec<(String, String)>,
+    pub map: PortMap,
+    /// The cycles by which a golden output or register shows late in the design.
+    pub latency: BTreeMap<String, usize>,
+    /// Clock edges with reset high, and idle ones after them.
+    pub reset_cycles: u32,
+    pub settle_cycles: u32,
+    pub method: Method,
+}
+
+pub enum Method {
+    Exact { avoided: Vec<Misuse> },
+    Rules(Terms),
+}
+
+/// Makes the stimulus, and judges what the design does with it.
+trait Judge {
+    fn reset(&mut self);
+
+    /// Biases a frame of random bits.
+    fn shape(&mut self, frame: &mut Frame, dice: &mut Dice);
+
+    /// Changes any frame into a legal one, and a legal one not at all.
+    fn constrain(&mut self, frame: &mut Frame, design: &mut Adapted<'_>, cycle: u64) -> Found;
+
+    /// Plays a legal frame, up to and with the clock edge.
+    fn play(
+        &mut self,
+        frame: &Frame,
+        design: &mut Adapted<'_>,
+        cycle: u64,
+        monitor: &mut Monitor,
+    ) -> Found;
+
+    /// Whether a fault is certain, and only [`Judge::wind_down`] is needed to name it.
+    fn has_seen_enough(&self) -> bool {
+        false
+    }
+
+    /// Plays on from `cycle` without stimulus, until the design owes nothing.
+    fn wind_down(&mut self, _: &mut Adapted<'_>, _cycle: u64, _: &mut Monitor) -> Found {
+        Ok(())
+    }
+
+    fn describe(&self, summary: &mut CheckSummary);
+}
+
+type Found<T = ()> = Result<T, Box<Finding>>;
+
+enum Halt {
+    Found(Box<Finding>),
+    BadInput(Error),
+}
+
+impl From<Box<Finding>> for Halt {
+    fn from(finding: Box<Finding>) -> Self {
+        Self::Found(finding)
+    }
+}
+
+#[derive(Default)]
+pub struct ForeignRun {
+    /// Of stimulus: those of a longer reset, of settling and of winding down do not count.
+    pub cycles: u64,
+    pub resets: u64,
+    /// A digest of all inputs that were applied, unless they depend on the design.
+    pub stimulus_digest: Option<String>,
+    pub finding: Option<Box<Finding>>,
+}
+
+/// A built design, which can be run any number of times.
+pub struct ForeignRig<'a> {
+    foreign: &'a Foreign,
+    library: Library,
+    wiring: Wiring,
+    judge: Box<dyn Judge>,
+}
+
+impl<'a> ForeignRig<'a> {
+    pub fn new(harness: &Harness, foreign: &'a Foreign) -> Result<Self> {
+        let Foreign { top, parameters, map, .. } = foreign;
+        let library = harness
+            .builder
+            .build_foreign(&harness.sources, top, parameters, &map.inner_names())
+            .map_err(|error| foreign.blame(error))?;
+        let bench = foreign.golden.bench()?;
+        let wiring = Wiring::new(foreign, &bench.declaration(), &mut library.instantiate(0))?;
+        let judge: Box<dyn Judge> = match &foreign.method {
+            Method::Exact { avoided } => Box::new(Exact::new(foreign, avoided, bench, &wiring)?),
+            Method::Rules(terms) => Box::new(Referee::new(foreign, terms, bench, &wiring)?),
+        };
+        Ok(Self { foreign, library, wiring, judge })
+    }
+
+    pub fn run(
+        &mut self,
+        inputs: Inputs<'_>,
+        monitor: &mut Monitor,
+        progress: &Progress,
+    ) -> Result<ForeignRun> {
+        let Self { foreign, library, wiring, judge } = self;
+        let mut design = Adapted::new(foreign, wiring, *library);
+        monitor.attach(std::iter::once(&design))?;
+        let zero = Frame::zero(&wiring.declaration.inputs);
+        let mut player = Player::new(inputs, foreign.golden.seed, zero);
+        let (mut run, mut digest) = (ForeignRun::default(), FxHasher::default());
+
+        let mut play = || -> Result<(), Halt> {
+            design.power_on()?;
+            judge.reset();
+            while run.cycles < inputs.cycles() && !judge.has_seen_enough() {
+                let cycle = run.cycles;
+                progress.reach(cycle);
+                let frame = player.next_with(cycle, |frame, dice| {
+                    dice.into_iter().for_each(|dice| judge.shape(frame, dice));
+                });
+                wiring.hold(frame);
+                judge.constrain(frame, &mut design, cycle)?;
+                wiring.confirm_held(frame, cycle).map_err(Halt::BadInput)?;
+                digest.write_u8(frame.reset.into());
+                digest.write(&frame.bytes);
+
+                judge.play(frame, &mut design, cycle, monitor)?;
+                if frame.reset {
+                    design.finish_reset(cycle)?;
+                    judge.reset();
+                    run.resets += 1;
+                }
+                run.cycles += 1;
+            }
+            Ok(judge.wind_down(&mut design, run.cycles, monitor)?)
+        };
+        run.finding = match play() {
+            Ok(()) => None,
+            Err(Halt::Found(finding)) => Some(finding),
+            Err(Halt::BadInput(error)) => return Err(error),
+        };
+        let is_comparable = design.has_model() && run.cycles > 0;
+        run.stimulus_digest = is_comparable.then(|| format!("{:016x}", digest.finish()));
+        monitor.finish()?;
+        Ok(run)
+    }
+
+    /// Of the runs so far.
+    pub fn summary(&self) -> CheckSummary {
+        let Foreign { golden, top, parameters, map, latency, .. } = self.foreign;
+        let mut summary = CheckSummary {
+            block: golden.block.clone(),
+            top: top.clone(),
+            rtl_params: parameters.iter().cloned().collect(),
+            checked: self.wiring.declaration.compared().map(|it| it.name.clone()).collect(),
+            unchecked: map.unchecked.clone(),
+            latency: latency.clone(),
+            held: self.wiring.held().collect(),
+            ..CheckSummary::default()
+        };
+        self.judge.describe(&mut summary);
+        summary
+    }
+}
+
+impl Rerun for ForeignRig<'_> {
+    fn instance(&self) -> &str {
+        &self.foreign.top
+    }
+
+    fn inputs(&self) -> &[Signal] {
+        &self.wiring.declaration.inputs
+    }
+
+    fn rerun(&mut self, frames: &[Frame], monitor: &mut Monitor) -> Result<Option<Box<Finding>>> {
+        Ok(self.run(Inputs::Recorded(frames), monitor, &Progress::hidden())?.finding)
+    }
+}
+
+impl Foreign {
+    /// A build that failed on a parameter's name is the check file's fault, not the RTL's.
+    fn blame(&self, error: Error) -> Error {
+        let complaint = error.downcast_ref::<ToolError>().map_or("", |error| &error.0);
+        let sign = "Parameters from the command line were not found in the design: ";
+        match complaint.lines().find_map(|line| line.split_once(sign)) {
+            Some((_, names)) => {
+                anyhow!("{}: rtl_params: {} has no parameter {names}", self.file, self.top)
+            }
+            None => error,
+        }
+    }
+}

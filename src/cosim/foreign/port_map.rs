@@ -1,0 +1,92 @@
+//! How a design's signals stand for a golden block's, as a check file says it.
+
+use std::ops::Range;
+
+use crate::hw::probe::Wide;
+
+/// Some bits of a design.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Bits {
+    /// A port, or a variable by its path. Of an unpacked array, the first select picks words.
+    Signal {
+        name: String,
+        selects: Vec<Range<usize>>,
+    },
+    Inverted(Box<Bits>),
+    Reversed(Box<Bits>),
+    /// The most significant first.
+    Joined(Vec<Bits>),
+}
+
+impl Bits {
+    pub fn whole(name: &str) -> Self {
+        Self::Signal { name: name.into(), selects: Vec::new() }
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Signal { name, .. } => vec![name],
+            Self::Inverted(inner) | Self::Reversed(inner) => inner.names(),
+            Self::Joined(parts) => parts.iter().flat_map(Self::names).collect(),
+        }
+    }
+}
+
+/// A value that takes its width from where it goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Constant {
+    Ones,
+    Value(Wide),
+}
+
+impl Constant {
+    /// `None` if it needs more bits.
+    pub fn with_width(&self, width: usize) -> Option<Wide> {
+        let Self::Value(value) = self else { return Some(Wide::repeat(true, width)) };
+        let mut sized = value.clone();
+        sized.resize(width, false);
+        (sized.count_ones() == value.count_ones()).then_some(sized)
+    }
+}
+
+/// Each `place` starts a message: the file, the line and the key.
+pub struct Connection {
+    pub place: String,
+    pub golden: String,
+    /// A golden input may drive any number; an output or a register has one.
+    pub design: Vec<Bits>,
+}
+
+pub struct Tie {
+    pub place: String,
+    pub design: Bits,
+    pub value: Constant,
+}
+
+pub struct Hold {
+    pub place: String,
+    pub golden: String,
+    /// As wide as the input.
+    pub value: Wide,
+}
+
+/// Its golden names exist, and none is there twice.
+#[derive(Default)]
+pub struct PortMap {
+    pub ports: Vec<Connection>,
+    pub registers: Vec<Connection>,
+    pub ties: Vec<Tie>,
+    pub holds: Vec<Hold>,
+    pub unchecked: Vec<String>,
+}
+
+impl PortMap {
+    /// The variables inside the design that must be readable, without their paths.
+    pub fn inner_names(&self) -> Vec<&str> {
+        let paths = self.registers.iter().flat_map(|it| &it.design).flat_map(Bits::names);
+        let mut names = Vec::from_iter(paths.filter_map(|path| path.rsplit('.').next()));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}

@@ -1,0 +1,60 @@
+//! An arbiter of any policy. Its grant may wait for `advance_i`, and counts only beside it.
+
+use anyhow::Result;
+
+use super::Rule::{BoundedWait, OneGrant, Requested, WorkConserving};
+use super::{Kept, Ledger, Mode, Ports, Rulebook, Rules, parameter};
+use crate::cosim::foreign::field::Field;
+use crate::cosim::frame::Frame;
+use crate::hw::set::contains;
+
+pub const BOOK: Rulebook = Rulebook {
+    blocks: &["rr_arbiter", "matrix_arbiter"],
+    mode: Mode::Properties,
+    rules: &[OneGrant, Requested, WorkConserving, BoundedWait],
+    waivable: &[WorkConserving, BoundedWait],
+    takes_latency: true,
+    default_max_wait: |top| parameter(top, "N") - 1,
+    open,
+};
+
+#[derive(Clone)]
+struct Arbiter {
+    req: Field,
+    advance: Field,
+    gnt: Field,
+    /// The grants that each requester has seen go to others, since it last won or withdrew.
+    passed_over: Vec<u64>,
+}
+
+fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
+    let (req, advance) = (ports.input("req_i"), ports.input("advance_i"));
+    let (gnt, passed_over) = (ports.output("gnt_o")?, vec![0; req.len()]);
+    Ok(Box::new(Arbiter { req, advance, gnt, passed_over }))
+}
+
+impl Rules for Arbiter {
+    fn observe(&mut self, inputs: &Frame, outputs: &[u8], ledger: &mut Ledger) -> Kept {
+        let (req, gnt) = (self.req.get(&inputs.bytes), self.gnt.get(outputs));
+        let advance = self.advance.is_high(&inputs.bytes);
+        let seen = |what: &str| format!("gnt_o is {gnt:#x} for req_i {req:#x}: {what}");
+        ledger.require(OneGrant, gnt.count_ones() <= 1, || seen("more than one grant"))?;
+        ledger.require(Requested, gnt & !req == 0, || seen("the winner did not ask"))?;
+        let is_idle = advance && req != 0 && gnt == 0;
+        ledger.require(WorkConserving, !is_idle, || seen("nobody wins, with advance_i high"))?;
+
+        let is_taken = advance && gnt != 0;
+        ledger.transfers += u64::from(is_taken);
+        for (requester, passed_over) in self.passed_over.iter_mut().enumerate() {
+            if is_taken || !contains(req, requester) {
+                let is_bearable = ledger.tolerates(passed_over, contains(req & !gnt, requester));
+                ledger.require(BoundedWait, is_bearable, || {
+                    format!(
+                        "requester {requester} has asked through {passed_over} grants to others"
+                    )
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

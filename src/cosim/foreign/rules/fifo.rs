@@ -1,0 +1,109 @@
+//! A FIFO of any timing: a word may fall through at once, or take some cycles to show.
+//!
+//! The stimulus never pushes while the design says full, nor pops while it says empty.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use bitvec::vec::BitVec;
+
+use super::Rule::{Capacity, Count, Order, Progress};
+use super::{Kept, Ledger, Look, Mode, Ports, Rulebook, Rules, parameter};
+use crate::cosim::foreign::Found;
+use crate::cosim::foreign::field::{Field, hex};
+use crate::cosim::frame::Frame;
+
+pub const BOOK: Rulebook = Rulebook {
+    blocks: &["fifo"],
+    mode: Mode::Properties,
+    rules: &[Order, Capacity, Count, Progress],
+    waivable: &[Capacity],
+    takes_latency: false,
+    default_max_wait: |_| 8,
+    open,
+};
+
+#[derive(Clone)]
+struct Fifo {
+    push: Field,
+    pop: Field,
+    data_in: Field,
+    data_out: Field,
+    empty: Field,
+    full: Field,
+    count: Option<Field>,
+    depth: usize,
+    words: VecDeque<BitVec<u8>>,
+    /// Cycles for which a word, or room for one, has not been offered.
+    word_hidden: u64,
+    room_hidden: u64,
+}
+
+fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
+    Ok(Box::new(Fifo {
+        push: ports.input("push_i"),
+        pop: ports.input("pop_i"),
+        data_in: ports.input("data_i"),
+        data_out: ports.output("data_o")?,
+        empty: ports.output("empty_o")?,
+        full: ports.output("full_o")?,
+        count: ports.optional_output("count_o"),
+        depth: parameter(ports.top, "Depth") as usize,
+        words: VecDeque::new(),
+        word_hidden: 0,
+        room_hidden: 0,
+    }))
+}
+
+impl Rules for Fifo {
+    /// A push may lower `empty_o` in the same cycle, and a pop `full_o`. So each is raised only once
+    /// the design has shown that it may be.
+    fn constrain(&mut self, frame: &mut Frame, look: Look<'_>) -> Found {
+        let strobes = [(self.push, self.full), (self.pop, self.empty)];
+        let mut wanted = Vec::from(strobes);
+        wanted.retain(|(strobe, _)| strobe.is_high(&frame.bytes));
+        strobes.iter().for_each(|(strobe, _)| strobe.allow(&mut frame.bytes, false));
+        while !wanted.is_empty() {
+            let outputs = look(frame)?;
+            let Some(at) = wanted.iter().position(|(_, bar)| !bar.is_high(&outputs)) else { break };
+            wanted.remove(at).0.set_word(&mut frame.bytes, 0, 1);
+        }
+        Ok(())
+    }
+
+    fn observe(&mut self, inputs: &Frame, outputs: &[u8], ledger: &mut Ledger) -> Kept {
+        let (is_empty, is_full) = (self.empty.is_high(outputs), self.full.is_high(outputs));
+        let (held, depth) = (self.words.len(), self.depth);
+        if let Some(count) = self.count.map(|count| count.get(outputs)) {
+            ledger.require(Count, count == held as u64, || {
+                format!("count_o is {count}, and the words held are {held}")
+            })?;
+        }
+        let is_bearable = ledger.tolerates(&mut self.word_hidden, is_empty && held > 0);
+        ledger.require(Progress, is_bearable, || {
+            format!("empty_o has been high for {} cycles with a word held", self.word_hidden)
+        })?;
+        let is_bearable = ledger.tolerates(&mut self.room_hidden, is_full && held < depth);
+        ledger.require(Progress, is_bearable, || {
+            let cycles = self.room_hidden;
+            format!("full_o has been high for {cycles} cycles, with {held} of {depth} words held")
+        })?;
+
+        if self.push.is_high(&inputs.bytes) {
+            self.words.push_back(self.data_in.bits(&inputs.bytes).into());
+        }
+        let (shown, oldest) = (self.data_out.bits(outputs), self.words.front());
+        ledger.require(Order, is_empty || oldest.is_some_and(|word| word == shown), || {
+            oldest.map_or("empty_o is low, and no word is held".into(), |word| {
+                format!("data_o is {}, and the oldest word is {}", hex(shown), hex(word))
+            })
+        })?;
+        if self.pop.is_high(&inputs.bytes) {
+            self.words.pop_front();
+            ledger.transfers += 1;
+        }
+        ledger.require(Capacity, self.words.len() <= depth, || {
+            format!("full_o is low, and all {depth} words are held")
+        })
+    }
+}

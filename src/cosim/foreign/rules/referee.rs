@@ -1,0 +1,131 @@
+//! Runs a design under a rulebook.
+
+use std::collections::VecDeque;
+
+use anyhow::{Context, Result};
+
+use super::{Ledger, Ports, Rule, Rules, Terms};
+use crate::cosim::bench::Bench;
+use crate::cosim::device::Device;
+use crate::cosim::finding::Cause;
+use crate::cosim::foreign::adapted::Adapted;
+use crate::cosim::foreign::wiring::Wiring;
+use crate::cosim::foreign::{Foreign, Found, Judge};
+use crate::cosim::frame::Frame;
+use crate::cosim::monitor::Monitor;
+use crate::cosim::stimulus::Dice;
+use crate::report::result::CheckSummary;
+
+pub struct Referee {
+    /// Never ticked: it only shapes.
+    bench: Box<dyn Bench>,
+    after_reset: Box<dyn Rules>,
+    rules: Box<dyn Rules>,
+    is_first_cycle: bool,
+    ledger: Ledger,
+    latency: usize,
+    /// The inputs whose outputs are still to come, the oldest first.
+    unanswered: VecDeque<Frame>,
+    output_bits: u64,
+}
+
+impl Referee {
+    pub fn new(
+        foreign: &Foreign,
+        terms: &Terms,
+        bench: Box<dyn Bench>,
+        wiring: &Wiring,
+    ) -> Result<Self> {
+        let ports = Ports { top: bench.top(), declaration: &wiring.declaration };
+        let rules =
+            (terms.book.open)(&ports).with_context(|| format!("{}: unchecked", foreign.file))?;
+        Ok(Self {
+            bench,
+            after_reset: rules.boxed(),
+            rules,
+            is_first_cycle: true,
+            ledger: Ledger { terms: terms.clone(), transfers: 0 },
+            latency: foreign.latency.values().copied().max().unwrap_or(0),
+            unanswered: VecDeque::new(),
+            output_bits: wiring.declaration.outputs.iter().map(|it| it.bits() as u64).sum(),
+        })
+    }
+
+    fn cycle(
+        &mut self,
+        frame: &Frame,
+        design: &mut Adapted<'_>,
+        cycle: u64,
+        monitor: &mut Monitor,
+    ) -> Found {
+        design.drive(cycle, frame)?;
+        monitor.trace(design, cycle, frame, || design.samples());
+        self.unanswered.push_back(frame.clone());
+        if !frame.reset
+            && self.unanswered.len() > self.latency
+            && let Some(inputs) = self.unanswered.pop_front()
+        {
+            monitor.compared_bits += self.output_bits;
+            let kept = self.rules.observe(&inputs, &design.sensed, &mut self.ledger);
+            kept.map_err(|(rule, message)| {
+                design.finding(cycle, Cause::Broken { rule: rule.to_string(), message })
+            })?;
+        }
+        design.clock(cycle, true)
+    }
+}
+
+impl Judge for Referee {
+    fn reset(&mut self) {
+        self.bench.reset();
+        self.rules = self.after_reset.boxed();
+        self.is_first_cycle = true;
+        self.unanswered.clear();
+    }
+
+    fn shape(&mut self, frame: &mut Frame, dice: &mut Dice) {
+        self.bench.shape(frame, dice);
+        self.rules.shape(frame, dice);
+    }
+
+    fn constrain(&mut self, frame: &mut Frame, design: &mut Adapted<'_>, cycle: u64) -> Found {
+        // Every design is as empty as the model now, and this is where the model picks its straps.
+        if std::mem::take(&mut self.is_first_cycle) {
+            self.bench.prepare(frame, None);
+        }
+        let mut look = |frame: &Frame| design.drive(cycle, frame).map(|()| design.sensed.clone());
+        self.rules.constrain(frame, &mut look)
+    }
+
+    fn play(
+        &mut self,
+        frame: &Frame,
+        design: &mut Adapted<'_>,
+        cycle: u64,
+        monitor: &mut Monitor,
+    ) -> Found {
+        monitor.record(design, frame);
+        self.cycle(frame, design, cycle, monitor)
+    }
+
+    fn has_seen_enough(&self) -> bool {
+        self.rules.has_seen_enough()
+    }
+
+    fn wind_down(&mut self, design: &mut Adapted<'_>, first: u64, monitor: &mut Monitor) -> Found {
+        for cycle in first.. {
+            let Some(frame) = self.rules.wind_down() else { break };
+            self.cycle(&frame, design, cycle, monitor)?;
+        }
+        Ok(())
+    }
+
+    fn describe(&self, summary: &mut CheckSummary) {
+        let Ledger { terms: Terms { book, max_wait, waived }, transfers } = &self.ledger;
+        let applied = book.rules.iter().filter(|rule| !waived.contains(rule));
+        summary.mode = book.mode.to_string();
+        summary.rules = applied.map(Rule::to_string).collect();
+        summary.waived = waived.iter().map(Rule::to_string).collect();
+        (summary.max_wait, summary.transfers) = (Some(*max_wait), Some(*transfers));
+    }
+}

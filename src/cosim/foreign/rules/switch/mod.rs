@@ -1,0 +1,162 @@
+//! A switch of any pipeline, judged by the packets and credits on its links.
+//!
+//! A packet that is passed by a later one of its flow may be late or lost. The stimulus then stops
+//! and every credit is returned, and whether the packet still comes tells which.
+
+mod neighbours;
+mod scoreboard;
+
+use anyhow::Result;
+
+use self::neighbours::Neighbours;
+use self::scoreboard::Scoreboard;
+use super::Rule::{
+    CreditLeak, CreditOverdraft, CreditSurplus, Delivery, Framing, Integrity, NoGaps, Order,
+    Progress, Route,
+};
+use super::{Kept, Ledger, Look, Mode, Ports, Rulebook, Rules};
+use crate::cosim::foreign::Found;
+use crate::cosim::foreign::field::Field;
+use crate::cosim::frame::Frame;
+use crate::hw::Twin;
+use crate::hw::flit::{BODY_WIDTH, Flit, Header};
+use crate::hw::parameters::Parameters;
+use crate::hw::set::{contains, low_bits, members};
+use crate::hw::switch::switch::Switch;
+
+pub const BOOK: Rulebook = Rulebook {
+    blocks: &["switch"],
+    mode: Mode::Transactions,
+    rules: &[
+        Delivery,
+        Order,
+        Integrity,
+        Route,
+        Framing,
+        NoGaps,
+        CreditOverdraft,
+        CreditSurplus,
+        CreditLeak,
+        Progress,
+    ],
+    waivable: &[Order, Route, NoGaps],
+    takes_latency: false,
+    default_max_wait: |_| 64,
+    open,
+};
+
+/// A design with one lane needs no wires for it.
+#[derive(Clone)]
+struct Outputs {
+    valid: Field,
+    head: Field,
+    lane: Option<Field>,
+    header: Field,
+    data: Field,
+    credit_valid: Field,
+    credit_lane: Option<Field>,
+}
+
+#[derive(Clone)]
+struct Transactions {
+    outputs: Outputs,
+    neighbours: Neighbours,
+    scoreboard: Scoreboard,
+    /// Cycles in which the switch had work and every credit for it, and did nothing.
+    silence: u64,
+}
+
+fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
+    let given = ports.top.parameters.iter().map(|parameter| (parameter.name, &parameter.value));
+    let golden = Switch::new(&mut Parameters::new(given))?;
+    let lane = |name| match golden.protocol.lanes() {
+        1 => Ok(ports.optional_output(name)),
+        _ => ports.output(name).map(Some),
+    };
+    let outputs = Outputs {
+        valid: ports.output("out_valid_o")?,
+        head: ports.output("out_head_o")?,
+        lane: lane("out_lane_o")?,
+        header: ports.output("out_header_o")?,
+        data: ports.output("out_data_o")?,
+        credit_valid: ports.output("in_credit_valid_o")?,
+        credit_lane: lane("in_credit_lane_o")?,
+    };
+    let addresses = low_bits(2 * golden.protocol.addressing.width()) << BODY_WIDTH;
+    let scoreboard = Scoreboard::new(golden.ports, golden.protocol.lanes(), addresses);
+    let neighbours = Neighbours::new(golden, Frame::zero(&ports.declaration.inputs));
+    Ok(Box::new(Transactions { outputs, neighbours, scoreboard, silence: 0 }))
+}
+
+impl Transactions {
+    fn has_work(&self) -> bool {
+        !self.scoreboard.is_empty() || self.neighbours.short_sender().is_some()
+    }
+
+    /// Why a switch that has fallen silent is not done.
+    fn blame_silence(&self) -> Kept {
+        let silence = format!("nothing has moved for {} cycles", self.silence);
+        if let Some(packet) = self.scoreboard.most_overdue() {
+            let is_gone = packet.is_overtaken || self.neighbours.is_repaid(packet.input);
+            return Err(if is_gone {
+                (Delivery, format!("{packet} was taken in and never sent; {silence}"))
+            } else {
+                (Progress, format!("{packet} is stuck, with every credit returned; {silence}"))
+            });
+        }
+        self.neighbours.short_sender().map_or(Ok(()), |(input, lane, missing)| {
+            let debt = format!("lane {lane} of input {input} is short of credits by {missing}");
+            Err((CreditLeak, format!("the switch is empty, but {debt}; {silence}")))
+        })
+    }
+}
+
+impl Rules for Transactions {
+    fn constrain(&mut self, frame: &mut Frame, _: Look<'_>) -> Found {
+        self.neighbours.constrain(frame);
+        Ok(())
+    }
+
+    fn observe(&mut self, _: &Frame, outputs: &[u8], ledger: &mut Ledger) -> Kept {
+        let Self { outputs: wires, neighbours, scoreboard, .. } = self;
+        let lane = |field: Option<Field>, port| field.map_or(0, |it| it.word(outputs, port) as u8);
+        let (valid, credit_valid) = (wires.valid.get(outputs), wires.credit_valid.get(outputs));
+
+        let route = neighbours.route();
+        for (input, flit) in neighbours.links().flits() {
+            scoreboard.enter(input, flit, route.port(flit.header).into());
+        }
+        for input in members(credit_valid) {
+            neighbours.repay(input, lane(wires.credit_lane, input), ledger)?;
+        }
+        for output in 0..wires.valid.len() {
+            if !contains(valid, output) {
+                scoreboard.pause(output, ledger)?;
+                continue;
+            }
+            let flit = Flit {
+                header: Header(wires.header.word(outputs, output)),
+                data: wires.data.word(outputs, output),
+                lane: lane(wires.lane, output),
+                head: contains(wires.head.get(outputs), output),
+            };
+            scoreboard.leave(output, flit, ledger)?;
+            neighbours.receive(output, flit.lane, ledger)?;
+        }
+
+        let is_still = valid | credit_valid | neighbours.links().valid == 0;
+        let is_silent = is_still && neighbours.has_returned_all() && self.has_work();
+        if !ledger.tolerates(&mut self.silence, is_silent) {
+            self.blame_silence()?;
+        }
+        Ok(())
+    }
+
+    fn has_seen_enough(&self) -> bool {
+        self.scoreboard.has_suspect()
+    }
+
+    fn wind_down(&mut self) -> Option<Frame> {
+        self.has_work().then(|| self.neighbours.wind_down())
+    }
+}
