@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -17,23 +18,34 @@ use crate::cosim::tools::{self, Tool, ToolError};
 use crate::report::progress;
 use crate::report::result::{Audit, Fault, RunResult};
 
+pub(super) const NETLIST: &str = "netlist.json";
+
 #[derive(Deserialize)]
 struct Netlist {
     modules: HashMap<String, Module>,
 }
 
 #[derive(Deserialize)]
-struct Module {
-    cells: BTreeMap<String, Cell>,
+pub(super) struct Module {
+    pub cells: BTreeMap<String, Cell>,
     netnames: BTreeMap<String, Net>,
     #[serde(default)]
     memories: BTreeMap<String, Value>,
 }
 
+impl Module {
+    /// From the [`NETLIST`] that `write_json` left in `dir`.
+    pub fn read(dir: &Path, top: &str) -> Result<Self> {
+        let mut netlist: Netlist = serde_json::from_slice(&fs::read(dir.join(NETLIST))?)?;
+        netlist.modules.remove(top).context("Yosys wrote no top module")
+    }
+}
+
 #[derive(Deserialize)]
-struct Cell {
+pub(super) struct Cell {
     #[serde(rename = "type")]
-    kind: String,
+    pub kind: String,
+    pub attributes: HashMap<String, Value>,
     connections: HashMap<String, Vec<Value>>,
 }
 
@@ -107,24 +119,31 @@ fn add_design(
 fn elaborate(yosys: &Tool, sources: &Sources, top: &Top) -> Result<Module> {
     let _spinner = progress::spinner(format!("auditing {}", top.module));
     let work = tempfile::tempdir()?;
-    sources.write(&work.path().join("rtl"))?;
-    let arguments = top.overrides().chain(sources.arguments("rtl")).map(|it| format!("\"{it}\"\n"));
-    fs::write(work.path().join("arguments.f"), String::from_iter(arguments))?;
-    let script = format!(
-        "read_slang --ignore-assertions --ignore-initial --ignore-timing --unroll-limit 1000000 \
-         --top {} -f arguments.f; proc -noopt; write_json netlist.json",
-        top.module
-    );
-    tools::run(Command::new(&yosys.path).args(["-Q", "-p", &script]).current_dir(&work)).map_err(
-        |text| {
-            ToolError(format!(
-                "Yosys cannot read {}:\n{}",
-                top.module,
-                sources.with_user_paths(&text)
-            ))
-        },
+    let read = stage_for_slang(work.path(), sources, top.module, top.overrides())?;
+    let script =
+        format!("{read} --ignore-assertions --ignore-initial; proc -noopt; write_json {NETLIST}");
+    tools::run(Command::new(&yosys.path).args(["-Q", "-p", &script]).current_dir(&work))
+        .map_err(|text| unreadable(sources, top.module, &text))?;
+    Module::read(work.path(), top.module)
+}
+
+/// Writes `sources` to `dir/rtl`. Returns the Yosys command that reads them from `dir`, with the
+/// `further` files and options of slang.
+pub(super) fn stage_for_slang(
+    dir: &Path,
+    sources: &Sources,
+    top: &str,
+    further: impl Iterator<Item = String>,
+) -> Result<String> {
+    sources.write(&dir.join("rtl"))?;
+    let arguments = sources.arguments("rtl").into_iter().chain(further);
+    fs::write(
+        dir.join("arguments.f"),
+        String::from_iter(arguments.map(|it| format!("\"{it}\"\n"))),
     )?;
-    let mut netlist: Netlist =
-        serde_json::from_slice(&fs::read(work.path().join("netlist.json"))?)?;
-    netlist.modules.remove(top.module).context("Yosys wrote no top module")
+    Ok(format!("read_slang --ignore-timing --unroll-limit 1000000 --top {top} -f arguments.f"))
+}
+
+pub(super) fn unreadable(sources: &Sources, top: &str, printed: &str) -> ToolError {
+    ToolError(format!("Yosys cannot read {top}:\n{}", sources.with_user_paths(printed)))
 }

@@ -1,0 +1,169 @@
+// Credits are conserved round a whole loop: a sender, a link, and the input buffer at its far end.
+//
+// The sender is wired as in the NIC and the crossbar: a flit counter, a credit counter a lane and
+// an output register. It starts any packet that room_o allows, and the buffer is drained at will.
+// Nothing is assumed of what reaches the buffer, so its input rules are proven here.
+module fl_credit_loop_proof #(
+  parameter  int Exchange    = 0,  // 1 for the exchange buffer, 0 for the lane buffer
+  parameter  int Ports       = 3,
+  parameter  int Lanes       = 1,
+  parameter  int LaneFlits   = 3,
+  parameter  int PacketFlits = 2,
+  parameter  int Latency     = 2,
+  localparam int PortWidth   = fl_pkg::index_width(Ports),
+  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
+) (
+  input logic                        clk_i,
+  input logic                        rst_i,
+  input logic                        send_i,
+  input logic [LaneWidth-1:0]        lane_i,
+  input fl_pkg::body_t               body_i,
+  input logic [PortWidth-1:0]        port_i,
+  input logic [Lanes-1:0][Ports-1:0] room_i,
+  input logic [Ports-1:0]            free_i,
+  input logic [Ports-1:0]            gnt_i,
+  input logic                        discard_i
+);
+
+  if (PacketFlits > 16 || (Exchange != 0 && Lanes != 1)) begin : g_bad_size
+    $fatal(1, "PacketFlits must be at most 16, and the exchange buffer has one lane");
+  end
+
+  typedef logic [LaneWidth-1:0] lane_t;
+  typedef logic [fl_pkg::count_width(LaneFlits + 1)-1:0] stored_t;
+  typedef struct packed {
+    logic valid, head;
+    lane_t lane;
+    fl_pkg::body_t body;
+  } flit_t;
+
+  logic rst;
+  fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
+
+  logic start, sending, sending_head, more, unused_hold;
+  logic [Lanes-1:0] room;
+  lane_t lane_q;
+  fl_pkg::body_t body_q;
+  flit_t sent_q, arriving;
+  assign start = send_i && !more && room[lane_i];
+
+  fl_flit_counter u_sender (
+    .clk_i,
+    .rst_i  (rst),
+    .start_i(start),
+    .body_i,
+    .valid_o(sending),
+    .head_o (sending_head),
+    .more_o (more),
+    .hold_o (unused_hold)
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (start) {lane_q, body_q} <= {lane_i, body_i};
+    sent_q <= '{valid: sending && !rst, head: sending_head, lane: lane_q, body: body_q};
+  end
+
+  logic freed, returned, payload;
+  lane_t freed_lane, returned_lane;
+  logic [Ports-1:0] req;
+
+  fl_link #(.Latency(Latency), .Lanes(Lanes), .HeaderWidth(4), .DataWidth(1)) u_link (
+    .clk_i,
+    .rst_i             (rst),
+    .in_valid_i        (sent_q.valid),
+    .in_head_i         (sent_q.head),
+    .in_lane_i         (sent_q.lane),
+    .in_header_i       (sent_q.body),
+    .in_data_i         (1'b0),
+    .in_credit_valid_o (returned),
+    .in_credit_lane_o  (returned_lane),
+    .out_valid_o       (arriving.valid),
+    .out_head_o        (arriving.head),
+    .out_lane_o        (arriving.lane),
+    .out_header_o      (arriving.body),
+    .out_data_o        (payload),
+    .out_credit_valid_i(freed),
+    .out_credit_lane_i (freed_lane)
+  );
+
+  logic [Lanes-1:0][Ports-1:0] unused_want;
+  logic [Lanes-1:0] unused_start;
+  logic unused_far_hold, unused_valid, unused_head, unused_data;
+  fl_pkg::body_t unused_header;
+
+  fl_input_buffer #(
+    .Queuing     (Exchange != 0 ? fl_pkg::Exchange : fl_pkg::Dbbm),
+    .Ports       (Ports),
+    .Lanes       (Lanes),
+    .LaneFlits   (LaneFlits),
+    .MaxOvertakes(1),
+    .HeaderWidth (4),
+    .DataWidth   (1)
+  ) u_buffer (
+    .*,
+    .rst_i         (rst),
+    .in_valid_i    (arriving.valid),
+    .in_head_i     (arriving.head),
+    .in_lane_i     (arriving.lane),
+    .in_port_i     (port_i),
+    .in_header_i   (arriving.body),
+    .in_data_i     (payload),
+    .want_o        (unused_want),
+    .req_o         (req),
+    .start_o       (unused_start),
+    .hold_o        (unused_far_hold),
+    .out_valid_o   (unused_valid),
+    .out_head_o    (unused_head),
+    .out_lane_o    (freed_lane),
+    .out_header_o  (unused_header),
+    .out_data_o    (unused_data),
+    .credit_valid_o(freed)
+  );
+
+  logic has_nothing_to_send;
+  assign has_nothing_to_send = &{room_i, free_i} && req == '0 && !freed;
+
+  for (genvar l = 0; l < Lanes; l++) begin : g_lane
+    logic take, give, stores, frees;
+    logic [fl_pkg::count_width(LaneFlits)-1:0] credits;
+    assign take   = sending && lane_q == lane_t'(l);
+    assign give   = returned && returned_lane == lane_t'(l);
+    assign stores = arriving.valid && arriving.lane == lane_t'(l);
+    assign frees  = freed && freed_lane == lane_t'(l);
+
+    fl_credit_counter #(.Capacity(LaneFlits), .Need(PacketFlits)) u_credits (
+      .clk_i, .rst_i(rst), .take_i(take), .give_i(give), .room_o(room[l]), .count_o(credits)
+    );
+
+    // What the link must still hold, by its latency alone: one bit a cycle, the youngest lowest.
+    logic [Latency-1:0] flits_out_q, credits_back_q;
+    stored_t stored_q;
+
+    always_ff @(posedge clk_i) begin
+      flits_out_q    <= rst ? '0 : Latency'({flits_out_q, take});
+      credits_back_q <= rst ? '0 : Latency'({credits_back_q, frees}) & {Latency{1'b1}} >> 1;
+      stored_q       <= rst ? '0 : stored_q + stored_t'(stores) - stored_t'(frees);
+    end
+
+    always_ff @(posedge clk_i) begin
+      if (!rst) begin
+        credits_are_conserved_A:
+        assert (int'(credits) + $countones({flits_out_q, credits_back_q}) + int'(stored_q)
+                == LaneFlits);
+        no_overflow_A: assert (!stores || int'(stored_q) < LaneFlits);
+        idle_buffer_keeps_no_credit_A: assert (!has_nothing_to_send || stored_q == '0);
+        buffer_fills_C: cover (int'(stored_q) == LaneFlits);
+        last_credit_returns_C: cover (give && int'(credits) == LaneFlits - 1);
+      end
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst) begin
+      packet_is_legal_M: assume (!send_i || int'(lane_i) < Lanes && int'(body_i) < PacketFlits);
+      port_exists_M: assume (!(arriving.valid && arriving.head) || int'(port_i) < Ports);
+      one_requested_grant_M: assume ($countones(gnt_i) <= 1 && (gnt_i & ~req) == '0);
+    end
+  end
+
+endmodule
