@@ -88,7 +88,7 @@ module fl_exchange_buffer #(
       if (chosen[j] || overtaken_q[j] == overtakes_t'(MaxOvertakes)) searching = 1'b0;
     end
   end
-  assign req_o = Ports'(|chosen) << packet.port;
+  assign req_o = |chosen ? Ports'(1) << packet.port : '0;
   assign start = |gnt_i;
 
   overtakes_t [Window-1:0] moved_up;

@@ -82,7 +82,7 @@ module fl_lane_buffer #(
       .valid_o({unused_next_valid, waiting}),
       .data_o ({unused_next, heads[l]})
     );
-    assign want_o[l]  = Ports'(waiting) << heads[l].port;
+    assign want_o[l]  = waiting ? Ports'(1) << heads[l].port : '0;
     assign start_o[l] = start && chosen[l];
 
     always_ff @(posedge clk_i) begin

@@ -198,11 +198,10 @@ fn every_blocks_bench_is_lint_clean_and_passes_its_rtl() {
 
         let rtl = rtl_files().into_iter().map(|file| fs::read_to_string(file).unwrap());
         workspace.write("rtl.sv", &String::from_iter(rtl));
-        // Some blocks shift a zero by a register that has no reset, so none may start as X.
+        // Storage without a reset starts as X, which must reach no live output.
         let script = format!(
             "read_slang --ignore-assertions --top flitlock_wrapper {WRAPPER} rtl.sv \
-             --timescale 1ns/1ps; proc; bwmuxmap; opt_clean; memory_collect; zinit -all; \
-             setundef -params -random 1; write_verilog design.v"
+             --timescale 1ns/1ps; proc; bwmuxmap; opt_clean; write_verilog design.v"
         );
         Run::of(Command::new(&yosys).args(["-q", "-p", &script]).current_dir(workspace.path("")))
             .exits(0);
