@@ -6,7 +6,7 @@ CORE_BLOCKS := rr_arbiter matrix_arbiter allocator exchange_buffer reservation_e
 # The binary must land in target/, from where it finds the tools in .tools/.
 export CARGO_TARGET_DIR := target
 
-.PHONY: run test lint bench signoff tools build
+.PHONY: run test lint bench signoff tools build dpi
 
 # The core blocks and a 64-node fat-tree in lockstep. Only --audit needs Yosys.
 run: build
@@ -15,11 +15,11 @@ run: build
 	$(FLITLOCK) cosim --rtl-dir rtl $(CORE_BLOCKS) websearch
 
 test: build tools
-	cargo test --locked
+	FLITLOCK_CACHE="$$PWD/target/tmp/build cache" cargo test --locked --workspace
 
 lint:
-	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	scripts/lint
 
 bench:
@@ -31,7 +31,11 @@ signoff: test
 	scripts/signoff
 
 tools:
-	@scripts/tool verilator yosys nextpnr sby >/dev/null
+	@scripts/tool verilator yosys nextpnr sby iverilog >/dev/null
 
 build:
 	cargo build --locked --release
+
+# The golden models as target/release/libflitlock_dpi.so.
+dpi:
+	cargo build --locked --release -p flitlock-dpi

@@ -12,7 +12,9 @@ use serde::Serialize;
 
 use super::options::{Output, Overrides, parameter, sources};
 use crate::cosim::block::BlockSetup;
+use crate::cosim::builder::Style;
 use crate::cosim::catalogue::{self, BLOCKS, Block};
+use crate::cosim::coverage::Coverage;
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
 use crate::cosim::narrowing::{Compare, Narrowing};
@@ -20,6 +22,7 @@ use crate::cosim::network::Assembly;
 use crate::cosim::stimulus::Resets;
 use crate::cosim::tools::{self, Tool};
 use crate::flow::audit;
+use crate::flow::coverage::{self, Summary, Tallies};
 use crate::flow::failure::Saver;
 use crate::flow::job::Job;
 use crate::hw::parameters::Parameters;
@@ -59,6 +62,14 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["compare", "ignore"])]
     audit: bool,
 
+    /// Count lines, toggles and covers, and write them as LCOV with a list of the holes
+    #[arg(long)]
+    coverage: bool,
+
+    /// For a mutant: build quickly, and keep neither the build nor a failure
+    #[arg(long, hide = true, conflicts_with = "coverage")]
+    throwaway: bool,
+
     /// What to compare
     #[arg(long, value_name = "WHAT", default_value = "all")]
     compare: Compare,
@@ -94,11 +105,39 @@ impl Display for Batch {
     }
 }
 
+#[derive(Serialize)]
+struct WithCoverage<T> {
+    #[serde(flatten)]
+    result: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Covered>,
+}
+
+#[derive(Serialize)]
+struct Covered {
+    #[serde(flatten)]
+    tallies: Tallies,
+    holes: PathBuf,
+}
+
+impl<T: Display> Display for WithCoverage<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.result.fmt(f)?;
+        let Some(Covered { tallies, holes }) = &self.coverage else { return Ok(()) };
+        writeln!(f, "\n{tallies}\n  holes      {}", holes.display())
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let jobs = arguments.jobs()?;
     arguments.output.prepare()?;
     let narrowing = Narrowing { compare: arguments.compare, ignore: arguments.ignore.clone() };
-    let harness = Harness::new(sources(arguments.rtl_dir.as_deref())?, narrowing)?;
+    let mut harness = Harness::new(sources(arguments.rtl_dir.as_deref())?, narrowing)?;
+    harness.builder.style = match (arguments.coverage, arguments.throwaway) {
+        (true, _) => Style::Coverage,
+        (_, true) => Style::Throwaway,
+        _ => Style::Plain,
+    };
     let yosys = arguments.audit.then(|| tools::YOSYS.find()).transpose()?;
 
     let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(jobs.len()));
@@ -108,13 +147,25 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
 
     // What the other targets found is worth having, even if one of them could not run.
     if outcomes.iter().any(Result::is_err) {
-        outcomes.iter().flatten().for_each(|run| progress::note(&run.to_string()));
+        outcomes.iter().flatten().for_each(|(run, _)| progress::note(&run.to_string()));
     }
-    let runs: Vec<RunResult> = outcomes.into_iter().collect::<Result<_>>()?;
+    let (runs, points): (Vec<RunResult>, Vec<Coverage>) =
+        outcomes.into_iter().collect::<Result<_>>()?;
     let result = runs.iter().map(|run| run.result).max().unwrap_or_default();
+    let coverage = (arguments.coverage && result == Verdict::Pass).then(|| {
+        let (mut merged, dir) = (Coverage::default(), arguments.output.dir());
+        points.into_iter().for_each(|points| merged.merge(points));
+        let summary = Summary::new(&merged, &harness.sources, &[]);
+        coverage::save(dir, &merged).and_then(|()| summary.write(dir))?;
+        anyhow::Ok(Covered { tallies: summary.tallies, holes: dir.join(coverage::HOLES) })
+    });
+    let coverage = coverage.transpose()?;
     match &runs[..] {
-        [only] => arguments.output.report(only)?,
-        _ => arguments.output.report(&Batch { schema: SCHEMA, result, runs })?,
+        [only] => arguments.output.report(&WithCoverage { result: only, coverage })?,
+        _ => {
+            let result = Batch { schema: SCHEMA, result, runs };
+            arguments.output.report(&WithCoverage { result, coverage })?;
+        }
     }
     Ok(result)
 }
@@ -163,10 +214,16 @@ impl Arguments {
         Ok(Job::Network { experiment, assembly })
     }
 
-    fn run_job(&self, job: &Job, harness: &Harness, yosys: Option<&Tool>) -> Result<RunResult> {
+    fn run_job(
+        &self,
+        job: &Job,
+        harness: &Harness,
+        yosys: Option<&Tool>,
+    ) -> Result<(RunResult, Coverage)> {
         let mut done = job.run(harness, &mut Monitor::default())?;
         let shrink_budget = Duration::from_secs(self.shrink_seconds.into());
-        let saved = Saver { harness, out: self.output.dir(), shrink_budget }.save(job, &mut done);
+        let saver = Saver { harness, out: self.output.dir(), shrink_budget };
+        let saved = if self.throwaway { Ok(()) } else { saver.save(job, &mut done) };
         let audited = yosys.map_or(Ok(()), |yosys| {
             audit::add_to(&mut done.result, yosys, &harness.sources, &job.designs()?)
         });
@@ -177,6 +234,6 @@ impl Arguments {
             }
             done.result.warn(format!("{error:#}"));
         }
-        Ok(done.result)
+        Ok((done.result, done.coverage))
     }
 }

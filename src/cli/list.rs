@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::options::{parameter, print};
 use crate::cosim::catalogue::{self, BLOCKS, Block};
 use crate::cosim::declaration::Signal;
+use crate::flow::{check, plan, prove};
 use crate::hw::parameters::{Parameter, Parameters};
 use crate::input::text::alternatives;
 use crate::report::result::{SCHEMA, Verdict};
@@ -39,11 +40,14 @@ struct Listing<T> {
 #[derive(Serialize)]
 struct Everything {
     blocks: Vec<BlockEntry>,
-    scenarios: Vec<ScenarioEntry>,
+    scenarios: Vec<Shipped>,
+    plans: Vec<Shipped>,
+    checks: Vec<&'static str>,
+    proofs: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct ScenarioEntry {
+struct Shipped {
     name: &'static str,
     description: String,
 }
@@ -70,9 +74,14 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     } else {
         ensure!(arguments.parameters.is_empty(), "-G needs a block");
         let blocks = BLOCKS.iter().map(|block| describe(block, given())).collect::<Result<_>>()?;
-        let scenarios =
-            scenario::shipped().map(|(name, description)| ScenarioEntry { name, description });
-        let content = Everything { blocks, scenarios: scenarios.collect() };
+        let entry = |(name, description)| Shipped { name, description };
+        let content = Everything {
+            blocks,
+            scenarios: scenario::shipped().map(entry).collect(),
+            plans: plan::shipped().map(entry).collect(),
+            checks: check::SHELF.texts().map(|(name, _)| name).collect(),
+            proofs: prove::names(),
+        };
         print(arguments.json, &Listing { schema: SCHEMA, content })?;
     }
     Ok(Verdict::Pass)
@@ -102,10 +111,17 @@ impl<T: Display> Display for Listing<T> {
 impl Display for Everything {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let blocks = self.blocks.iter().map(|block| [block.name, block.description]);
-        let scenarios =
-            self.scenarios.iter().map(|scenario| [scenario.name, &scenario.description]);
         writeln!(f, "{}\n", table(&["block", "what it is"], 2, blocks))?;
-        writeln!(f, "{}\n", table(&["scenario", "what it runs"], 2, scenarios))?;
+        for (noun, shipped) in [("scenario", &self.scenarios), ("plan", &self.plans)] {
+            let rows = shipped.iter().map(|entry| [entry.name, &entry.description]);
+            writeln!(f, "{}\n", table(&[noun, "what it runs"], 2, rows))?;
+        }
+        writeln!(
+            f,
+            "  checks  {}\n  proofs  {}\n",
+            self.checks.join(", "),
+            self.proofs.join(", ")
+        )?;
         writeln!(f, "`flitlock list BLOCK` shows a block's parameters and ports.")
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: parses, calls the library and prints.
 
+mod batch;
 mod check;
 mod cosim;
 mod list;
@@ -50,6 +51,8 @@ enum Command {
     Mutate(mutate::Arguments),
     /// Write a block's golden vectors, with a bench for any simulator
     Vectors(vectors::Arguments),
+    #[command(hide = true)]
+    Work(batch::Work),
 }
 
 /// Runs the `flitlock` command with the arguments of this process.
@@ -64,6 +67,7 @@ pub fn main() -> ExitCode {
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Mutate(arguments) => mutate::run(&arguments),
         Command::Vectors(arguments) => vectors::run(&arguments),
+        Command::Work(arguments) => batch::work(&arguments),
     };
     ExitCode::from(match outcome {
         Ok(Verdict::Pass) => 0,

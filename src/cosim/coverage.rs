@@ -82,13 +82,22 @@ impl From<Coverage> for Stored {
 }
 
 impl Coverage {
-    /// Adds what `design` has counted.
+    /// Adds what `design` has counted since its counts were cleared.
     pub fn collect(&mut self, design: &mut Design) -> Result<()> {
+        self.read(design, |_| true)?;
+        // Verilator counts a combinational block only as the design first settles.
+        let mut fresh = design.library.instantiate(0);
+        let has_settled = fresh.eval().is_ok();
+        self.read(&mut fresh, |point| has_settled && point.kind == Kind::Line && point.name == "block")
+    }
+
+    fn read(&mut self, design: &mut Design, is_wanted: impl Fn(&Point) -> bool) -> Result<()> {
         let dir = tempfile::tempdir()?;
         let path = dir.path().join("coverage.dat");
         design.write_coverage(&path)?;
         let text = std::fs::read_to_string(&path).context("Verilator wrote no coverage")?;
-        text.lines().filter_map(parse).for_each(|(file, point, hits)| self.add(file, point, hits));
+        let wanted = text.lines().filter_map(parse).filter(|(_, point, _)| is_wanted(point));
+        wanted.for_each(|(file, point, hits)| self.add(file, point, hits));
         Ok(())
     }
 

@@ -87,6 +87,7 @@ impl Library {
         Design {
             state: std::ptr::slice_from_raw_parts_mut(inner.state(), inner.state_size()),
             inner,
+            library: self,
         }
     }
 }
@@ -94,6 +95,7 @@ impl Library {
 pub struct Design {
     inner: UniquePtr<ffi::Design>,
     state: *mut [u8],
+    pub library: Library,
 }
 
 impl Design {

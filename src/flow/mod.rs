@@ -1,11 +1,16 @@
 //! Jobs from start to result, with the files and outside tools that they involve.
 
 pub mod audit;
+pub mod batch;
 pub mod check;
+pub mod coverage;
 pub mod failure;
 pub mod job;
+pub mod mutate;
+pub mod plan;
 pub mod process;
 pub mod prove;
+pub mod regress;
 pub mod replay;
 pub mod simulate;
 pub mod vectors;

@@ -11,7 +11,7 @@ mod tests;
 mod traffic;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -105,18 +105,26 @@ impl Scenario {
 
     /// Writes `dir/scenario.toml` and copies of its data files, so that `dir` can be moved.
     pub fn save(&self, dir: &Path) -> Result<()> {
-        let mut portable = self.clone();
+        self.files()?.iter().try_for_each(|(name, contents)| write(&dir.join(name), contents))
+    }
+
+    /// Digests of all that decides a run, wherever its files lie.
+    pub fn contents(&self) -> Result<Vec<String>> {
+        Ok(self.files()?.iter().map(|(_, contents)| blake3::hash(contents).to_string()).collect())
+    }
+
+    fn files(&self) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let (mut portable, mut files) = (self.clone(), Vec::new());
         for (index, class) in portable.traffic.iter_mut().enumerate() {
             let Some(file) = class.data_file_mut() else { continue };
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            let copy = Path::new(&format!("traffic-{index}")).join(&*name);
-            // `fs::copy` would empty the file when a saved scenario is saved over itself.
             let data =
                 fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-            write(&dir.join(&copy), &data)?;
-            *file = copy;
+            *file =
+                Path::new(&format!("traffic-{index}")).join(file.file_name().unwrap_or_default());
+            files.push((file.clone(), data));
         }
-        write(&dir.join("scenario.toml"), toml::to_string(&portable)?.as_bytes())
+        files.push(("scenario.toml".into(), toml::to_string(&portable)?.into()));
+        Ok(files)
     }
 }
 

@@ -1,1 +1,240 @@
-//! `flitlock regress`.
+//! `flitlock regress`: reports, causes of failure, resuming, shards and Slurm.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::{Run, Workspace};
+
+const RUN: &str = "flitlock-out/regress-plan";
+const FIVE_JOBS: &str = "[[job]]\nblock = 'credit_counter'\nseeds = 5\ncycles = 3000\n";
+
+fn with_plan(text: &str) -> Workspace {
+    let workspace = Workspace::new();
+    workspace.write("plan.toml", text);
+    workspace
+}
+
+fn column(rows: &Value, key: &str) -> Value {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+#[test]
+fn a_run_writes_json_junit_lcov_and_a_page_in_which_names_stay_text() {
+    let workspace = with_plan(&FIVE_JOBS.replace("seeds", "name = '<b>&\"x\"'\nseeds"));
+    let report = workspace.json("regress plan.toml", 0);
+    assert_eq!((&report["passed"], &report["lockstep_cycles"]), (&json!(5), &json!(15_000)));
+    let file = |name: &str| workspace.read(&format!("{RUN}/{name}"));
+    assert_eq!(serde_json::from_str::<Value>(&file("result.json")).unwrap(), report);
+    assert_eq!(
+        report["coverage"]["cover"],
+        json!({"reached": 1, "waived": 0, "missed": 0, "percent": 100.0})
+    );
+
+    assert_eq!(
+        file("junit.xml").matches("<testcase name=\"&lt;b&gt;&amp;&quot;x&quot;/").count(),
+        5
+    );
+    assert!(
+        file("report.html").contains("&lt;b&gt;&amp;") && !file("report.html").contains("<b>&")
+    );
+    assert!(file("coverage.info").contains("SF:rtl/common/fl_credit_counter.sv\nFN:"));
+    assert!(file("holes.txt").contains("rtl/common/fl_fifo.sv:1: no run built this"));
+
+    let command = report["jobs"][2]["command"].as_str().unwrap().strip_prefix("flitlock ").unwrap();
+    assert_eq!(workspace.json(command, 0)["compared_bits"], report["jobs"][2]["compared_bits"]);
+}
+
+#[test]
+fn a_hole_misses_a_goal_and_leaves_a_feature_open_until_it_is_waived_or_reached() {
+    let plan = "[goals]\ncover = 100\ntoggle = 50\n[[job]]\nblock = 'credit_counter'\ncycles = 3\n";
+    let feature =
+        "[[feature]]\nblock = 'b'\nname = 'n'\ncovers = 'fl_credit_counter.exhausted_C'\n";
+    let workspace = with_plan(&format!("{plan}{feature}"));
+    let report = workspace.json("regress plan.toml", 1);
+    assert_eq!((&report["failed"], &report["result"]), (&json!(0), &json!("failed")));
+    assert_eq!(report["features"][0]["open"][0], "fl_credit_counter.exhausted_C was not reached");
+    assert!(workspace.read(&format!("{RUN}/holes.txt")).contains(": cover: exhausted_C\n"));
+    assert!(workspace.read(&format!("{RUN}/junit.xml")).contains("wanted 100%, found 0%"));
+    // Random initial values would toggle the top bit, but three cycles from reset cannot clear it twice.
+    assert!(report["coverage"]["toggle"]["missed"].as_u64().unwrap() > 0);
+
+    let waiver =
+        "[[waiver]]\nfile = 'fl_credit_counter.sv'\nkind = 'cover'\nreason = 'too short'\n";
+    workspace.write("plan.toml", &format!("{plan}{waiver}"));
+    assert_eq!(workspace.json("regress plan.toml --resume", 1)["coverage"]["cover"]["waived"], 1);
+
+    workspace.write("plan.toml", &format!("{}{feature}{waiver}", plan.replace("= 3", "= 3000")));
+    workspace.run("regress plan.toml").exits(0).says("excuses nothing: too short");
+}
+
+#[test]
+fn each_way_to_fail_is_one_job_with_its_own_cause() {
+    let workspace = with_plan(
+        "coverage = false\n\
+         [[job]]\nblock = 'fifo'\nparams = { Depth = [1, 2, 3, 4, 5, 6, 7, 8] }\ncycles = 1000\n\
+         [[job]]\nblock = 'fifo'\nparams = { Depth = 2 }\nseeds = [2]\n\
+         [[job]]\nblock = 'fifo'\nparams = { Depth = 1 }\nseeds = [2]\ncycles = 1e14\ntime_limit = 1\n",
+    );
+    let faults = r#"
+        always_ff @(posedge clk_i) if (!rst_i && full_o) case (Depth)
+          3: $finish;
+          4: $fatal(1, "overflow");
+          5: never_full_A: assert (!push_i);
+          6: $c("abort();");
+        endcase
+        logic ring;
+        assign ring = Depth == 7 && !ring && full_o && !rst_i;
+        always_ff @(posedge clk_i) if (ring) $write("");
+        if (Depth == 8) $error("no such depth");
+        assign count_o = count_q ^ CountWidth'(Depth == 2 && full_o);"#;
+    workspace.edit_rtl("common/fl_fifo.sv", "assign count_o = count_q;", faults);
+    let report = workspace.json("regress plan.toml --rtl-dir edited", 1);
+    assert_eq!(
+        column(&report["jobs"], "fault"),
+        json!([
+            null,
+            "mismatch",
+            "finish",
+            "fatal",
+            "assertion",
+            "crash",
+            "loop",
+            "build",
+            "mismatch",
+            "timeout"
+        ])
+    );
+    assert_eq!(report["failures"][0]["signature"], "count_o");
+    assert_eq!(report["failures"][0]["jobs"].as_array().unwrap().len(), 2);
+    assert!(report["jobs"][3]["cause"].as_str().unwrap().contains("overflow"));
+    assert!(report["jobs"][5]["cause"].as_str().unwrap().contains("SIGABRT"));
+    assert!(
+        report["jobs"][7]["signature"].as_str().unwrap().contains(" edited/common/fl_fifo.sv:")
+    );
+
+    let junit = workspace.read(&format!("{RUN}/junit.xml"));
+    assert!(
+        junit.contains("tests=\"10\"") && junit.contains("failures=\"6\" errors=\"3\""),
+        "{junit}"
+    );
+    let replay = report["jobs"][1]["replay"].as_str().unwrap().strip_prefix("flitlock ").unwrap();
+    assert_eq!(workspace.json(replay, 1)["mismatch"]["signal"], "fl_fifo.count_o");
+
+    workspace.run("regress plan.toml --rtl-dir edited --only '*Depth=8*'").exits(3);
+    workspace.run("regress plan.toml --only nothing").exits(2).says("no jobs selected");
+}
+
+#[test]
+fn a_killed_run_resumes_with_every_finished_job_and_only_on_the_same_inputs() {
+    let endless = "[[job]]\nname = 'endless'\nblock = 'credit_counter'\ncycles = 1e14\n";
+    let last = "[[job]]\nname = 'last'\nblock = 'credit_counter'\ncycles = 10\n";
+    let plan = format!("{FIVE_JOBS}{endless}time_limit = 600\n{last}");
+    let workspace = with_plan(&plan);
+    let mut run = workspace.command("regress plan.toml --jobs 1");
+    let mut run = run.stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(run.stderr.take().unwrap()).lines();
+    assert!(said.any(|line| line.unwrap().starts_with("[5/7]")));
+    workspace.run("regress plan.toml").exits(2).says("another run is under way");
+    run.kill().and_then(|()| run.wait()).unwrap();
+
+    workspace.edit_rtl("common/fl_fifo.sv", "endmodule", "endmodule // edited");
+    workspace.run("regress plan.toml --rtl-dir edited").exits(2).says("results of other RTL");
+    workspace.run("regress plan.toml --seed 4").exits(2).says("results of another plan");
+    let manifest = format!("{RUN}/flitlock-run.json");
+    let original = workspace.read(&manifest);
+    workspace.write(&manifest, &original.replace("\"model\": \"", "\"model\": \"old"));
+    workspace.run("regress plan.toml").exits(2).says("results of another model");
+    workspace.write(&manifest, &original);
+
+    workspace.write("plan.toml", &plan.replace("600", "1"));
+    let resumed = workspace.run("regress plan.toml").exits(1).says("resuming: 5 of 7");
+    assert_eq!(resumed.says("6 of 7 jobs passed").stderr.matches("/7] ").count(), 2);
+    workspace.run("regress plan.toml --only 'last*' --resume").exits(2).says("cannot resume");
+    workspace.run("regress plan.toml --only 'last*'").exits(0).says("[1/1]");
+    assert_eq!(fs::read_dir(workspace.path(&format!("{RUN}/jobs"))).unwrap().count(), 1);
+}
+
+#[test]
+fn shards_merge_to_the_result_of_one_run_and_a_missing_one_is_named() {
+    let workspace = with_plan(FIVE_JOBS);
+    let whole = workspace.json("regress plan.toml", 0);
+    for shard in 1..=3 {
+        let report =
+            workspace.json(&format!("regress plan.toml --shard {shard}/3 --out parts/{shard}"), 0);
+        assert_eq!(report["passed"], if shard == 3 { 1 } else { 2 });
+        workspace.run(&format!("regress plan.toml --shard {shard}/3 --out together")).exits(0);
+    }
+    assert_eq!(workspace.json("regress --merge parts --out merged", 0), whole);
+    assert_eq!(workspace.json("regress plan.toml --merge together --out together", 0), whole);
+    assert_eq!(workspace.read("merged/toggle.info"), workspace.read(&format!("{RUN}/toggle.info")));
+
+    let partial = workspace.json("regress --merge parts/1 parts/3 parts/3 --out merged", 1);
+    assert_eq!(
+        partial["failures"],
+        json!([{"fault": "missing", "signature": "missing shard 2/3", "jobs": [1, 4]}])
+    );
+
+    workspace.run("regress plan.toml --shard 2/3 --seed 9 --out parts/2").exits(0);
+    workspace.run("regress --merge parts").exits(2).says("parts/2 holds results of another plan");
+    workspace.edit_rtl("common/fl_fifo.sv", "endmodule", "endmodule // edited");
+    workspace
+        .run("regress --merge together --rtl-dir edited")
+        .exits(2)
+        .says("results of other RTL");
+    workspace.run("regress plan.toml --shard 6/6").exits(2).says("shard 6/6 has no jobs");
+}
+
+/// `make signoff` uses a real Slurm.
+#[test]
+fn a_slurm_array_gives_the_same_result_and_a_lost_task_is_run_again() {
+    let workspace = with_plan(FIVE_JOBS);
+    workspace.write(
+        "bin/sbatch",
+        "#!/bin/sh\necho \"$@\" >submitted\n[ -z \"$REFUSE\" ] || exit 1\necho 77\n\
+         for script; do :; done\nfor task in $TASKS; do SLURM_ARRAY_TASK_ID=$task sh \"$script\"; done\n",
+    );
+    fs::set_permissions(workspace.path("bin/sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", workspace.path("bin").display(), std::env::var("PATH").unwrap());
+    let submit = |variable, value| {
+        let mut command =
+            workspace.command("regress plan.toml --slurm 2 --sbatch --time=5 --out \"it's\"");
+        Run::of(command.env("PATH", &path).env(variable, value))
+    };
+    submit("REFUSE", "1").exits(3).says("sbatch did not take the job");
+    submit("TASKS", "2").exits(1).says("Slurm job 77").says("missing shard 1/2, in 3 jobs");
+    assert!(
+        ["--array=1-2 ", "--time=5 "].iter().all(|it| workspace.read("submitted").contains(it))
+    );
+    submit("TASKS", "1").exits(0).says("resuming: 2 of 5");
+    let merged: Value = serde_json::from_str(&workspace.read("it's/result.json")).unwrap();
+    assert_eq!(merged, workspace.json("regress plan.toml", 0));
+}
+
+#[test]
+fn a_folder_of_the_users_own_is_left_alone() {
+    let workspace = with_plan(FIVE_JOBS);
+    workspace.write("rtl/mine.sv", "mine");
+    workspace.run("regress plan.toml --out . --fresh").exits(2).says("has its own rtl");
+    assert_eq!(workspace.read("rtl/mine.sv"), "mine");
+}
+
+#[test]
+fn a_network_and_a_check_run_as_jobs() {
+    let workspace = with_plan(
+        "[[job]]\nscenario = 'karol'\nset = { topology.k = 2, warmup = 0 }\ncycles = 500\n\
+         [[job]]\ncheck = 'arbiter'\nparams = { N = 5 }\ncycles = 500\n",
+    );
+    let report = workspace.json("regress plan.toml", 0);
+    assert_eq!(column(&report["jobs"], "kind"), json!(["scenario", "check"]));
+    assert_eq!(report["lockstep_cycles"], 500);
+    let files = column(&report["coverage"]["files"], "file");
+    assert!(
+        ["rtl/nic/fl_nic.sv", "rtl/switch/fl_switch.sv"]
+            .iter()
+            .all(|it| files.as_array().unwrap().contains(&json!(it)))
+    );
+}

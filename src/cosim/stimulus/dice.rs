@@ -81,7 +81,20 @@ fn log_uniform(random: &mut Xoshiro256PlusPlus, longest: u64) -> u64 {
 }
 
 /// When a block is reset in mid-traffic.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::Display,
+    strum::VariantArray
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Resets {
     /// In the first 32,768 cycles, so that a long run also has a long stretch without one

@@ -1,0 +1,108 @@
+//! The options of every command that runs a batch, and `flitlock work`, which Slurm's nodes run.
+
+use std::fmt::Display;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use globset::{Glob, GlobSet, GlobSetBuilder};
+use serde::Serialize;
+
+use super::options::print;
+use crate::flow::batch::{self, Placement, Shard, Slurm, Start};
+use crate::report::result::Verdict;
+
+#[derive(Args)]
+pub struct Options {
+    /// Jobs to run at once [default: one a core, or 1 in each Slurm task]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Seconds that a job may take [default: the plan's, or 600]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub time_limit: Option<u64>,
+
+    /// Keep every finished job, even of a run that was not interrupted
+    #[arg(long, conflicts_with = "fresh")]
+    resume: bool,
+
+    /// Discard the results that are in the folder
+    #[arg(long)]
+    fresh: bool,
+
+    /// Run the Ith of N shares of the jobs, from 1/N to N/N
+    #[arg(long, value_name = "I/N", conflicts_with = "slurm")]
+    pub shard: Option<Shard>,
+
+    /// Run nothing, and report on these shards' folders as one
+    #[arg(long, value_name = "DIR", num_args = 1..,
+          conflicts_with_all = ["shard", "slurm", "resume", "fresh"])]
+    pub merge: Vec<PathBuf>,
+
+    /// Submit the jobs as a Slurm array of this many shards, wait, and merge them
+    #[arg(long, value_name = "SHARDS", num_args = 0..=1, default_missing_value = "8")]
+    slurm: Option<NonZeroUsize>,
+
+    /// Pass an option to sbatch, as in --sbatch=--partition=short
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, requires = "slurm")]
+    sbatch: Vec<String>,
+
+    /// The run's folder [default: flitlock-out/COMMAND-PLAN]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Print one JSON object in place of the tables
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Options {
+    pub fn dir(&self, command: &str, plan: &str) -> PathBuf {
+        let name = format!("{command}-{plan}").replace('/', "-");
+        self.out.clone().unwrap_or_else(|| Path::new("flitlock-out").join(name))
+    }
+
+    pub fn placement(&self) -> Placement {
+        let start = match (self.resume, self.fresh) {
+            (true, _) => Start::Resume,
+            (_, true) => Start::Fresh,
+            _ => Start::AsFound,
+        };
+        let slurm = self.slurm.map(|shards| Slurm { shards, arguments: self.sbatch.clone() });
+        Placement { start, shard: self.shard, slurm, jobs: self.jobs }
+    }
+
+    /// The report is printed even if its files cannot be written, as on a full disk.
+    pub fn publish(&self, report: &(impl Serialize + Display), written: Result<()>) -> Result<()> {
+        let printed = print(self.json, report);
+        written.and(printed)
+    }
+}
+
+/// `None` for no globs. Letter case does not matter.
+pub fn globs(patterns: &[String]) -> Result<Option<GlobSet>> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let glob = globset::GlobBuilder::new(pattern).case_insensitive(true).build();
+        let glob: Glob = glob.map_err(|error| anyhow!("bad glob `{pattern}`: {}", error.kind()))?;
+        set.add(glob);
+    }
+    Ok(Some(set.build()?).filter(|_| !patterns.is_empty()))
+}
+
+#[derive(Args)]
+pub struct Work {
+    dir: PathBuf,
+
+    #[arg(long)]
+    shard: Shard,
+
+    #[arg(long)]
+    jobs: Option<NonZeroUsize>,
+}
+
+/// Whoever merges the shards gives the verdict.
+pub fn work(Work { dir, shard, jobs }: &Work) -> Result<Verdict> {
+    batch::work(dir, *shard, *jobs).map(|()| Verdict::Pass)
+}

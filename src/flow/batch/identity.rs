@@ -1,0 +1,103 @@
+//! What results must share to stand in one report.
+
+use std::fmt;
+
+use anyhow::Result;
+use include_dir::{Dir, DirEntry, include_dir};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::cosim::sources::Sources;
+use crate::cosim::tools;
+use crate::report::result::RtlOrigin;
+
+/// A model is known by its source, which is the same wherever and however it was compiled.
+static MODEL: [Dir<'_>; 2] =
+    [include_dir!("$CARGO_MANIFEST_DIR/src"), include_dir!("$CARGO_MANIFEST_DIR/verilator")];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    /// Digests of the selected jobs with all that they read, of the RTL, and of the model.
+    pub plan: String,
+    pub rtl: String,
+    pub model: String,
+    /// Releases differ in their coverage points and random initial values.
+    pub verilator: String,
+}
+
+impl Identity {
+    /// Fails if a tool is missing, so that a whole batch does not.
+    pub fn new(plan: String, sources: &Sources) -> Result<Self> {
+        let (model, verilator) = Default::default();
+        Self { plan, rtl: sources.hash.clone(), model, verilator }.on_this_machine()
+    }
+
+    pub fn on_this_machine(&self) -> Result<Self> {
+        tools::COMPILER.find()?;
+        let verilator = tools::VERILATOR.find()?.version.split(' ').take(2).join(" ");
+        let mut hasher = blake3::Hasher::new();
+        MODEL.iter().for_each(|dir| hash(dir, &mut hasher));
+        Ok(Self { model: short(hasher.finalize()), verilator, ..self.clone() })
+    }
+
+    /// How `self` differs from `usual`, as in "a run of other RTL".
+    pub fn difference(&self, usual: &Self) -> Option<String> {
+        let parts = [
+            ("other RTL", &self.rtl, &usual.rtl),
+            ("another model", &self.model, &usual.model),
+            ("another plan or selection of jobs", &self.plan, &usual.plan),
+            ("another Verilator", &self.verilator, &usual.verilator),
+        ];
+        let differing = parts.iter().filter(|(_, own, usual)| own != usual);
+        let text = differing.map(|(what, own, usual)| format!("{what} ({own}, not {usual})"));
+        Some(text.format(" and ").to_string()).filter(|text| !text.is_empty())
+    }
+}
+
+/// An identity as a report gives it, under the keys of a single run's result.
+#[derive(Serialize)]
+pub struct Stamp {
+    rtl: RtlOrigin,
+    tools: IndexMap<&'static str, String>,
+}
+
+impl Stamp {
+    pub fn new(identity: &Identity, rtl_origin: &str) -> Self {
+        let Identity { rtl, model, verilator, .. } = identity.clone();
+        let flitlock = env!("CARGO_PKG_VERSION").into();
+        Self {
+            rtl: RtlOrigin { origin: rtl_origin.into(), hash: rtl },
+            tools: [("flitlock", flitlock), ("model", model), ("verilator", verilator)].into(),
+        }
+    }
+}
+
+impl fmt::Display for Stamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { rtl: RtlOrigin { origin, hash }, tools } = self;
+        writeln!(f, "  rtl        {origin}, hash {hash}, {}", tools["verilator"])
+    }
+}
+
+fn hash(dir: &Dir<'_>, hasher: &mut blake3::Hasher) {
+    for entry in dir.entries() {
+        match entry {
+            DirEntry::Dir(inner) => hash(inner, hasher),
+            DirEntry::File(file) => {
+                let is_source = |kind: &str| ["rs", "h", "cpp"].contains(&kind);
+                if file.path().extension().and_then(|it| it.to_str()).is_some_and(is_source) {
+                    hasher.update(file.contents());
+                }
+            }
+        }
+    }
+}
+
+pub fn digest(value: &impl Serialize) -> String {
+    short(blake3::hash(&serde_json::to_vec(value).expect("plain data has a JSON form")))
+}
+
+fn short(hash: blake3::Hash) -> String {
+    hash.to_hex()[..16].into()
+}

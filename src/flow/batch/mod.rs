@@ -1,0 +1,169 @@
+//! Many runs of flitlock itself, each in a process of its own: in parallel, in shards or on Slurm.
+//!
+//! A batch lives in a folder that holds its tasks, a copy of its RTL and a record of each finished
+//! task. Any process that sees the folder can run a share of the rest, or report on the whole.
+
+mod folder;
+mod identity;
+mod outcome;
+mod shard;
+mod slurm;
+mod worker;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+pub use folder::{Folder, Start};
+pub use identity::{Identity, Stamp, digest};
+pub use outcome::Outcome;
+pub use shard::Shard;
+pub use slurm::Slurm;
+
+use crate::cosim::sources::Sources;
+
+const EMBEDDED: &str = "embedded";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub name: String,
+    /// The arguments of each run. The first run that does not pass ends the task.
+    pub steps: Vec<Vec<String>>,
+    /// For each step, in seconds.
+    pub time_limit: u64,
+    /// Whether the steps take `--rtl-dir`.
+    pub takes_rtl: bool,
+    /// A change to the RTL for this task alone.
+    pub edit: Option<Edit>,
+}
+
+/// In `file`, the bytes from `start` to `end` become `text`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub file: String,
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Batch {
+    /// The command that made it, and the plan's name.
+    pub command: String,
+    pub name: String,
+    pub identity: Identity,
+    pub rtl_origin: String,
+    pub tasks: Vec<Task>,
+    /// What else that command needs for its report.
+    pub brief: serde_json::Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub shard: Option<Shard>,
+    pub seconds: f64,
+    /// The last step that ran, and how it ended.
+    pub step: usize,
+    pub outcome: Outcome,
+}
+
+/// Where a batch runs, and how much of it.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    pub start: Start,
+    pub shard: Option<Shard>,
+    pub slurm: Option<Slurm>,
+    /// Tasks at once in each process.
+    pub jobs: Option<NonZeroUsize>,
+}
+
+/// A folder, once all that was asked for has ended.
+pub struct Finished {
+    pub folder: Folder,
+    /// By the index of each task that was asked for. A task of a shard that was lost has none.
+    pub records: Vec<(usize, Option<Record>)>,
+}
+
+impl Batch {
+    pub fn run(self, sources: &Sources, dir: &Path, placement: &Placement) -> Result<Finished> {
+        let Placement { start, shard, slurm, jobs } = placement;
+        if let Some(shard) = shard {
+            let count = self.tasks.len();
+            ensure!(shard.index <= count, "shard {shard} has no jobs: only {count} are selected");
+        }
+        let Some(slurm) = slurm else {
+            return worker::run(Folder::open(dir, self, sources, *shard, *start)?, *shard, *jobs);
+        };
+        let sbatch = slurm::find()?;
+        drop(Folder::open(dir, self, sources, None, *start)?);
+        slurm.run(&sbatch, &Folder::read(dir)?, *jobs)?;
+        Ok(Folder::read(dir)?.finished())
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        Stamp::new(&self.identity, &self.rtl_origin)
+    }
+
+    /// One step as a user would type it.
+    pub fn command_line(&self, task: usize, step: usize) -> Result<String> {
+        let task = &self.tasks[task];
+        let arguments = task.steps.get(step).context("the run's plan is damaged")?;
+        let mut words = vec!["flitlock"];
+        words.extend(arguments.iter().map(String::as_str));
+        if task.takes_rtl && self.rtl_origin != EMBEDDED {
+            words.extend(["--rtl-dir", &self.rtl_origin]);
+        }
+        // The crate would put quotes around every `Name=Value`.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=.,/".contains(c);
+        let quoted =
+            words.into_iter().map(|word| match !word.is_empty() && word.chars().all(is_plain) {
+                true => Ok(word.into()),
+                false => shlex::try_quote(word),
+            });
+        Ok(quoted.collect::<Result<Vec<_>, _>>()?.join(" "))
+    }
+}
+
+/// Runs one shard of a batch that another process laid out.
+pub fn work(dir: &Path, shard: Shard, jobs: Option<NonZeroUsize>) -> Result<()> {
+    let folder = Folder::join(dir, shard)?;
+    let identity = &folder.batch.identity;
+    if let Some(other) = identity.difference(&identity.on_this_machine()?) {
+        bail!("{} holds a run of {other}", dir.display());
+    }
+    worker::run(folder, Some(shard), jobs).map(drop)
+}
+
+/// What the shards of a merge must be of, beyond agreeing with each other.
+pub struct Expected {
+    pub command: &'static str,
+    pub plan: Option<String>,
+    pub rtl: Option<String>,
+}
+
+/// Gathers the folders of the shards of one batch in the folder that `dir` gives for its name.
+pub fn merge(
+    parts: &[PathBuf],
+    Expected { command, plan, rtl }: &Expected,
+    dir: impl FnOnce(&str) -> PathBuf,
+) -> Result<Finished> {
+    let parts = Folder::read_all(parts)?;
+    let (first, batch) = (parts[0].dir.display(), &parts[0].batch);
+    ensure!(
+        batch.command == *command,
+        "{first} holds a run of `{}`, not of `{command}`",
+        batch.command
+    );
+    let mut wanted = batch.identity.clone();
+    wanted.plan = plan.clone().unwrap_or(wanted.plan);
+    wanted.rtl = rtl.clone().unwrap_or(wanted.rtl);
+    for part in &parts {
+        let other_brief = (part.batch.brief != batch.brief).then(|| "another plan".into());
+        if let Some(other) = part.batch.identity.difference(&wanted).or(other_brief) {
+            bail!("cannot merge: {} holds results of {other}", part.dir.display());
+        }
+    }
+    Ok(Folder::merge(&dir(&batch.name), &parts)?.finished())
+}

@@ -1,0 +1,86 @@
+use super::*;
+
+const FILE: &str = "common/fl_fifo.sv";
+
+fn point(line: u32, kind: Kind, name: &str, lines: &str) -> Point {
+    Point { line, column: 0, kind, name: name.into(), lines: lines.into() }
+}
+
+/// Two runs, each of which reaches one way of the branch.
+fn merged() -> Coverage {
+    let run = |hits: [u64; 6]| {
+        let points = [
+            point(1, Kind::Line, "if", "2-3"),
+            point(1, Kind::Line, "else", "4"),
+            point(5, Kind::Toggle, "count_q[0]", ""),
+            point(5, Kind::Toggle, "count_q[1]", ""),
+            point(5, Kind::Toggle, "count_quick", ""),
+            point(6, Kind::Cover, "full_C", ""),
+        ];
+        Coverage { files: [(FILE.into(), points.into_iter().zip(hits).collect())].into() }
+    };
+    let mut merged = run([3, 0, 1, 0, 0, 0]);
+    merged.merge(run([0, 4, 1, 0, 0, 0]));
+    merged
+}
+
+fn summary(waivers: &[Waiver]) -> Summary {
+    let text = b"if (a)\n b;\n c;\nelse d;\n  logic count_q, count_quick;\nfull_C: cover (e);\n";
+    Summary::new(&merged(), &Sources::embedded().with_file(FILE.as_ref(), text.into()), waivers)
+}
+
+fn waiver(file: &str, source: Option<&str>, points: &[&str]) -> Waiver {
+    let points = points.iter().map(|point| point.to_string()).collect();
+    Waiver {
+        file: file.into(),
+        kind: None,
+        source: source.map(Into::into),
+        points,
+        reason: "".into(),
+    }
+}
+
+#[test]
+fn runs_add_up_and_holes_go_by_line() {
+    let summary = summary(&[]);
+    assert_eq!(
+        summary.tallies.by_kind().map(|(_, it)| it.percent),
+        [Some(100.0), Some(33.33), Some(0.0)]
+    );
+    assert_eq!(
+        summary.holes.iter().join("\n"),
+        "rtl/common/fl_fifo.sv:5: toggle: count_q[1] count_quick\n    logic count_q, count_quick;\n\
+         rtl/common/fl_fifo.sv:6: cover: full_C\n    full_C: cover (e);"
+    );
+    assert!(summary.not_built.contains(&"rtl/nic/fl_nic.sv".into()));
+    assert!(!summary.not_built.contains(&"rtl/fl_pkg.sv".into()));
+}
+
+#[test]
+fn a_waiver_excuses_only_the_missed_points_that_it_names() {
+    let summary = summary(&[
+        waiver("fl_fifo.sv", None, &["count_q"]),
+        waiver("fifo.sv", None, &[]),
+        waiver("rtl/common/fl_fifo.sv", Some("no such text"), &[]),
+        waiver("nic/fl_nic.sv", None, &[]),
+    ]);
+    assert_eq!(
+        summary.tallies.toggle,
+        Tally { reached: 1, waived: 1, missed: 1, percent: Some(50.0) }
+    );
+    assert_eq!(Vec::from_iter(summary.waivers.iter().map(|used| used.excused)), [1, 0, 0, 1]);
+    assert!(!summary.not_built.contains(&"rtl/nic/fl_nic.sv".into()));
+}
+
+#[test]
+fn lcov_has_lines_branches_and_covers() {
+    let counted = summary(&[]).counted;
+    insta::assert_snapshot!(lcov::lines(&counted) + &lcov::toggles(&counted));
+}
+
+#[test]
+fn points_survive_their_file() {
+    let dir = tempfile::tempdir().unwrap();
+    save(dir.path(), &merged()).unwrap();
+    assert_eq!(load(dir.path()).unwrap(), merged());
+}

@@ -1,0 +1,272 @@
+//! The `[[job]]` sections of a plan, each checked and spread out into single runs.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::grid::{self, MAX_JOBS, Settings};
+use crate::cosim::block::BlockSetup;
+use crate::cosim::catalogue::{self, BLOCKS};
+use crate::cosim::network::Assembly;
+use crate::cosim::stimulus::Resets;
+use crate::flow::batch::digest;
+use crate::flow::check;
+use crate::hw::parameters::Parameters;
+use crate::input::document::Value;
+use crate::input::section::Section;
+use crate::input::shelf::Shelf;
+use crate::input::text::{alternatives, quoted};
+use crate::scenario::{self, MAX_CYCLE, Scenario};
+use crate::workload::Workload;
+
+const DEFAULT_TIME_LIMIT: u64 = 600;
+const MAX_TIME_LIMIT: u64 = 30 * 24 * 3600;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum JobKind {
+    Block,
+    Scenario,
+    Check,
+}
+
+#[derive(Clone, Debug)]
+pub struct PlannedJob {
+    pub name: String,
+    /// The name of the section that it comes from.
+    pub group: String,
+    pub kind: JobKind,
+    /// In lower case: the section's own, and the kind, the group and the target.
+    pub tags: Vec<String>,
+    pub arguments: Vec<String>,
+    pub coverage: bool,
+    pub time_limit: u64,
+    /// Of all that decides its result, wherever its files lie.
+    pub fingerprint: String,
+}
+
+pub struct Defaults {
+    first_seed: Option<u64>,
+    time_limit: u64,
+    coverage: bool,
+}
+
+impl Defaults {
+    pub fn read(top: &Section, first_seed: Option<u64>) -> Result<Self> {
+        Ok(Self {
+            first_seed,
+            time_limit: time_limit(top)?.unwrap_or(DEFAULT_TIME_LIMIT),
+            coverage: top.flag("coverage")?.unwrap_or(true),
+        })
+    }
+}
+
+fn time_limit(section: &Section) -> Result<Option<u64>> {
+    section.integer("time_limit", 1..=MAX_TIME_LIMIT)
+}
+
+pub fn read_all(sections: &[Section], defaults: &Defaults) -> Result<Vec<PlannedJob>> {
+    let groups = sections.iter().map(|section| Group::read(section, defaults));
+    let groups = groups.collect::<Result<Vec<_>>>()?;
+    let mut count = 0;
+    for group in &groups {
+        count += group.targets.len() * group.grid.len() * group.seeds.starting_at(0).len();
+        let origin = group.section.origin;
+        ensure!(count <= MAX_JOBS, "{origin}: a plan has at most {MAX_JOBS} jobs");
+    }
+
+    let (mut jobs, mut names) = (Vec::new(), HashSet::new());
+    for group in &groups {
+        for (target, settings) in group.targets.iter().cartesian_product(&group.grid) {
+            for job in group.jobs(target, settings)? {
+                ensure!(
+                    names.insert(job.name.clone()),
+                    "{}: the job {} is there twice; drop one, or give its section a name",
+                    group.section.origin,
+                    quoted(&job.name)
+                );
+                jobs.push(job);
+            }
+        }
+    }
+    Ok(jobs)
+}
+
+/// One section.
+struct Group<'a> {
+    section: &'a Section<'a>,
+    name: Option<&'a str>,
+    kind: JobKind,
+    targets: Vec<&'a str>,
+    grid: Vec<Settings>,
+    seeds: Seeds,
+    tags: Vec<&'a str>,
+    cycles: Option<u64>,
+    /// Options for every run.
+    options: Vec<String>,
+    assembly: Assembly,
+    coverage: bool,
+    time_limit: u64,
+}
+
+impl<'a> Group<'a> {
+    fn read(section: &'a Section<'a>, defaults: &Defaults) -> Result<Self> {
+        let kinds = [JobKind::Block, JobKind::Scenario, JobKind::Check].into_iter();
+        let Ok(kind) = kinds.filter(|kind| section.get(kind.into()).is_some()).exactly_one() else {
+            bail!("{}: a [[job]] has exactly one of block, scenario and check", section.origin);
+        };
+        let (key, others): (&str, &[&str]) = match kind {
+            JobKind::Block => ("params", &["set", "fabric"]),
+            JobKind::Scenario => ("set", &["params", "resets"]),
+            JobKind::Check => ("params", &["set", "fabric", "audit", "coverage"]),
+        };
+        let noun: &str = kind.into();
+        section.forbid(others, &format!("this key is not for a {noun}, whose grid is `{key}`"))?;
+        let targets = section.texts(noun)?;
+        section.require(!targets.is_empty(), noun, "the list is empty")?;
+
+        let cycles = section.integer("cycles", 1..=MAX_CYCLE)?;
+        let is_fabric = section.flag("fabric")?.unwrap_or(false);
+        let options = [
+            cycles.map(|cycles| format!("--cycles={cycles}")),
+            section.choice::<Resets>("resets")?.map(|resets| format!("--resets={resets}")),
+            is_fabric.then(|| "--fabric".into()),
+            section.flag("audit")?.unwrap_or(false).then(|| "--audit".into()),
+        ];
+        let name = section.text("name")?.map(str::trim);
+        let is_plain = |name: &str| !name.is_empty() && !name.contains(char::is_control);
+        section.require(name.is_none_or(is_plain), "name", "a name is one line of text")?;
+        Ok(Self {
+            section,
+            name,
+            kind,
+            targets,
+            grid: grid::read(section, key)?,
+            seeds: Seeds::read(section, defaults.first_seed)?,
+            tags: section.texts("tags")?,
+            cycles,
+            options: options.into_iter().flatten().collect(),
+            assembly: if is_fabric { Assembly::Fabric } else { Assembly::Parts },
+            coverage: kind != JobKind::Check
+                && section.flag("coverage")?.unwrap_or(defaults.coverage),
+            time_limit: time_limit(section)?.unwrap_or(defaults.time_limit),
+        })
+    }
+
+    /// One for each seed.
+    fn jobs(&self, target: &str, settings: &Settings) -> Result<Vec<PlannedJob>> {
+        let pairs = Vec::from_iter(settings.iter().map(|(name, value)| format!("{name}={value}")));
+        let noun: &str = self.kind.into();
+        let Target { located, content, seed } =
+            self.examine(target, settings, &pairs).map_err(|error| {
+                let setting = String::from_iter(pairs.iter().map(|pair| format!(" {pair}")));
+                // Context keeps the kind of the error, which decides the exit status.
+                error.context(self.section.message(noun, format!("{target}{setting}")))
+            })?;
+
+        let stem = located.file_stem().unwrap_or_default().to_string_lossy();
+        let group = self.name.unwrap_or(&stem);
+        let tags = self.tags.iter().copied().chain([noun, group, &stem]);
+        let tags = Vec::from_iter(tags.map(|tag| tag.trim().to_lowercase()).unique());
+        let (command, flag) = match self.kind {
+            JobKind::Block => ("cosim", "-G"),
+            JobKind::Scenario => ("cosim", "--set"),
+            JobKind::Check => ("check", "-G"),
+        };
+        let mut arguments = vec![command.into(), located.to_string_lossy().into_owned()];
+        arguments.extend(pairs.iter().flat_map(|pair| [flag.into(), pair.clone()]));
+        arguments.extend(self.options.iter().cloned());
+
+        let label = if group == stem { group.into() } else { format!("{group}/{stem}") };
+        let job = |seed: &u64| {
+            let name =
+                [&label].into_iter().chain(&pairs).chain([&format!("seed={seed}")]).join(" ");
+            PlannedJob {
+                fingerprint: digest(&(&name, &content, &self.options)),
+                name,
+                group: group.into(),
+                kind: self.kind,
+                tags: tags.clone(),
+                arguments: [&arguments[..], &[format!("--seed={seed}")]].concat(),
+                coverage: self.coverage,
+                time_limit: self.time_limit,
+            }
+        };
+        Ok(self.seeds.starting_at(seed).iter().map(job).collect())
+    }
+
+    /// Refuses what the job itself would.
+    fn examine(&self, target: &str, settings: &Settings, pairs: &[String]) -> Result<Target> {
+        match self.kind {
+            JobKind::Block => {
+                let names = Vec::from_iter(BLOCKS.iter().map(|block| block.name));
+                let block = catalogue::find(target).with_context(|| {
+                    format!("there is no such block; {}", alternatives(target, &names))
+                })?;
+                let bench = (block.bench)(Parameters::new(settings.iter().cloned()))?;
+                let content = digest(&BlockSetup::of(bench.top(), 0));
+                Ok(Target { located: block.name.into(), content, seed: 1 })
+            }
+            JobKind::Scenario => {
+                let located = self.locate(target, &scenario::SHELF);
+                let cycles = self.cycles.map(|cycles| format!("cycles={cycles}"));
+                let scenario = Scenario::load(&located, &[pairs, cycles.as_slice()].concat())?;
+                self.assembly.admit(&scenario)?;
+                Workload::new(&scenario)?;
+                Ok(Target { located, content: digest(&scenario.contents()?), seed: scenario.seed })
+            }
+            JobKind::Check => {
+                let located = self.locate(target, &check::SHELF);
+                Ok(Target { content: check::fingerprint(&located, settings)?, located, seed: 1 })
+            }
+        }
+    }
+
+    /// A file beside the plan, in a form that no command takes for a name; or else a shipped name.
+    fn locate(&self, target: &str, shelf: &Shelf) -> PathBuf {
+        let path = self.section.origin.resolve(target);
+        let is_shipped = shelf.texts().any(|(name, _)| name == target);
+        if is_shipped && !path.is_file() { target.into() } else { Path::new(".").join(path) }
+    }
+}
+
+struct Target {
+    /// Its name or path.
+    located: PathBuf,
+    /// A digest of all that it reads.
+    content: String,
+    seed: u64,
+}
+
+enum Seeds {
+    Counted { first: Option<u64>, count: u64 },
+    Listed(Vec<u64>),
+}
+
+impl Seeds {
+    fn read(section: &Section, first: Option<u64>) -> Result<Self> {
+        if let Some(Value::List(items)) = section.get("seeds").map(|entry| &entry.value) {
+            section.require(!items.is_empty(), "seeds", "the list is empty")?;
+            return Ok(Self::Listed(
+                section.integers("seeds", "seeds", 0..=u64::MAX)?.unwrap_or_default(),
+            ));
+        }
+        Ok(Self::Counted {
+            first,
+            count: section.integer("seeds", 1..=MAX_JOBS as u64)?.unwrap_or(1),
+        })
+    }
+
+    fn starting_at(&self, own: u64) -> Vec<u64> {
+        match self {
+            &Self::Counted { first, count } => {
+                (0..count).map(|it| first.unwrap_or(own).wrapping_add(it)).collect()
+            }
+            Self::Listed(seeds) => seeds.clone(),
+        }
+    }
+}

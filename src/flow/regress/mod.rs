@@ -1,0 +1,73 @@
+//! A plan's jobs as a batch, and their records as one report.
+
+mod junit;
+mod page;
+mod report;
+mod text;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+pub use report::Report;
+
+use super::batch::{Batch, Identity, Task, digest};
+use super::plan::signoff::Signoff;
+use super::plan::{JobKind, Plan, PlannedJob};
+use crate::cosim::sources::Sources;
+
+pub const COMMAND: &str = "regress";
+
+/// What the report needs of the plan, so that a merge needs no plan file.
+#[derive(Serialize, Deserialize)]
+struct Brief {
+    description: String,
+    /// Goals and the test plan are held only against the whole.
+    is_whole: bool,
+    signoff: Signoff,
+    jobs: Vec<JobBrief>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct JobBrief {
+    group: String,
+    kind: JobKind,
+    tags: Vec<String>,
+    coverage: bool,
+}
+
+pub fn plan_digest(plan: &Plan) -> String {
+    digest(&Vec::from_iter(plan.jobs.iter().map(|job| (&job.fingerprint, job.coverage))))
+}
+
+pub fn batch(plan: &Plan, is_whole: bool, sources: &Sources) -> Result<Batch> {
+    let task = |job: &PlannedJob| Task {
+        name: job.name.clone(),
+        steps: vec![
+            job.arguments
+                .iter()
+                .cloned()
+                .chain(job.coverage.then(|| "--coverage".into()))
+                .collect(),
+        ],
+        time_limit: job.time_limit,
+        takes_rtl: job.kind != JobKind::Check,
+        edit: None,
+    };
+    let job_brief = |job: &PlannedJob| {
+        let PlannedJob { group, kind, tags, coverage, .. } = job.clone();
+        JobBrief { group, kind, tags, coverage }
+    };
+    Ok(Batch {
+        command: COMMAND.into(),
+        name: plan.name.clone(),
+        identity: Identity::new(plan_digest(plan), sources)?,
+        rtl_origin: sources.origin.clone(),
+        tasks: plan.jobs.iter().map(task).collect(),
+        brief: serde_json::to_value(Brief {
+            description: plan.description.clone(),
+            is_whole,
+            signoff: plan.signoff.clone(),
+            jobs: plan.jobs.iter().map(job_brief).collect(),
+        })?,
+    })
+}
