@@ -1,0 +1,116 @@
+//! The exact mode, and what becomes of a failure.
+
+use std::fs;
+
+use super::{edit, plant, run, workspace};
+
+const ARBITER: &str = "block = 'rr_arbiter'\nparams = { N = 5 }\n";
+
+#[test]
+fn a_pointer_that_wraps_wrongly_is_shown_in_a_few_cycles() {
+    let workspace = workspace();
+    plant(&workspace, "faulty_arbiter", ARBITER, 0);
+    workspace.run("check planted.toml --cycles 5000").exits(0);
+
+    plant(&workspace, "faulty_arbiter", ARBITER, 1);
+    for seed in 1..=10 {
+        let result = workspace.json(&format!("check planted.toml --seed {seed}"), 1);
+        assert_eq!(result["result"], "mismatch");
+        assert_eq!(result["mismatch"]["signal"], "faulty_arbiter.gnt_o");
+        assert!((2..=10).contains(&result["shrunk_cycles"].as_u64().unwrap()), "{result}");
+    }
+    let report = workspace.run("check planted.toml").exits(1);
+    report.says("cycle  req_i  advance_i\n      0   0x10        0x1\n").says("model has 0x1.");
+}
+
+#[test]
+fn a_saved_failure_moves_and_confirms_a_fix() {
+    let (workspace, elsewhere) = (workspace(), super::Workspace::new());
+    edit(&workspace, "fifo/ring_pointer.sv", "Slots - 1 ? '0", "Slots - 1 ? 1");
+    let found = workspace.json("check fifo.toml", 1);
+    assert!(found["signature"].as_str().unwrap().ends_with("_slot_q"), "{found}");
+    assert!(workspace.read(found["waveform"].as_str().unwrap()).contains("read_slot_q_model"));
+
+    fs::rename(workspace.path(found["saved"].as_str().unwrap()), elsewhere.path("moved")).unwrap();
+    assert_eq!(elsewhere.json("replay moved", 1)["mismatch"], found["mismatch"]);
+    let shrunk = elsewhere.json("replay moved --shrunk", 1);
+    assert_eq!(shrunk["signature"], found["signature"]);
+    assert_eq!(shrunk["cycles"], found["shrunk_cycles"].as_u64().unwrap() - 1);
+
+    let folder = workspace.path("").display().to_string();
+    let confirmations = [format!("--rtl-dir '{folder}'"), format!("--check '{folder}fifo.toml'")];
+    elsewhere.run(&format!("replay moved {}", confirmations[0])).exits(1);
+    edit(&workspace, "fifo/ring_pointer.sv", "Slots - 1 ? 1", "Slots - 1 ? '0");
+    fs::remove_file(elsewhere.path("moved/stimulus.csv")).unwrap();
+    for fixed in confirmations {
+        elsewhere.run(&format!("replay moved {fixed}")).exits(0);
+        elsewhere.run(&format!("replay moved --shrunk {fixed}")).exits(0);
+    }
+    let other_block = format!("replay moved --check '{folder}arbiter.toml'");
+    elsewhere.run(&other_block).exits(2);
+}
+
+#[test]
+fn ports_of_every_shape_are_mapped_and_each_setting_matters() {
+    let workspace = workspace();
+    let (original, command) =
+        (workspace.read("odd_fifo.toml"), "check odd_fifo.toml --cycles 9000");
+    run(&workspace, command).exits(0).says("count_o (2 cycles late)");
+    for (old, new) in [
+        ("reverse(mirrored)", "mirrored"),
+        ("{count_high, delete}", "{delete, count_high}"),
+        ("{halves[1], halves[0]", "{halves[0], halves[1]"),
+        ("!flags__n[0]", "flags__n[0]"),
+        ("6'h2a", "6'h2b"),
+        ("\"'1\"", "1"),
+        ("count_o = 2", "count_o = 1"),
+        ("count_q = 1", "count_q = 0"),
+        ("u_fifo.words_q", "!u_fifo.words_q"),
+        ("reset_cycles = 3", "reset_cycles = 2"),
+        ("settle_cycles = 2", "settle_cycles = 1"),
+    ] {
+        workspace.write("odd_fifo.toml", &original);
+        edit(&workspace, "odd_fifo.toml", old, new);
+        run(&workspace, &format!("{command} --shrink-seconds 0")).exits(1).says("MISMATCH");
+    }
+}
+
+#[test]
+fn a_held_input_is_held_for_the_model_too() {
+    let workspace = workspace();
+    edit(&workspace, "arbiter.toml", "advance_i = \"!stall\"", "advance_i = []");
+    edit(&workspace, "arbiter.toml", "[tie]", "[tie]\nstall = 0");
+    workspace.run("check arbiter.toml").exits(1);
+    edit(&workspace, "arbiter.toml", "advance_i = []", "");
+    edit(&workspace, "arbiter.toml", "[tie]", "[hold]\nadvance_i = 1\n[tie]");
+    let result = workspace.json("check arbiter.toml --cycles 5000", 0);
+    assert_eq!(result["check"]["held"]["advance_i"], "0x1");
+}
+
+#[test]
+fn the_designs_own_assertions_fail_the_run_at_their_own_line() {
+    let workspace = workspace();
+    for (avoided, assertion) in [("\"push_when_full\",", 43), ("\"pop_when_empty\"", 44)] {
+        let original = workspace.read("fifo.toml");
+        edit(&workspace, "fifo.toml", avoided, "");
+        let result = workspace.json("check fifo.toml", 1);
+        assert_eq!(result["fault"], "assertion");
+        assert_eq!(result["signature"], format!("ring_fifo.sv:{assertion}"));
+        workspace.write("fifo.toml", &original);
+    }
+}
+
+#[test]
+fn a_missing_reset_is_found() {
+    let workspace = workspace();
+    plant(&workspace, "faulty_arbiter", ARBITER, 7);
+    workspace.run("check planted.toml").exits(1).says("MISMATCH");
+}
+
+#[test]
+fn a_run_that_compared_nothing_fails() {
+    let workspace = workspace();
+    plant(&workspace, "faulty_arbiter", &format!("{ARBITER}unchecked = ['gnt_o']"), 0);
+    let result = workspace.json("check planted.toml --cycles 100", 1);
+    assert_eq!((&result["fault"], &result["ignore"][0]), (&"unchecked".into(), &"gnt_o".into()));
+}
