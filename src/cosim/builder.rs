@@ -177,7 +177,9 @@ impl Builder {
                 fs::remove_dir_all(&obj)?;
                 verilate(&ports)?;
             }
-            self.refuse_outside_files(&obj)?;
+            if !sources.is_preprocessed() {
+                self.refuse_outside_files(&obj)?;
+            }
             self.compile_design(&obj, &runtime, &dir.join("design.so"))
         };
         if self.style == Style::Throwaway {

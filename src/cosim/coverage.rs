@@ -88,7 +88,9 @@ impl Coverage {
         // Verilator counts a combinational block only as the design first settles.
         let mut fresh = design.library.instantiate(0);
         let has_settled = fresh.eval().is_ok();
-        self.read(&mut fresh, |point| has_settled && point.kind == Kind::Line && point.name == "block")
+        self.read(&mut fresh, |point| {
+            has_settled && point.kind == Kind::Line && point.name == "block"
+        })
     }
 
     fn read(&mut self, design: &mut Design, is_wanted: impl Fn(&Point) -> bool) -> Result<()> {

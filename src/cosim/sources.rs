@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rtl");
 
-const EMBEDDED_ORIGIN: &str = "embedded";
+pub const EMBEDDED_ORIGIN: &str = "embedded";
 /// The one file of sources that were preprocessed.
 pub const PREPROCESSED: &str = "design.sv";
 const COMPILED: [&str; 2] = ["sv", "v"];
@@ -50,7 +50,8 @@ impl Sources {
 
     pub fn read(dir: &Path) -> Result<Self> {
         let cannot_read = |path: &Path| format!("cannot read {}", path.display());
-        let origin = dir.display().to_string();
+        let is_misleading = dir == Path::new(EMBEDDED_ORIGIN);
+        let origin = format!("{}{}", if is_misleading { "./" } else { "" }, dir.display());
         ensure!(dir.is_dir(), "{origin} is not a folder of RTL");
 
         // Editors leave hidden lock and backup files beside the one being changed.
@@ -103,8 +104,23 @@ impl Sources {
         Self::new(self.origin.clone(), files, self.hides_paths)
     }
 
+    /// A copy of some RTL, under the name of the original.
+    pub fn copied_from(self, origin: &str) -> Self {
+        Self { origin: origin.into(), hides_paths: origin != EMBEDDED_ORIGIN, ..self }
+    }
+
+    /// Such sources still name the files that they came from, but read none.
+    pub fn is_preprocessed(&self) -> bool {
+        !self.hides_paths && self.files.contains_key(Path::new(PREPROCESSED))
+    }
+
     /// A tool's `message` about a copy in `rtl/`, with the paths that the user knows.
     pub fn with_user_paths(&self, message: &str) -> String {
+        if self.is_preprocessed() {
+            // Verilator takes the `line directives for a chain of includes.
+            let lines = message.split_inclusive('\n');
+            return lines.filter(|line| !line.contains("In file included from")).collect();
+        }
         if !self.hides_paths {
             return message.into();
         }

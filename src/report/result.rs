@@ -94,6 +94,14 @@ pub enum Fault {
     Missing,
 }
 
+impl Fault {
+    /// Whether it is a verdict on the design, and not the lack of one.
+    pub fn is_of_the_design(self) -> bool {
+        use Fault::{Build, Crash, DiskFull, Input, Missing, Timeout};
+        !matches!(self, Build | Input | Timeout | Crash | DiskFull | Missing)
+    }
+}
+
 /// Values are hexadecimal. For a signal that the twins do not share, they describe its size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Difference {

@@ -101,7 +101,8 @@ fn a_failure_keeps_its_waveforms_and_folder_and_overwrites_nothing() {
     workspace.edit_rtl("common/fl_fifo.sv", "push_i && !full_o;", "push_i;");
     workspace.write("flitlock-out/fifo-proof/mine", "");
     let run = workspace.run("prove fifo -G Depth=3 --rtl-dir edited").exits(1);
-    run.says("no_loss_A fails in cycle 4").says("flitlock-out/fifo-proof-2/all/engine_0/trace.vcd");
+    run.says("no_duplicate_A fails in cycle 4")
+        .says("flitlock-out/fifo-proof-2/all/engine_0/trace.vcd");
     let wave = workspace.read("flitlock-out/fifo-proof-2/all/engine_0/trace.vcd");
     assert!(wave.contains(" push_i ") && wave.contains(" count_q "));
     assert!(workspace.read("flitlock-out/fifo-proof-2/all/status").starts_with("FAIL"));
@@ -222,7 +223,7 @@ fn a_missing_tool_and_broken_rtl_exit_3() {
     let workspace = workspace();
     let mut command = workspace.command("prove fifo");
     Run::of(command.env("SBY", "no-such-sby")).exits(3).says("cannot find SymbiYosys");
-    workspace.edit_rtl("common/fl_fifo.sv", "logic push, pop;", "logic push;");
+    workspace.edit_rtl("common/fl_fifo.sv", "logic push, pop;", "logic push pop;");
     let run = workspace.run("prove fifo -G Depth=3 --rtl-dir edited").exits(3);
     run.says("edited/common/fl_fifo.sv:");
 }

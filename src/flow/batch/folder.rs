@@ -186,10 +186,9 @@ impl Folder {
 
     /// The folder's copy, under the name of its origin.
     pub fn sources(&self) -> Result<Sources> {
-        let mut sources = Sources::read(&self.rtl())?;
+        let sources = Sources::read(&self.rtl())?;
         ensure!(sources.hash == self.batch.identity.rtl, "{} was changed", self.rtl().display());
-        sources.origin.clone_from(&self.batch.rtl_origin);
-        Ok(sources)
+        Ok(sources.copied_from(&self.batch.rtl_origin))
     }
 
     pub fn task_dir(&self, task: usize) -> PathBuf {

@@ -22,9 +22,7 @@ pub use outcome::Outcome;
 pub use shard::Shard;
 pub use slurm::Slurm;
 
-use crate::cosim::sources::Sources;
-
-const EMBEDDED: &str = "embedded";
+use crate::cosim::sources::{EMBEDDED_ORIGIN, Sources};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
@@ -112,7 +110,7 @@ impl Batch {
         let arguments = task.steps.get(step).context("the run's plan is damaged")?;
         let mut words = vec!["flitlock"];
         words.extend(arguments.iter().map(String::as_str));
-        if task.takes_rtl && self.rtl_origin != EMBEDDED {
+        if task.takes_rtl && self.rtl_origin != EMBEDDED_ORIGIN {
             words.extend(["--rtl-dir", &self.rtl_origin]);
         }
         // The crate would put quotes around every `Name=Value`.

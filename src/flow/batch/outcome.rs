@@ -119,14 +119,6 @@ impl Outcome {
     }
 }
 
-impl Fault {
-    /// Whether it is a verdict on the design, and not the lack of one.
-    pub fn is_of_the_design(self) -> bool {
-        use Fault::{Build, Crash, DiskFull, Input, Missing, Timeout};
-        !matches!(self, Build | Input | Timeout | Crash | DiskFull | Missing)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::os::unix::process::ExitStatusExt;

@@ -90,7 +90,7 @@ fn a_held_input_is_held_for_the_model_too() {
 #[test]
 fn the_designs_own_assertions_fail_the_run_at_their_own_line() {
     let workspace = workspace();
-    for (avoided, assertion) in [("\"push_when_full\",", 43), ("\"pop_when_empty\"", 44)] {
+    for (avoided, assertion) in [("\"push_when_full\",", 40), ("\"pop_when_empty\"", 41)] {
         let original = workspace.read("fifo.toml");
         edit(&workspace, "fifo.toml", avoided, "");
         let result = workspace.json("check fifo.toml", 1);

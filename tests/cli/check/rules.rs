@@ -67,7 +67,7 @@ fn an_allocator_breaks_each_rule_and_needs_no_rest_input() {
     let keys = "block = 'allocator'\nmode = 'properties'\nparams = { N = 3 }";
     let rules = ["matching", "matching", "requested", "work_conserving", "progress"];
     let workspace = tells_apart("faulty_allocator", keys, &rules);
-    workspace.run("check planted.toml --cycles 100").exits(0).says("rest_i = 0x0");
+    workspace.run("check planted.toml --cycles 9000").exits(0).says("rest_i = 0x0");
 }
 
 #[test]
