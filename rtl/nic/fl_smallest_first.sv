@@ -50,7 +50,8 @@ module fl_smallest_first #(
   // negative beats every later flow whatever its value, and is left alone.
   typedef logic signed [SizeWidth+1:0] key_t;
   function automatic key_t one_lap_on(key_t key);
-    return key < 0 ? key : {key[SizeWidth+:2] - 2'd1, key[SizeWidth-1:0]};
+    if (key < 0) return key;
+    else return {key[SizeWidth+:2] - 2'd1, key[SizeWidth-1:0]};
   endfunction
 
   key_t key_q[Entries];

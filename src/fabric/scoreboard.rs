@@ -53,6 +53,7 @@ pub struct Scoreboard {
     next_serial: u64,
     pub sent_flits: u64,
     pub delivered_flits: u64,
+    pub reordered: u64,
 }
 
 impl Scoreboard {
@@ -68,6 +69,7 @@ impl Scoreboard {
             next_serial: 0,
             sent_flits: 0,
             delivered_flits: 0,
+            reordered: 0,
         }
     }
 
@@ -148,6 +150,7 @@ impl Scoreboard {
         if let Some(source) = overtook {
             let what =
                 format!("node {node} got a packet from node {source} ahead of an earlier one");
+            self.reordered += 1;
             return Err(Fault::Reordered(what));
         }
         self.delivered_flits += 1;

@@ -231,8 +231,7 @@ impl Testbench {
         let traffic = TrafficResult {
             flit_hops: network.flit_hops(),
             lost,
-            reordered: matches!(self.failure, Some(Failure::Scoreboard(Fault::Reordered(_))))
-                .into(),
+            reordered: self.scoreboard.reordered,
             unfinished: self.ledger.flows.len() as u64,
             classes: classes
                 .map(|(class, it)| (class.name.clone(), it.result(class, measured_cycles)))
