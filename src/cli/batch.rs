@@ -4,13 +4,13 @@ use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::Args;
-use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::Serialize;
 
 use super::options::print;
-use crate::flow::batch::{self, Placement, Shard, Slurm, Start};
+use crate::cosim::sources::Sources;
+use crate::flow::batch::{self, Batch, Expected, Finished, Placement, Shard, Slurm, Start};
 use crate::report::result::Verdict;
 
 #[derive(Args)]
@@ -58,12 +58,23 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn dir(&self, command: &str, plan: &str) -> PathBuf {
-        let name = format!("{command}-{plan}").replace('/', "-");
+    /// A selection has a folder of its own, so that trying one job does not replace a whole run.
+    fn dir(&self, Batch { command, name, is_selection, .. }: &Batch) -> PathBuf {
+        let ending = if *is_selection { "-selection" } else { "" };
+        let name = format!("{command}-{name}{ending}").replace('/', "-");
         self.out.clone().unwrap_or_else(|| Path::new("flitlock-out").join(name))
     }
 
-    pub fn placement(&self) -> Placement {
+    pub fn run(&self, batch: Batch, sources: &Sources) -> Result<Finished> {
+        let dir = self.dir(&batch);
+        batch.run(sources, &dir, &self.placement())
+    }
+
+    pub fn merge(&self, expected: Expected) -> Result<Finished> {
+        batch::merge(&self.merge, expected, |batch| self.dir(batch))
+    }
+
+    fn placement(&self) -> Placement {
         let start = match (self.resume, self.fresh) {
             (true, _) => Start::Resume,
             (_, true) => Start::Fresh,
@@ -78,17 +89,6 @@ impl Options {
         let printed = print(self.json, report);
         written.and(printed)
     }
-}
-
-/// `None` for no globs. Letter case does not matter.
-pub fn globs(patterns: &[String]) -> Result<Option<GlobSet>> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let glob = globset::GlobBuilder::new(pattern).case_insensitive(true).build();
-        let glob: Glob = glob.map_err(|error| anyhow!("bad glob `{pattern}`: {}", error.kind()))?;
-        set.add(glob);
-    }
-    Ok(Some(set.build()?).filter(|_| !patterns.is_empty()))
 }
 
 #[derive(Args)]

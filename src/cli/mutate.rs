@@ -8,13 +8,14 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::batch::{Options, globs};
+use super::batch::Options;
 use super::options::{print, sources};
 use super::regress::conclude;
 use crate::cosim::sources::Sources;
-use crate::flow::batch;
+use crate::flow::batch::Expected;
 use crate::flow::mutate::{self, Baseline, COMMAND, Choice, Mutant, Report};
 use crate::flow::plan::Plan;
+use crate::input::globs::Globs;
 use crate::report::progress;
 use crate::report::result::{SCHEMA, Verdict};
 use crate::report::tables::counted;
@@ -57,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let Arguments { options, rtl_dir, .. } = arguments;
     let finished = if options.merge.is_empty() {
         let (count, seed, ids) = (arguments.count.get(), arguments.seed, arguments.only.clone());
-        let choice = Choice { count, seed, modules: globs(&arguments.module)?, ids };
+        let choice = Choice { count, seed, modules: Globs::new(&arguments.module)?, ids };
         let (mut plan, sources) =
             (Plan::load(&arguments.plan, None)?, sources(rtl_dir.as_deref())?);
         let candidates = choice.candidates(&sources)?;
@@ -80,12 +81,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
                 return conclude(&report, options);
             }
         };
-        let batch = mutate::batch(&plan, &baseline, &sources, &choice, candidates)?;
-        batch.run(&sources, &options.dir(COMMAND, &plan.name), &options.placement())?
+        options.run(mutate::batch(&plan, &baseline, &sources, &choice, candidates)?, &sources)?
     } else {
         let rtl = rtl_dir.as_deref().map(Sources::read).transpose()?.map(|sources| sources.hash);
-        let expected = batch::Expected { command: COMMAND, plan: None, rtl };
-        batch::merge(&options.merge, &expected, |name| options.dir(COMMAND, name))?
+        options.merge(Expected { command: COMMAND, plan: None, rtl })?
     };
     let report = Report::new(&finished, options.shard)?;
     options.publish(&report, report.write())?;
@@ -100,7 +99,7 @@ struct Listing {
 
 impl Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Mutant { id, file, line, operator, was, now } in &self.mutants {
+        for Mutant { id, file, line, operator, was, now, .. } in &self.mutants {
             writeln!(f, "{id}, {operator} at {file}:{line}\n  - {was}\n  + {now}")?;
         }
         writeln!(f, "{}", counted(self.mutants.len() as u64, "mutant"))

@@ -7,13 +7,14 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde::Serialize;
 
-use super::batch::{Options, globs};
+use super::batch::Options;
 use super::options::{print, sources};
 use crate::cosim::sources::Sources;
 use crate::cosim::tools::ToolError;
-use crate::flow::batch::{self, Finished};
+use crate::flow::batch::{Expected, Finished};
 use crate::flow::plan::{Plan, Selection};
 use crate::flow::regress::{self, COMMAND, Report};
+use crate::input::globs::Globs;
 use crate::report::progress;
 use crate::report::result::{SCHEMA, Verdict};
 use crate::report::tables::{counted, table};
@@ -58,13 +59,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let options = &arguments.options;
     let finished = if options.merge.is_empty() {
-        let (plan, is_whole) = arguments.plan()?;
+        let plan = arguments.plan()?;
         if arguments.list {
             return print(options.json, &Listing::new(&plan, options)).map(|()| Verdict::Pass);
         }
-        let (sources, dir) =
-            (sources(arguments.rtl_dir.as_deref())?, options.dir(COMMAND, &plan.name));
-        regress::batch(&plan, is_whole, &sources)?.run(&sources, &dir, &options.placement())?
+        let sources = sources(arguments.rtl_dir.as_deref())?;
+        options.run(regress::batch(&plan, &sources)?, &sources)?
     } else {
         arguments.merge()?
     };
@@ -81,28 +81,28 @@ pub fn conclude(report: &Report, options: &Options) -> Result<Verdict> {
 }
 
 impl Arguments {
-    /// The selected jobs, and whether they are all that the plan's goals are about.
-    fn plan(&self) -> Result<(Plan, bool)> {
+    /// With just the selected jobs.
+    fn plan(&self) -> Result<Plan> {
         let mut plan = Plan::load(self.plan.as_deref().unwrap_or(Path::new("smoke")), self.seed)?;
         let (tags, skipped_tags) = (self.tag.clone(), self.skip_tag.clone());
-        let is_whole = plan.select(&Selection { tags, skipped_tags, names: globs(&self.only)? })?;
+        plan.select(&Selection { tags, skipped_tags, names: Globs::new(&self.only)? })?;
         for job in &mut plan.jobs {
             job.time_limit = self.options.time_limit.unwrap_or(job.time_limit);
             job.coverage &= !self.no_coverage;
         }
-        Ok((plan, is_whole && !self.no_coverage))
+        plan.has_goals &= !self.no_coverage;
+        Ok(plan)
     }
 
     /// A merge needs neither plan nor RTL, but holds the shards to whichever it is given.
     fn merge(&self) -> Result<Finished> {
         let plan = self.plan.as_ref().map(|_| self.plan()).transpose()?;
         let rtl = self.rtl_dir.as_deref().map(Sources::read).transpose()?;
-        let expected = batch::Expected {
+        self.options.merge(Expected {
             command: COMMAND,
-            plan: plan.map(|(plan, _)| regress::plan_digest(&plan)),
+            plan: plan.map(|plan| (regress::plan_digest(&plan), regress::brief(&plan))),
             rtl: rtl.map(|sources| sources.hash),
-        };
-        batch::merge(&self.options.merge, &expected, |name| self.options.dir(COMMAND, name))
+        })
     }
 }
 

@@ -15,8 +15,8 @@ pub const EMBEDDED_ORIGIN: &str = "embedded";
 pub const PREPROCESSED: &str = "design.sv";
 const COMPILED: [&str; 2] = ["sv", "v"];
 const INCLUDED: [&str; 2] = ["svh", "vh"];
-/// A folder with one of these files is a saved failure or a run of jobs, with its own copy of the RTL.
-const OUTPUT_MARKS: [&str; 2] = ["failure.json", "flitlock-run.json"];
+/// A folder with one of these files is a saved failure, a run or a proof, with its own copy of the RTL.
+const OUTPUT_MARKS: [&str; 3] = ["failure.json", "flitlock-run.json", "flitlock-proof.json"];
 const MAX_ENTRIES: usize = 20_000;
 const MAX_MEBIBYTES: u64 = 32;
 

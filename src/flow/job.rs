@@ -17,7 +17,9 @@ use crate::cosim::network::{self, Assembly};
 use crate::cosim::player::Inputs;
 use crate::cosim::stimulus::Resets;
 use crate::report::progress::Progress;
-use crate::report::result::{Comparison, Engine, Fault, Mismatch, RtlOrigin, RunResult, Verdict};
+use crate::report::result::{
+    CheckSummary, Comparison, Engine, Fault, Mismatch, RtlOrigin, RunResult, Verdict,
+};
 
 pub enum Job {
     Random { setup: BlockSetup, cycles: u64, resets: Resets },
@@ -144,7 +146,8 @@ fn run_check(
     let mut rig = ForeignRig::new(harness, &check.foreign)?;
     let run = rig.run(inputs, monitor, &Progress::new(&check.name, Some(inputs.cycles())))?;
 
-    let (summary, coverage) = (rig.summary(), Coverage::default());
+    let (summary, coverage) =
+        (CheckSummary { constant: run.constant, ..rig.summary() }, Coverage::default());
     let (engine, compare) = match summary.transfers {
         None => (Engine::Lockstep, "ports"),
         Some(_) => (Engine::Rtl, "rules"),
@@ -157,8 +160,14 @@ fn run_check(
         ignore: summary.unchecked.clone(),
         ..comparison(harness, monitor, run.resets, &coverage)
     });
-    if run.finding.is_none() && summary.transfers == Some(0) {
-        result.fail(Fault::Unchecked, "nothing moved, so no rule was put to the test".into());
+    // A recording that was shrunk to one fault may well move nothing once that is mended.
+    if run.finding.is_none() && matches!(inputs, Inputs::Random { .. }) {
+        if summary.transfers == Some(0) || summary.constant == summary.checked {
+            result.fail(Fault::Unchecked, "nothing moved, so nothing was put to the test".into());
+        } else if !summary.constant.is_empty() {
+            let names = summary.constant.join(", ");
+            result.warn(format!("{names} never changed; a longer run may test more"));
+        }
     }
     result.check = Some(summary);
     let (finding, stimulus_digest) = (run.finding, run.stimulus_digest);

@@ -51,6 +51,11 @@ impl<'a> Section<'a> {
         items.iter().map(|item| Self::new(item, keys, self.layout)).collect()
     }
 
+    /// Whether `key`, as a user wrote it, is one that this section may hold.
+    pub fn takes(&self, key: &str) -> bool {
+        self.keys.names.contains(&&*normal_key(key))
+    }
+
     pub fn get(&self, key: &str) -> Option<&'a Entry> {
         debug_assert!(self.keys.names.contains(&key), "{key} is missing from the section's keys");
         self.entries.get(key).copied()

@@ -148,6 +148,10 @@ pub struct CheckSummary {
     pub unchecked: Vec<String>,
     /// The cycles by which a signal is late.
     pub latency: BTreeMap<String, usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_latency: Option<usize>,
+    /// Those of the checked that never changed.
+    pub constant: Vec<String>,
     pub held: BTreeMap<String, String>,
     pub avoided: Vec<String>,
     pub rules: Vec<String>,

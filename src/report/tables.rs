@@ -113,8 +113,10 @@ impl CheckSummary {
         if let Some((max_wait, transfers)) = self.max_wait.zip(self.transfers) {
             rules += &format!("; max_wait {max_wait}; over {}", counted(transfers, "transfer"));
         }
+        let read = |cycles| format!("data_o, only {} after a pop", counted(cycles as u64, "cycle"));
         let lines = [
             ("UNCHECKED", self.unchecked.join(", ")),
+            ("read", self.read_latency.map(read).unwrap_or_default()),
             ("held", self.held.iter().map(|(name, value)| format!("{name} = {value}")).join(", ")),
             ("avoided", self.avoided.join(", ")),
             ("rules", rules),

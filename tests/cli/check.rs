@@ -16,7 +16,7 @@ use crate::support::{CHECKOUT, Run, Workspace, files_under, tool};
 fn workspace() -> Workspace {
     let workspace = Workspace::new();
     for folder in ["tb/checks", "tests/fixtures/check"].map(|it| Path::new(CHECKOUT).join(it)) {
-        for file in ["toml", "f", "sv", "svh"].iter().flat_map(|it| files_under(&folder, it)) {
+        for file in ["toml", "f", "v", "sv", "svh"].iter().flat_map(|it| files_under(&folder, it)) {
             let relative = file.strip_prefix(&folder).unwrap().to_str().unwrap();
             workspace.write(relative, &fs::read_to_string(&file).unwrap());
         }

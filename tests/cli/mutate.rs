@@ -72,7 +72,7 @@ fn a_mutant_that_does_not_build_is_not_counted() {
 #[test]
 fn an_empty_choice_is_refused() {
     let workspace = with_cycles(3000);
-    workspace.run("mutate plan.toml --module nothing").exits(2).says("no mutants selected");
+    workspace.run("mutate plan.toml --module '*' --module nothing").exits(2).says("\"nothing\"");
     workspace.run("mutate plan.toml --module fifo").exits(2).says("no job of plan builds");
     workspace.run("mutate plan.toml --only 1234").exits(2).says("there is no mutant 1234");
 }

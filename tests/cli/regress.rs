@@ -125,7 +125,8 @@ fn each_way_to_fail_is_one_job_with_its_own_cause() {
     assert_eq!(workspace.json(replay, 1)["mismatch"]["signal"], "fl_fifo.count_o");
 
     workspace.run("regress plan.toml --rtl-dir edited --only '*Depth=8*'").exits(3);
-    workspace.run("regress plan.toml --only nothing").exits(2).says("no jobs selected");
+    let typo = workspace.run("regress plan.toml --only 'fifo*' --only nothing");
+    typo.exits(2).says("no jobs selected by \"nothing\"");
 }
 
 #[test]
@@ -153,9 +154,16 @@ fn a_killed_run_resumes_with_every_finished_job_and_only_on_the_same_inputs() {
     workspace.write("plan.toml", &plan.replace("600", "1"));
     let resumed = workspace.run("regress plan.toml").exits(1).says("resuming: 5 of 7");
     assert_eq!(resumed.says("6 of 7 jobs passed").stderr.matches("/7] ").count(), 2);
-    workspace.run("regress plan.toml --only 'last*' --resume").exits(2).says("cannot resume");
-    workspace.run("regress plan.toml --only 'last*'").exits(0).says("[1/1]");
-    assert_eq!(fs::read_dir(workspace.path(&format!("{RUN}/jobs"))).unwrap().count(), 1);
+    workspace.run("regress plan.toml --resume").exits(1).says("resuming: 7 of 7");
+    workspace.run("regress plan.toml --resume --time-limit 2").exits(1).says("resuming: 6 of 7");
+
+    let jobs = || fs::read_dir(workspace.path(&format!("{RUN}/jobs"))).unwrap().count();
+    workspace.run("regress plan.toml --only 'last*'").exits(0).says("regress-plan-selection");
+    assert_eq!(jobs(), 7);
+    let in_its_place = format!("regress plan.toml --only 'last*' --out {RUN}");
+    workspace.run(&format!("{in_its_place} --resume")).exits(2).says("cannot resume");
+    workspace.run(&in_its_place).exits(0).says("[1/1]");
+    assert_eq!(jobs(), 1);
 }
 
 #[test]
@@ -168,6 +176,8 @@ fn shards_merge_to_the_result_of_one_run_and_a_missing_one_is_named() {
         assert_eq!(report["passed"], if shard == 3 { 1 } else { 2 });
         workspace.run(&format!("regress plan.toml --shard {shard}/3 --out together")).exits(0);
     }
+    assert!(!workspace.path("together/junit.xml").exists());
+    assert!(workspace.path("together/shard-reports/shard-1-of-3/junit.xml").exists());
     assert_eq!(workspace.json("regress --merge parts --out merged", 0), whole);
     assert_eq!(workspace.json("regress plan.toml --merge together --out together", 0), whole);
     assert_eq!(workspace.read("merged/toggle.info"), workspace.read(&format!("{RUN}/toggle.info")));
@@ -177,6 +187,12 @@ fn shards_merge_to_the_result_of_one_run_and_a_missing_one_is_named() {
         partial["failures"],
         json!([{"fault": "missing", "signature": "missing shard 2/3", "jobs": [1, 4]}])
     );
+    assert_eq!(workspace.json("regress --merge parts --out merged", 0), whole);
+    workspace.run("regress --merge parts/1 --out parts/2").exits(2).says("would be lost");
+
+    workspace.write("strict.toml", &format!("[goals]\nlockstep_cycles = 1e6\n{FIVE_JOBS}"));
+    let strict = workspace.json("regress strict.toml --merge parts --out merged", 1);
+    assert_eq!(strict["goals"][0]["found"], "15,000");
 
     workspace.run("regress plan.toml --shard 2/3 --seed 9 --out parts/2").exits(0);
     workspace.run("regress --merge parts").exits(2).says("parts/2 holds results of another plan");
@@ -220,6 +236,10 @@ fn a_folder_of_the_users_own_is_left_alone() {
     workspace.write("rtl/mine.sv", "mine");
     workspace.run("regress plan.toml --out . --fresh").exits(2).says("has its own rtl");
     assert_eq!(workspace.read("rtl/mine.sv"), "mine");
+
+    workspace.run("regress plan.toml").exits(0);
+    let on_its_own_copy = workspace.run(&format!("regress plan.toml --rtl-dir {RUN}/rtl"));
+    on_its_own_copy.exits(2).says("would be replaced");
 }
 
 #[test]

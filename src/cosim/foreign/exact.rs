@@ -59,6 +59,8 @@ struct Expected {
     side: usize,
     place: usize,
     latency: usize,
+    /// Whether the design has it only after a pop.
+    needs_pop: bool,
 }
 
 pub struct Exact {
@@ -67,6 +69,9 @@ pub struct Exact {
     expected: Vec<Expected>,
     /// The latest first.
     history: VecDeque<Showing>,
+    pop: Option<Field>,
+    /// Bit n says whether `pop_i` was high n cycles ago.
+    pops: u128,
     cycles_since_reset: usize,
 }
 
@@ -80,10 +85,11 @@ impl Exact {
         let golden = bench.declaration();
         let sides = [&golden.registers, &golden.outputs];
         let expect = |signal: &Signal| {
-            let latency = foreign.latency.get(&signal.name).copied().unwrap_or(0);
+            let after_pop = foreign.read_latency.filter(|_| signal.name == "data_o");
+            let latency = after_pop.or(foreign.latency.get(&signal.name).copied()).unwrap_or(0);
             sides.iter().enumerate().find_map(|(side, signals)| {
                 let place = signals.iter().position(|it| it.name == signal.name)?;
-                Some(Expected { side, place, latency })
+                Some(Expected { side, place, latency, needs_pop: after_pop.is_some() })
             })
         };
         let expected = Vec::from_iter(wiring.declaration.compared().filter_map(expect));
@@ -91,7 +97,8 @@ impl Exact {
         let history = vec![sides.map(|signals| Snapshot::of(signals)); latest + 1].into();
         let guard = || Guard::new(avoided, &*bench, &golden.inputs).context("it is not a FIFO");
         let guard = (!avoided.is_empty()).then(guard).transpose()?;
-        Ok(Self { bench, guard, expected, history, cycles_since_reset: 0 })
+        let pop = Field::find(&golden.inputs, "pop_i");
+        Ok(Self { bench, guard, expected, history, pop, pops: 0, cycles_since_reset: 0 })
     }
 }
 
@@ -126,10 +133,13 @@ impl Judge for Exact {
         }
         self.bench.tick_into(outputs);
         self.cycles_since_reset += 1;
+        self.pops =
+            self.pops << 1 | u128::from(self.pop.is_some_and(|it| it.is_high(&frame.bytes)));
 
         monitor.cycle(design, cycle, frame, |comparer| {
-            for &Expected { side, place, latency } in &self.expected {
-                let is_due = !frame.reset && latency < self.cycles_since_reset;
+            for &Expected { side, place, latency, needs_pop } in &self.expected {
+                let is_offered = !needs_pop || self.pops >> latency & 1 == 1;
+                let is_due = is_offered && !frame.reset && latency < self.cycles_since_reset;
                 self.history[latency][side].signals[place].show(comparer, is_due);
             }
         })

@@ -4,6 +4,7 @@
 //! golden block's. Nothing is judged in a cycle with reset high, because an asynchronous reset
 //! changes the outputs in that cycle and a synchronous one in the next.
 
+mod activity;
 mod adapted;
 pub mod exact;
 mod field;
@@ -18,6 +19,7 @@ use std::hash::Hasher;
 use anyhow::{Error, Result, anyhow};
 use rustc_hash::FxHasher;
 
+use self::activity::Activity;
 use self::adapted::Adapted;
 use self::exact::{Exact, Misuse};
 use self::port_map::PortMap;
@@ -49,6 +51,8 @@ pub struct Foreign {
     pub map: PortMap,
     /// The cycles by which a golden output or register shows late in the design.
     pub latency: BTreeMap<String, usize>,
+    /// For a FIFO that shows a word only this many cycles after its pop.
+    pub read_latency: Option<usize>,
     /// Clock edges with reset high, and idle ones after them.
     pub reset_cycles: u32,
     pub settle_cycles: u32,
@@ -113,6 +117,8 @@ pub struct ForeignRun {
     /// A digest of all inputs that were applied, unless they depend on the design.
     pub stimulus_digest: Option<String>,
     pub finding: Option<Box<Finding>>,
+    /// The checked signals that kept one value outside reset.
+    pub constant: Vec<String>,
 }
 
 /// A built design, which can be run any number of times.
@@ -151,6 +157,7 @@ impl<'a> ForeignRig<'a> {
         let zero = Frame::zero(&wiring.declaration.inputs);
         let mut player = Player::new(inputs, foreign.golden.seed, zero);
         let (mut run, mut digest) = (ForeignRun::default(), FxHasher::default());
+        let mut activity = Activity::new(design.sensed.len());
 
         let mut play = || -> Result<(), Halt> {
             design.power_on()?;
@@ -172,6 +179,8 @@ impl<'a> ForeignRig<'a> {
                     design.finish_reset(cycle)?;
                     judge.reset();
                     run.resets += 1;
+                } else {
+                    activity.note(&design.sensed);
                 }
                 run.cycles += 1;
             }
@@ -182,6 +191,7 @@ impl<'a> ForeignRig<'a> {
             Err(Halt::Found(finding)) => Some(finding),
             Err(Halt::BadInput(error)) => return Err(error),
         };
+        run.constant = activity.constant(&wiring.declaration);
         let is_comparable = design.has_model() && run.cycles > 0;
         run.stimulus_digest = is_comparable.then(|| format!("{:016x}", digest.finish()));
         monitor.finish()?;
@@ -190,7 +200,7 @@ impl<'a> ForeignRig<'a> {
 
     /// Of the runs so far.
     pub fn summary(&self) -> CheckSummary {
-        let Foreign { golden, top, parameters, map, latency, .. } = self.foreign;
+        let Foreign { golden, top, parameters, map, latency, read_latency, .. } = self.foreign;
         let mut summary = CheckSummary {
             block: golden.block.clone(),
             top: top.clone(),
@@ -198,6 +208,7 @@ impl<'a> ForeignRig<'a> {
             checked: self.wiring.declaration.compared().map(|it| it.name.clone()).collect(),
             unchecked: map.unchecked.clone(),
             latency: latency.clone(),
+            read_latency: *read_latency,
             held: self.wiring.held().collect(),
             ..CheckSummary::default()
         };

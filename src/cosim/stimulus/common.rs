@@ -24,8 +24,8 @@ impl<A: Arbitrate> Stimulus<ArbiterBlock<A>> for Requests {
 pub struct PushPop;
 
 impl Stimulus<FifoBlock> for PushPop {
-    fn shape(&self, dice: &mut Dice, _: &FifoBlock, inputs: &mut FifoInputs) {
-        (inputs.push, inputs.pop) = (dice.chance(FORWARD), dice.chance(BACKWARD));
+    fn shape(&self, dice: &mut Dice, twin: &FifoBlock, inputs: &mut FifoInputs) {
+        (inputs.push, inputs.pop) = dice.traffic(FORWARD, BACKWARD, twin.depth());
     }
 }
 
@@ -33,8 +33,8 @@ impl Stimulus<FifoBlock> for PushPop {
 pub struct TakeGive;
 
 impl Stimulus<CreditCounter> for TakeGive {
-    fn shape(&self, dice: &mut Dice, _: &CreditCounter, inputs: &mut CreditInputs) {
-        *inputs = CreditInputs { take: dice.chance(FORWARD), give: dice.chance(BACKWARD) };
+    fn shape(&self, dice: &mut Dice, twin: &CreditCounter, inputs: &mut CreditInputs) {
+        (inputs.take, inputs.give) = dice.traffic(FORWARD, BACKWARD, twin.capacity());
     }
 
     fn constrain(&mut self, twin: &CreditCounter, inputs: &mut CreditInputs) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::hw::set::{low_bits, members};
 
 const KNOBS: usize = 16;
+const EARLY_RESETS_END: u64 = 1 << 15;
 
 /// Names one kind of event of a stimulus, by a number below 16.
 #[derive(Clone, Copy)]
@@ -21,6 +22,7 @@ pub struct Dice {
     /// Constant through a phase.
     favourite: u64,
     phase_left: u64,
+    cycle: u64,
     /// Whether a reset is still to come, so that the block may be put in a state it never leaves.
     pub reset_will_come: bool,
 }
@@ -28,7 +30,8 @@ pub struct Dice {
 impl Dice {
     pub fn new(seed: u64) -> Self {
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        Self { random, odds: [0; KNOBS], favourite: 0, phase_left: 0, reset_will_come: false }
+        let (favourite, phase_left, cycle) = (0, 0, 0);
+        Self { random, odds: [0; KNOBS], favourite, phase_left, cycle, reset_will_come: false }
     }
 
     /// Fills `inputs` with random bits.
@@ -41,11 +44,23 @@ impl Dice {
             self.favourite = self.random.next_u64();
         }
         self.phase_left -= 1;
+        self.cycle += 1;
         self.random.fill_bytes(inputs);
     }
 
     pub fn chance(&mut self, knob: Knob) -> bool {
         self.random.next_u64() % 64 < self.odds[knob.0]
+    }
+
+    /// Whether to put into a store of `capacity`, and whether to take from it. Chance would never
+    /// fill a deep one, so now and then it is filled and drained outright, as when early resets end.
+    pub fn traffic(&mut self, put: Knob, take: Knob, capacity: usize) -> (bool, bool) {
+        let turn = (capacity + capacity / 8 + 4) as i64;
+        match (self.cycle as i64 - EARLY_RESETS_END as i64).div_euclid(turn).rem_euclid(16) {
+            0 => (true, false),
+            1 => (false, true),
+            _ => (self.chance(put), self.chance(take)),
+        }
     }
 
     /// A set in which each of `count` members is by its own chance.
@@ -115,7 +130,7 @@ pub struct ResetSchedule {
 impl ResetSchedule {
     pub fn new(resets: Resets, seed: u64) -> Self {
         let end = match resets {
-            Resets::Early => 1 << 15,
+            Resets::Early => EARLY_RESETS_END,
             Resets::Always => u64::MAX,
             Resets::Never => 0,
         };

@@ -20,11 +20,15 @@ const MANIFEST: &str = "flitlock-run.json";
 const RECORD: &str = "record.json";
 const RTL: &str = "rtl";
 const JOBS: &str = "jobs";
+const SHARD_REPORTS: &str = "shard-reports";
+/// Marks a folder whose records are all copies, which another merge can make again.
+const MERGED: &str = ".merged";
 const LOCKS: &str = ".locks";
 const MAX_MANIFEST_MEBIBYTES: u64 = 256;
 
 /// What a command may write beside the manifest. A new run removes those of the last.
-const REPORTS: [&str; 8] = [
+const REPORTS: [&str; 9] = [
+    MERGED,
     "slurm",
     "result.json",
     "junit.xml",
@@ -99,6 +103,30 @@ impl Folder {
         shard: Option<Shard>,
         start: Start,
     ) -> Result<Self> {
+        let folder = Self::lay_out(dir, batch, sources, shard, start)?;
+        let share = folder.share(shard);
+        let is_finished = share.iter().all(|&task| folder.record(task).is_some());
+        let starts_over = start == Start::Fresh || (start == Start::AsFound && is_finished);
+        let (kept, to_run): (Vec<_>, Vec<_>) = share.iter().partition(|&&task| {
+            let time_limit = folder.batch.tasks[task].time_limit;
+            !starts_over && folder.record(task).is_some_and(|it| !it.deserves_retry(time_limit))
+        });
+        to_run.into_iter().try_for_each(|task| folder.clear(task))?;
+        if !kept.is_empty() {
+            let (kept, all) = (kept.len(), share.len());
+            progress::note(&format!("resuming: {kept} of {all} jobs have finished"));
+        }
+        Ok(folder)
+    }
+
+    /// Keeps the records of the same batch, and no report that a new one would outdate.
+    fn lay_out(
+        dir: &Path,
+        batch: Batch,
+        sources: &Sources,
+        shard: Option<Shard>,
+        start: Start,
+    ) -> Result<Self> {
         refuse_strangers(dir)?;
         let _opening = opening(dir)?;
         let old = dir.join(MANIFEST).exists().then(|| Self::read(dir)).transpose()?;
@@ -114,24 +142,22 @@ impl Folder {
             .files()
             .try_for_each(|(path, text)| files::write(&folder.rtl().join(path), text))?;
 
-        let share = folder.share(shard);
-        let finished = share.iter().filter(|&&task| folder.record(task).is_some()).count();
-        if start == Start::Fresh || (start == Start::AsFound && finished == share.len()) {
-            share.iter().try_for_each(|&task| folder.clear(task))?;
-        } else if finished > 0 {
-            progress::note(&format!("resuming: {finished} of {} jobs have finished", share.len()));
-        }
         REPORTS.iter().try_for_each(|report| remove(&dir.join(report)))?;
+        remove(&shard.map_or(dir.join(SHARD_REPORTS), |_| folder.report_dir(shard)))?;
         Ok(folder)
+    }
+
+    /// Whether the records are of a run of all jobs, or of `shard`, that ended; or are only copies.
+    fn is_settled(&self, shard: Option<Shard>) -> bool {
+        let all = self.share(None);
+        let recorded = Vec::from_iter(all.iter().copied().filter(|&it| self.record(it).is_some()));
+        [Vec::new(), self.share(shard), all].contains(&recorded) || self.dir.join(MERGED).exists()
     }
 
     /// Removes a run of something `other`, unless that would lose work that is under way.
     fn give_way(&self, other: &str, shard: Option<Shard>, start: Start) -> Result<()> {
-        let all = self.share(None);
-        let recorded = Vec::from_iter(all.iter().copied().filter(|&it| self.record(it).is_some()));
-        let is_finished = recorded == all || recorded == self.share(shard);
         let may_go = match start {
-            Start::AsFound => is_finished || recorded.is_empty(),
+            Start::AsFound => self.is_settled(shard),
             Start::Resume => false,
             Start::Fresh => true,
         };
@@ -141,23 +167,25 @@ impl Folder {
              keeps them",
             self.dir.display()
         );
-        all.iter().try_for_each(|&task| self.clear(task))?;
-        remove(&self.rtl())
+        self.share(None).into_iter().try_for_each(|task| self.clear(task))?;
+        remove(&self.dir.join(SHARD_REPORTS)).and_then(|()| remove(&self.rtl()))
     }
 
     /// Of two records of one task, a failure stands.
-    pub fn merge(dir: &Path, parts: &[Self]) -> Result<Self> {
-        let is_target =
-            |part: &Self| fs::canonicalize(dir).ok() == fs::canonicalize(&part.dir).ok();
-        let start = if parts.iter().any(is_target) { Start::Resume } else { Start::Fresh };
-        if start == Start::Fresh && dir.join(MANIFEST).exists() {
-            let old = Self::read(dir)?;
-            if let Some(other) = old.batch.identity.difference(&parts[0].batch.identity) {
-                let _alone = running(dir, None)?;
-                old.give_way(&other, None, Start::AsFound)?;
-            }
+    pub fn merge(dir: &Path, batch: Batch, parts: &[Self]) -> Result<Self> {
+        let is_part =
+            parts.iter().any(|it| fs::canonicalize(dir).ok() == fs::canonicalize(&it.dir).ok());
+        ensure!(
+            is_part || !dir.join(MANIFEST).exists() || Self::read(dir)?.is_settled(None),
+            "cannot merge: {} holds part of a run, which would be lost; name it among the shards, \
+             or use another --out",
+            dir.display()
+        );
+        let merged = Self::lay_out(dir, batch, &parts[0].sources()?, None, Start::Fresh)?;
+        if !is_part {
+            merged.share(None).into_iter().try_for_each(|task| merged.clear(task))?;
+            files::write(&dir.join(MERGED), b"")?;
         }
-        let merged = Self::open(dir, parts[0].batch.clone(), &parts[0].sources()?, None, start)?;
         for (task, part) in merged.share(None).into_iter().cartesian_product(parts) {
             let passed = |folder: &Self| Some(folder.record(task)?.outcome.result == Verdict::Pass);
             if matches!(
@@ -178,6 +206,11 @@ impl Folder {
 
     pub fn share(&self, shard: Option<Shard>) -> Vec<usize> {
         (0..self.batch.tasks.len()).filter(|&task| shard.is_none_or(|it| it.has(task))).collect()
+    }
+
+    /// Shards may share a folder, and the reports of one must not pass for those of all.
+    pub fn report_dir(&self, shard: Option<Shard>) -> PathBuf {
+        shard.map_or(self.dir.clone(), |shard| self.dir.join(SHARD_REPORTS).join(shard.slug()))
     }
 
     pub fn rtl(&self) -> PathBuf {
@@ -213,8 +246,26 @@ impl Folder {
     }
 }
 
+fn own_names() -> impl Iterator<Item = &'static str> {
+    [RTL, JOBS, SHARD_REPORTS].into_iter().chain(REPORTS)
+}
+
+/// A run replaces its copy of the RTL and its saved failures, with any edits made there.
+pub fn refuse_own_copy(dir: &Path, sources: &Sources) -> Result<()> {
+    let Some((dir, rtl)) = dir.canonicalize().ok().zip(fs::canonicalize(&sources.origin).ok())
+    else {
+        return Ok(());
+    };
+    ensure!(
+        !dir.join(MANIFEST).exists() || !own_names().any(|name| rtl.starts_with(dir.join(name))),
+        "{} is part of the run's folder, and would be replaced; move it, or use another --out",
+        sources.origin
+    );
+    Ok(())
+}
+
 fn refuse_strangers(dir: &Path) -> Result<()> {
-    let taken = [RTL, JOBS].into_iter().chain(REPORTS).find(|name| dir.join(name).exists());
+    let taken = own_names().find(|name| dir.join(name).exists());
     match taken.filter(|_| !dir.join(MANIFEST).exists()) {
         Some(name) => {
             bail!("{} has its own {name}, which would be lost; use another --out", dir.display())

@@ -23,6 +23,7 @@ pub use shard::Shard;
 pub use slurm::Slurm;
 
 use crate::cosim::sources::{EMBEDDED_ORIGIN, Sources};
+use crate::report::result::Fault;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
@@ -54,6 +55,8 @@ pub struct Batch {
     pub identity: Identity,
     pub rtl_origin: String,
     pub tasks: Vec<Task>,
+    /// Whether they are only some of the plan's.
+    pub is_selection: bool,
     /// What else that command needs for its report.
     pub brief: serde_json::Value,
 }
@@ -62,9 +65,21 @@ pub struct Batch {
 pub struct Record {
     pub shard: Option<Shard>,
     pub seconds: f64,
+    pub time_limit: u64,
     /// The last step that ran, and how it ended.
     pub step: usize,
     pub outcome: Outcome,
+}
+
+impl Record {
+    /// Whether another try, with `time_limit`, may give the verdict that this one lacks.
+    fn deserves_retry(&self, time_limit: u64) -> bool {
+        match self.outcome.fault {
+            Some(Fault::Crash) => true,
+            Some(Fault::Timeout) => time_limit > self.time_limit,
+            _ => false,
+        }
+    }
 }
 
 /// Where a batch runs, and how much of it.
@@ -87,6 +102,7 @@ pub struct Finished {
 impl Batch {
     pub fn run(self, sources: &Sources, dir: &Path, placement: &Placement) -> Result<Finished> {
         let Placement { start, shard, slurm, jobs } = placement;
+        folder::refuse_own_copy(dir, sources)?;
         if let Some(shard) = shard {
             let count = self.tasks.len();
             ensure!(shard.index <= count, "shard {shard} has no jobs: only {count} are selected");
@@ -137,31 +153,33 @@ pub fn work(dir: &Path, shard: Shard, jobs: Option<NonZeroUsize>) -> Result<()> 
 /// What the shards of a merge must be of, beyond agreeing with each other.
 pub struct Expected {
     pub command: &'static str,
-    pub plan: Option<String>,
+    /// A plan's digest, and the brief to report by in place of the shards' own.
+    pub plan: Option<(String, serde_json::Value)>,
     pub rtl: Option<String>,
 }
 
-/// Gathers the folders of the shards of one batch in the folder that `dir` gives for its name.
+/// Gathers the folders of the shards of one batch in the folder that `dir` gives for it.
 pub fn merge(
     parts: &[PathBuf],
-    Expected { command, plan, rtl }: &Expected,
-    dir: impl FnOnce(&str) -> PathBuf,
+    Expected { command, plan, rtl }: Expected,
+    dir: impl FnOnce(&Batch) -> PathBuf,
 ) -> Result<Finished> {
     let parts = Folder::read_all(parts)?;
-    let (first, batch) = (parts[0].dir.display(), &parts[0].batch);
+    let (first, mut batch) = (parts[0].dir.display(), parts[0].batch.clone());
     ensure!(
-        batch.command == *command,
+        batch.command == command,
         "{first} holds a run of `{}`, not of `{command}`",
         batch.command
     );
-    let mut wanted = batch.identity.clone();
-    wanted.plan = plan.clone().unwrap_or(wanted.plan);
-    wanted.rtl = rtl.clone().unwrap_or(wanted.rtl);
+    let is_briefed = plan.is_some();
+    (batch.identity.plan, batch.brief) = plan.unwrap_or((batch.identity.plan, batch.brief));
+    batch.identity.rtl = rtl.unwrap_or(batch.identity.rtl);
     for part in &parts {
-        let other_brief = (part.batch.brief != batch.brief).then(|| "another plan".into());
-        if let Some(other) = part.batch.identity.difference(&wanted).or(other_brief) {
+        let other_brief = (!is_briefed && part.batch.brief != batch.brief)
+            .then(|| "a plan with other goals or waivers; name the PLAN to report by".into());
+        if let Some(other) = part.batch.identity.difference(&batch.identity).or(other_brief) {
             bail!("cannot merge: {} holds results of {other}", part.dir.display());
         }
     }
-    Ok(Folder::merge(&dir(&batch.name), &parts)?.finished())
+    Ok(Folder::merge(&dir(&batch), batch, &parts)?.finished())
 }

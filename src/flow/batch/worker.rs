@@ -47,8 +47,9 @@ pub fn run(folder: Folder, shard: Option<Shard>, jobs: Option<NonZeroUsize>) -> 
 impl Worker<'_> {
     /// A task that met a full disk is reported but not kept, so that a resumed run tries it again.
     fn record(&self, task: usize) -> Result<Record> {
+        let (shard, time_limit) = (self.shard, self.folder.batch.tasks[task].time_limit);
         let mut record =
-            Record { shard: self.shard, seconds: 0.0, step: 0, outcome: Outcome::default() };
+            Record { shard, seconds: 0.0, time_limit, step: 0, outcome: Outcome::default() };
         let kept = self.run(task, &mut record).and_then(|()| match record.outcome.fault {
             Some(Fault::DiskFull) => self.folder.clear(task),
             _ => self.folder.keep(task, &record),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::expression::{Reader, is_identifier};
 use super::file_list::{Listed, Written, define};
-use super::port_tables::{self, Row, rows};
+use super::port_tables::{self, MAX_LATENCY, Row, rows};
 use crate::cosim::block::BlockSetup;
 use crate::cosim::builder::Top;
 use crate::cosim::catalogue::{self, BLOCKS, Block};
@@ -31,9 +31,11 @@ const KEYS: Keys = Keys {
         "filelist",
         "include_dirs",
         "defines",
+        "language",
         "params",
         "rtl_params",
         "latency",
+        "read_latency",
         "reset_cycles",
         "settle_cycles",
         "unchecked",
@@ -69,12 +71,16 @@ pub fn parse(
     section.require(is_identifier(top), "top", format!("{} is no module's name", quoted(top)))?;
     let map = port_tables::port_map(&section, &golden, reader)?;
     let cycles = |key, least| number(&section, key, least..=MAX_RESET_CYCLES, reader);
+    let read_latency = number(&section, "read_latency", 0..=MAX_LATENCY, reader)?;
+    let fits = read_latency.is_none() || block.name == "fifo";
+    section.require(fits, "read_latency", "this is for the fifo")?;
     let foreign = Foreign {
         file: file.display().to_string(),
         golden: BlockSetup::of(bench.top(), seed),
         top: top.into(),
         parameters: rtl_parameters(&section, reader)?,
         latency: port_tables::latency(&section, &golden, &map, reader)?,
+        read_latency: read_latency.map(|cycles| cycles as usize),
         map,
         reset_cycles: cycles("reset_cycles", 1)?.unwrap_or(1),
         settle_cycles: cycles("settle_cycles", 0)?.unwrap_or(0),
@@ -87,8 +93,10 @@ pub fn parse(
 fn refuse_stray_keys(section: &Section<'_>) -> Result<()> {
     for key in ["ports", "hold", "registers"] {
         for Row { place, name, .. } in rows(section, key)? {
-            let is_stray = KEYS.names.contains(&&*document::normal_key(name));
-            ensure!(!is_stray, "{place}: this key belongs at the top, before any section");
+            ensure!(
+                !section.takes(name),
+                "{place}: this key belongs at the top, before any section"
+            );
         }
     }
     Ok(())
@@ -209,5 +217,12 @@ fn listed(section: &Section<'_>, reader: Reader<'_>) -> Result<Listed> {
             defines.push(define(&text).context(place)?);
         }
     }
-    Ok(Listed { sources, file_lists, include_dirs: paths("include_dirs")?, defines })
+    let (include_dirs, language) = (paths("include_dirs")?, section.choice("language")?);
+    Ok(Listed {
+        sources,
+        file_lists,
+        include_dirs,
+        defines,
+        language: language.unwrap_or_default(),
+    })
 }

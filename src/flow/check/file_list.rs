@@ -19,8 +19,9 @@ const MAX_DEPTH: usize = 32;
 const MAX_FILES: usize = 10_000;
 
 /// A comment, a word with its quoted parts, or a quote that is not closed.
-static WORD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?<comment>(?s:/\*.*?\*/)|//.*|#.*)|(?:\\"|"[^"\n]*"|[^\s"])+|""#));
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?R)(?<comment>(?s:/\*.*?\*/)|//.*|#.*)|(?:\\"|"[^"\n]*"|[^\s"])+|""#)
+});
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))"));
 /// Options that only choose a language, a time unit or warnings.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,6 +40,17 @@ pub struct Listed {
     pub file_lists: Vec<Written>,
     pub include_dirs: Vec<Written>,
     pub defines: Vec<String>,
+    pub language: Language,
+}
+
+/// Whose keywords hold in each source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Language {
+    #[default]
+    Systemverilog,
+    /// Verilog's in a `.v` file, and SystemVerilog's in any other.
+    ByExtension,
 }
 
 /// `NAME` or `NAME=TEXT`, checked.

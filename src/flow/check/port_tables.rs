@@ -15,7 +15,7 @@ use crate::input::section::Section;
 use crate::input::text::{alternatives, quoted};
 use crate::report::tables::counted;
 
-const MAX_LATENCY: u32 = 64;
+pub const MAX_LATENCY: u32 = 64;
 
 /// One key of a table whose keys are the user's own.
 pub struct Row<'a> {
@@ -26,7 +26,11 @@ pub struct Row<'a> {
 
 pub fn rows<'a>(section: &Section<'a>, key: &str) -> Result<Vec<Row<'a>>> {
     let row = |(name, entry): (&'a String, &'a Entry)| {
-        let place = format!("{}: {key}.{}", entry.origin, name.escape_debug());
+        let mut place = format!("{}: {key}.{}", entry.origin, name.escape_debug());
+        // The design may have a port or a parameter of this name, so it cannot be refused.
+        if ["tie", "rtl_params"].contains(&key) && section.takes(name) {
+            place += " (the check's own key of this name goes before any section)";
+        }
         Row { place, name: name.trim(), entry }
     };
     Ok(section.table(key)?.into_iter().flatten().map(row).collect())

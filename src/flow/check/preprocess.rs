@@ -11,15 +11,18 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use regex::Captures;
 
 use super::expression::pattern;
-use super::file_list::{Gathered, Listed, gather};
+use super::file_list::{Gathered, Language, Listed, gather};
 use crate::cosim::foreign::Foreign;
 use crate::cosim::tools::{self, ToolError};
 use crate::input::text::alternatives;
 
 const MAX_MEBIBYTES: u64 = 32;
 const DEFAULT_EXTENSIONS: [&str; 2] = [".v", ".sv"];
+/// The line that names a file as it is entered.
+const ENTERED: &str = r#"(?m)^`line 1 "(.*)" 1$"#;
 
 pub struct Preprocessed {
     pub text: String,
@@ -55,7 +58,23 @@ pub fn preprocess(listed: &Listed, foreign: &Foreign, folder: &Path) -> Result<P
         "{file}: top: the sources have no module {top}; {}",
         alternatives(top, &modules)
     );
-    Ok(Preprocessed { digest: digest(&text, &design, folder)?, text })
+    let digest = digest(&text, &design, folder)?;
+    let is_mixed = listed.language == Language::ByExtension;
+    Ok(Preprocessed { digest, text: if is_mixed { with_keywords(&text, &design) } else { text } })
+}
+
+/// Starts each source with the keywords of its extension. An included file keeps its includer's.
+fn with_keywords(text: &str, design: &Gathered) -> String {
+    let mark = |entered: &Captures<'_>| {
+        let path = Path::new(".").join(&entered[1]);
+        if design.sources.iter().all(|source| Path::new(".").join(source) != path) {
+            return entered[0].into();
+        }
+        let is_verilog = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("v"));
+        let standard = if is_verilog { "1364-2005" } else { "1800-2017" };
+        format!("`begin_keywords \"{standard}\"\n{}", &entered[0])
+    };
+    pattern(ENTERED).replace_all(text, mark).into()
 }
 
 fn arguments(design: &Gathered) -> Vec<OsString> {
@@ -122,7 +141,7 @@ fn declared<'a>(text: &'a str, keywords: &str) -> BTreeSet<&'a str> {
 fn digest(text: &str, design: &Gathered, folder: &Path) -> Result<String> {
     let mut hasher = blake3::Hasher::new();
     hasher.update(format!("{:?}", design.defines).as_bytes());
-    let entered = pattern(r#"(?m)^`line 1 "(.*)" 1$"#);
+    let entered = pattern(ENTERED);
     for name in entered.captures_iter(text).map(|found| found.extract::<1>().1[0]).unique() {
         // A generated source may carry such directives of its own, for files that are long gone.
         let path = folder.join(name);

@@ -63,6 +63,8 @@ fn each_mistake_in_a_check_file_has_its_line_and_cause() {
         ("ports.reqs_i = 'r'", "did you mean \"req_i\"?"),
         ("ports = { req_i = 'a', REQ_I = 'b' }", "req_i is given twice"),
         ("ports.latency = 1", "belongs at the top"),
+        ("tie.mode = 'properties'", "goes before any section"),
+        ("read_latency = 1", "this is for the fifo"),
         ("ports.advance_i = 1", "belongs in [hold]"),
         ("ports.gnt_o = ['a', 'b']", "found a list of 2"),
         ("ports.req_i = 'r; $finish'", "expected the end, found \";\""),
@@ -120,6 +122,15 @@ fn file_lists_nest_and_take_every_option() {
         defines: vec!["X".into(), "A=1".into(), "S=\"s\"".into()],
     };
     assert_eq!(gathered(&files).unwrap(), expected);
+}
+
+#[test]
+fn a_comment_ends_with_any_line_ending() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let list = format!("// one{ending}a.sv{ending}");
+        let found = gathered(&[("lists/a.f", &list), ("lists/a.sv", "")]).unwrap();
+        assert_eq!(found.sources, paths(&["lists/a.sv"]));
+    }
 }
 
 #[test]

@@ -27,7 +27,7 @@ impl Waiver {
         };
         self.is_of(file)
             && self.kind.is_none_or(|kind| kind == point.kind)
-            && self.source.as_ref().is_none_or(|text| source.contains(text.trim()))
+            && self.source.as_ref().is_none_or(|text| source.contains(text))
             && (self.points.is_empty() || self.points.iter().any(names))
     }
 

@@ -10,8 +10,7 @@ mod tests;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use globset::GlobSet;
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +24,8 @@ use super::plan::{JobKind, Plan, PlannedJob};
 use super::{coverage, regress};
 use crate::cosim::coverage::Coverage;
 use crate::cosim::sources::Sources;
+use crate::input::globs::Globs;
+use crate::input::text::quoted;
 use crate::report::progress;
 
 pub const COMMAND: &str = "mutate";
@@ -34,7 +35,7 @@ pub struct Choice {
     pub count: usize,
     pub seed: u64,
     /// Over the names of files, less folder and extension.
-    pub modules: Option<GlobSet>,
+    pub modules: Globs,
     /// These alone, in place of a sample.
     pub ids: Vec<String>,
 }
@@ -55,6 +56,7 @@ pub struct Baseline<'a>(Vec<(&'a PlannedJob, Coverage)>);
 /// Keeps the jobs that run flitlock's own RTL.
 pub fn prepare(plan: &mut Plan, time_limit: Option<u64>) -> Result<()> {
     plan.jobs.retain(|job| job.kind != JobKind::Check);
+    plan.has_goals = false;
     for job in &mut plan.jobs {
         (job.coverage, job.time_limit) = (true, time_limit.unwrap_or(job.time_limit));
     }
@@ -72,7 +74,7 @@ impl<'a> Baseline<'a> {
     ) -> Result<Result<Self, regress::Report>> {
         progress::note("running the plan on the RTL as it is");
         let placement = Placement { jobs, ..Placement::default() };
-        let finished = regress::batch(plan, false, sources)?.run(sources, dir, &placement)?;
+        let finished = regress::batch(plan, sources)?.run(sources, dir, &placement)?;
         let report = regress::Report::new(&finished, None)?;
         if report.failed > 0 {
             return Ok(Err(report));
@@ -107,18 +109,17 @@ impl Choice {
             text.with_context(|| format!("{} is not UTF-8", Path::display(path)))
         };
         let mut all = mutant::all(&sources.files().map(as_text).collect::<Result<Vec<_>>>()?);
-        all.retain(|(mutant, _)| {
-            let module = Path::new(&mutant.file).file_stem().unwrap_or_default().to_string_lossy();
-            let names = [&*module, module.trim_start_matches("fl_")];
-            self.modules.as_ref().is_none_or(|globs| names.iter().any(|it| globs.is_match(it)))
-        });
+        if let Some(glob) = self.modules.idle(all.iter().flat_map(|it| it.0.module_names())) {
+            bail!("no mutants selected by {}: no such module has a statement", quoted(glob));
+        }
+        all.retain(|(mutant, _)| mutant.module_names().iter().any(|it| self.modules.picks(it)));
         for id in &self.ids {
             ensure!(
                 all.iter().any(|(mutant, _)| mutant.id == *id),
                 "there is no mutant {id}; --list shows them"
             );
         }
-        ensure!(!all.is_empty(), "no mutants selected: no such module has a statement to change");
+        ensure!(!all.is_empty(), "no mutants selected: the RTL has no statement to change");
         Ok(all)
     }
 
@@ -166,6 +167,7 @@ pub fn batch(
         identity: Identity::new(digest(&(regress::plan_digest(plan), ids)), sources)?,
         rtl_origin: sources.origin.clone(),
         tasks: mutants.iter().zip(edits).map(task).collect(),
+        is_selection: !choice.ids.is_empty() || !choice.modules.is_empty(),
         brief: serde_json::to_value(Brief {
             possible,
             not_built: unbuilt.into_iter().map(|(mutant, _)| mutant.file).dedup().collect(),

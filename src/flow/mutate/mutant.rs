@@ -22,12 +22,20 @@ pub struct Mutant {
     /// Its lines before and after, with any run of white space as one space.
     pub was: String,
     pub now: String,
+    /// Which of the file's mutants with those lines, from 1.
+    pub occurrence: usize,
 }
 
 impl Mutant {
+    /// The name of its file, and that without our prefix.
+    pub fn module_names(&self) -> [&str; 2] {
+        let stem = Path::new(&self.file).file_stem().and_then(|it| it.to_str()).unwrap_or_default();
+        [stem, stem.trim_start_matches("fl_")]
+    }
+
     pub fn is(&self, known: &Equivalent) -> bool {
         Path::new("rtl").join(&self.file).ends_with(&known.file)
-            && (&known.was, &known.now) == (&self.was, &self.now)
+            && (&known.was, &known.now, known.occurrence) == (&self.was, &self.now, self.occurrence)
     }
 }
 
@@ -51,11 +59,11 @@ fn of_file<'a>(file: &str, text: &'a str, inputs: &Inputs<'a>) -> Vec<Planted> {
                 .join(" ")
         };
         let (was, now) = (squeezed(&text[bytes.clone()]), squeezed(&new));
-        let repeat = seen.entry((was.clone(), now.clone())).and_modify(|it| *it += 1).or_insert(0);
+        let repeat = *seen.entry((was.clone(), now.clone())).and_modify(|it| *it += 1).or_insert(0);
         let id = digest(&(file, &was, &now, repeat))[..8].into();
         let line = 1 + text[..first].matches('\n').count();
         let edit = Edit { file: file.into(), start: bytes.start, end: bytes.end, text: new };
-        (Mutant { id, file: file.into(), line, operator, was, now }, edit)
+        (Mutant { id, file: file.into(), line, operator, was, now, occurrence: repeat + 1 }, edit)
     };
     operators::changes(text, inputs).into_iter().map(plant).collect()
 }

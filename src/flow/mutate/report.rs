@@ -140,7 +140,7 @@ impl Report {
             files,
             not_built: brief.not_built.iter().map(|file| shown(file)).collect(),
             mutants,
-            dir: folder.dir.clone(),
+            dir: folder.report_dir(shard),
         })
     }
 

@@ -94,8 +94,8 @@ pub fn sites<'a>(tokens: &[Token<'a>], inputs: &Inputs<'a>) -> Vec<Site> {
     let (mut live, mut found) = (HashSet::new(), parser.found);
     let mut sites = Vec::new();
     loop {
-        let is_live =
-            |name: &&str| name.ends_with("_q") || name.ends_with("_o") || live.contains(name);
+        let is_read = |name: &&str| live.contains(name) && !name.starts_with("unused");
+        let is_live = |name: &&str| name.ends_with("_q") || name.ends_with("_o") || is_read(name);
         let reaching =
             found.extract_if(.., |it| it.writes.is_empty() || it.writes.iter().any(is_live));
         let reaching = Vec::from_iter(reaching);

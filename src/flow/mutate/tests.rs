@@ -9,7 +9,7 @@ fn listed(text: &str) -> String {
 }
 
 fn of_the_rtl() -> Vec<Planted> {
-    Choice { count: 0, seed: 0, modules: None, ids: vec![] }
+    Choice { count: 0, seed: 0, modules: Default::default(), ids: vec![] }
         .candidates(&Sources::embedded())
         .unwrap()
 }

@@ -169,7 +169,9 @@ impl<'a> Group<'a> {
             })?;
 
         let stem = located.file_stem().unwrap_or_default().to_string_lossy();
-        let group = self.name.unwrap_or(&stem);
+        let shown = Path::new(target).with_file_name(&*stem);
+        let shown = shown.to_string_lossy();
+        let group = self.name.unwrap_or(&shown);
         let tags = self.tags.iter().copied().chain([noun, group, &stem]);
         let tags = Vec::from_iter(tags.map(|tag| tag.trim().to_lowercase()).unique());
         let (command, flag) = match self.kind {
@@ -181,7 +183,7 @@ impl<'a> Group<'a> {
         arguments.extend(pairs.iter().flat_map(|pair| [flag.into(), pair.clone()]));
         arguments.extend(self.options.iter().cloned());
 
-        let label = if group == stem { group.into() } else { format!("{group}/{stem}") };
+        let label = if group == shown { group.into() } else { format!("{group}/{shown}") };
         let job = |seed: &u64| {
             let name =
                 [&label].into_iter().chain(&pairs).chain([&format!("seed={seed}")]).join(" ");

@@ -60,8 +60,11 @@ pub const FEATURE: Keys = Keys {
     names: &["block", "name", "jobs", "covers", "proofs", "tests"],
 };
 
-pub const EQUIVALENT: Keys =
-    Keys { section: "equivalent", repeats: true, names: &["file", "was", "now", "reason"] };
+pub const EQUIVALENT: Keys = Keys {
+    section: "equivalent",
+    repeats: true,
+    names: &["file", "was", "now", "occurrence", "reason"],
+};
 
 pub const PLAN: Layout = &[&TOP, &JOB, &GOALS, &WAIVER, &FEATURE, &EQUIVALENT];
 pub const INCLUDED: Layout = &[&INCLUDED_TOP, &JOB, &WAIVER, &FEATURE, &EQUIVALENT];

@@ -10,13 +10,13 @@ mod tests;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use globset::GlobSet;
 use itertools::Itertools;
 
 pub use jobs::{JobKind, PlannedJob};
 use signoff::Signoff;
 
 use crate::input::document::{self, Entry};
+use crate::input::globs::Globs;
 use crate::input::keys::Keys;
 use crate::input::section::Section;
 use crate::input::shelf::{SHIPPED, Shelf};
@@ -30,6 +30,10 @@ pub struct Plan {
     pub description: String,
     pub jobs: Vec<PlannedJob>,
     pub signoff: Signoff,
+    /// Whether some of the file's jobs were left out.
+    pub is_selection: bool,
+    /// Whether the goals and the test plan apply. They are about the whole, with its coverage.
+    pub has_goals: bool,
 }
 
 /// The jobs that are wanted of a plan; by default, all.
@@ -37,7 +41,7 @@ pub struct Plan {
 pub struct Selection {
     pub tags: Vec<String>,
     pub skipped_tags: Vec<String>,
-    pub names: Option<GlobSet>,
+    pub names: Globs,
 }
 
 impl Plan {
@@ -61,11 +65,13 @@ impl Plan {
             description: top.text("description")?.unwrap_or_default().into(),
             signoff: Signoff::read(&files, &jobs)?,
             jobs,
+            is_selection: false,
+            has_goals: true,
         })
     }
 
-    /// Keeps the wanted jobs, and says whether those are all.
-    pub fn select(&mut self, selection: &Selection) -> Result<bool> {
+    /// Keeps the wanted jobs.
+    pub fn select(&mut self, selection: &Selection) -> Result<()> {
         let known = self.jobs.iter().flat_map(|job| job.tags.iter().cloned());
         let known = Vec::from_iter(known.sorted().dedup());
         let lower = |tags: &[String]| Vec::from_iter(tags.iter().map(|tag| tag.to_lowercase()));
@@ -74,11 +80,14 @@ impl Plan {
             let advice = alternatives(tag, &known);
             bail!("no jobs selected: none has the tag {}; {advice}", quoted(tag));
         }
+        if let Some(glob) = selection.names.idle(self.jobs.iter().map(|job| &*job.name)) {
+            bail!("no jobs selected by {}; --list shows their names", quoted(glob));
+        }
 
         let all = self.jobs.len();
         self.jobs.retain(|job| {
             let has_any = |tags: &[String]| tags.iter().any(|tag| job.tags.contains(tag));
-            let is_named = selection.names.as_ref().is_none_or(|names| names.is_match(&job.name));
+            let is_named = selection.names.picks(&job.name);
             (wanted.is_empty() || has_any(&wanted)) && !has_any(&skipped) && is_named
         });
         ensure!(
@@ -86,7 +95,9 @@ impl Plan {
             "no jobs selected, of the {all} in {}; --list shows them",
             self.name
         );
-        Ok(self.jobs.len() == all)
+        self.is_selection = self.jobs.len() < all;
+        self.has_goals &= !self.is_selection;
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a plan asks beyond passing jobs: goals, the test plan, and the exceptions with their reasons.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +48,8 @@ pub struct Equivalent {
     /// Its lines before and after, with any run of white space as one space.
     pub was: String,
     pub now: String,
+    /// Which of the file's mutants with those lines, from 1.
+    pub occurrence: usize,
     pub reason: String,
 }
 
@@ -82,15 +84,22 @@ fn reason(section: &Section) -> Result<String> {
     Ok(reason)
 }
 
+/// Empty text would match everything.
+fn part(section: &Section, key: &str) -> Result<String> {
+    let text = section.required_text(key)?.trim();
+    section.require(!text.is_empty(), key, "the text is empty")?;
+    Ok(text.into())
+}
+
 fn owned(section: &Section, key: &str) -> Result<Vec<String>> {
     Ok(section.texts(key)?.into_iter().map(String::from).collect())
 }
 
 fn waiver(section: &Section) -> Result<Waiver> {
     Ok(Waiver {
-        file: section.required_text("file")?.into(),
+        file: part(section, "file")?,
         kind: section.choice("kind")?,
-        source: section.text("source")?.map(String::from),
+        source: section.get("source").map(|_| part(section, "source")).transpose()?,
         points: owned(section, "points")?,
         reason: reason(section)?,
     })
@@ -107,22 +116,30 @@ fn feature(section: &Section, tags: &[String]) -> Result<Feature> {
             None => Ok(names),
         }
     };
-    Ok(Feature {
+    let feature = Feature {
         block: section.required_text("block")?.into(),
         name: section.required_text("name")?.into(),
         jobs: among("jobs", "job's name or tag", tags)?,
         covers: owned(section, "covers")?,
         proofs: among("proofs", "proof", &prove::names())?,
         tests: owned(section, "tests")?,
-    })
+    };
+    let Feature { jobs, covers, proofs, tests, .. } = &feature;
+    ensure!(
+        [jobs, covers, proofs, tests].iter().any(|evidence| !evidence.is_empty()),
+        "{}: nothing would show this feature; give it jobs, covers, proofs or tests",
+        section.origin
+    );
+    Ok(feature)
 }
 
 fn equivalent(section: &Section) -> Result<Equivalent> {
     let squeezed = |key| anyhow::Ok(section.required_text(key)?.split_whitespace().join(" "));
     Ok(Equivalent {
-        file: section.required_text("file")?.into(),
+        file: part(section, "file")?,
         was: squeezed("was")?,
         now: squeezed("now")?,
+        occurrence: section.integer("occurrence", 1..=u32::MAX as usize)?.unwrap_or(1),
         reason: reason(section)?,
     })
 }

@@ -55,8 +55,8 @@ fn tags_select_and_skip() {
         let [tags, skipped_tags] =
             [tags, skipped].map(|it| it.iter().map(|tag| tag.to_string()).collect());
         let mut plan = load(GRID).unwrap();
-        let is_whole = plan.select(&Selection { tags, skipped_tags, names: None });
-        is_whole.map(|is_whole| (plan.jobs.len(), is_whole)).map_err(|error| error.to_string())
+        let selected = plan.select(&Selection { tags, skipped_tags, ..Selection::default() });
+        selected.map(|()| (plan.jobs.len(), plan.has_goals)).map_err(|error| error.to_string())
     };
     assert_eq!(selected(&[], &[]), Ok((5, true)));
     assert_eq!(selected(&["SLOW"], &[]), Ok((1, false)));
@@ -78,6 +78,18 @@ fn a_fingerprint_follows_a_scenarios_data_and_not_its_place() {
     assert_eq!(first.name, "own seed=7");
     assert_eq!(first.fingerprint, job("0->1 start 0 size 100").fingerprint);
     assert_ne!(first.fingerprint, job("0->2 start 0 size 100").fingerprint);
+}
+
+#[test]
+fn files_of_one_name_in_two_folders_are_two_jobs() {
+    let dir = tempfile::tempdir().unwrap();
+    for folder in ["a", "b"] {
+        fs::create_dir(dir.path().join(folder)).unwrap();
+        fs::write(dir.path().join(folder).join("net.toml"), "cycles = 9\n[[traffic]]\nload = 0.1")
+            .unwrap();
+    }
+    let plan = load_in(dir.path(), "[[job]]\nscenario = ['a/net.toml', 'b/net.toml']").unwrap();
+    assert_eq!(names(&plan), ["a/net seed=1", "b/net seed=1"]);
 }
 
 #[test]
@@ -107,6 +119,9 @@ fn a_bad_plan_is_refused_with_its_line_and_cause() {
         fifo(&format!("params = {{ Depth = {thousand}, Width = {thousand} }}")),
         fifo(&format!("params = {{ Depth = {thousand} }}\nseeds = 1000")),
         fifo("[[waiver]]\nfile = 'fl_fifo.sv'"),
+        fifo("[[waiver]]\nfile = ' '\nreason = 'all'"),
+        fifo("[[waiver]]\nfile = 'fl_fifo.sv'\nsource = ''\nreason = 'all'"),
+        fifo("[[feature]]\nblock = 'fifo'\nname = 'x'"),
         fifo("[[feature]]\nblock = 'fifo'\nname = 'x'\njobs = 'fiffo'"),
     ];
     let refusal = |text: &String| format!("{:#}", load_in(dir.path(), text).err().expect(text));

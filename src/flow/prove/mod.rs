@@ -25,7 +25,7 @@ use crate::report::tables::counted;
 use crate::report::{files, progress};
 
 /// Its name also keeps a search for RTL out of a kept folder.
-const KEPT_OUTCOME: &str = "flitlock-run.json";
+const KEPT_OUTCOME: &str = "flitlock-proof.json";
 
 /// The names of the shipped proofs.
 pub fn names() -> Vec<String> {

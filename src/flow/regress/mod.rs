@@ -21,8 +21,7 @@ pub const COMMAND: &str = "regress";
 #[derive(Serialize, Deserialize)]
 struct Brief {
     description: String,
-    /// Goals and the test plan are held only against the whole.
-    is_whole: bool,
+    has_goals: bool,
     signoff: Signoff,
     jobs: Vec<JobBrief>,
 }
@@ -39,7 +38,7 @@ pub fn plan_digest(plan: &Plan) -> String {
     digest(&Vec::from_iter(plan.jobs.iter().map(|job| (&job.fingerprint, job.coverage))))
 }
 
-pub fn batch(plan: &Plan, is_whole: bool, sources: &Sources) -> Result<Batch> {
+pub fn batch(plan: &Plan, sources: &Sources) -> Result<Batch> {
     let task = |job: &PlannedJob| Task {
         name: job.name.clone(),
         steps: vec![
@@ -53,21 +52,26 @@ pub fn batch(plan: &Plan, is_whole: bool, sources: &Sources) -> Result<Batch> {
         takes_rtl: job.kind != JobKind::Check,
         edit: None,
     };
-    let job_brief = |job: &PlannedJob| {
-        let PlannedJob { group, kind, tags, coverage, .. } = job.clone();
-        JobBrief { group, kind, tags, coverage }
-    };
     Ok(Batch {
         command: COMMAND.into(),
         name: plan.name.clone(),
         identity: Identity::new(plan_digest(plan), sources)?,
         rtl_origin: sources.origin.clone(),
         tasks: plan.jobs.iter().map(task).collect(),
-        brief: serde_json::to_value(Brief {
-            description: plan.description.clone(),
-            is_whole,
-            signoff: plan.signoff.clone(),
-            jobs: plan.jobs.iter().map(job_brief).collect(),
-        })?,
+        is_selection: plan.is_selection,
+        brief: brief(plan),
+    })
+}
+
+pub fn brief(plan: &Plan) -> serde_json::Value {
+    let job_brief = |job: &PlannedJob| {
+        let PlannedJob { group, kind, tags, coverage, .. } = job.clone();
+        JobBrief { group, kind, tags, coverage }
+    };
+    serde_json::json!(Brief {
+        description: plan.description.clone(),
+        has_goals: plan.has_goals,
+        signoff: plan.signoff.clone(),
+        jobs: plan.jobs.iter().map(job_brief).collect(),
     })
 }

@@ -120,9 +120,9 @@ impl Report {
             coverage: merged.as_ref().map(|it| Summary::new(it, &sources, &signoff.waivers)),
             features: Vec::new(),
             jobs,
-            dir: folder.dir.clone(),
+            dir: folder.report_dir(shard),
         };
-        if brief.is_whole && shard.is_none() {
+        if brief.has_goals && shard.is_none() {
             report.follow(&signoff.features, &merged.unwrap_or_default());
             report.judge(&signoff.goals);
         }

@@ -48,6 +48,10 @@ impl CreditCounter {
         self.count < self.capacity
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity as usize
+    }
+
     pub fn count(&self) -> usize {
         self.count as usize
     }

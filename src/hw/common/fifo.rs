@@ -108,6 +108,12 @@ pub struct FifoBlock {
     fifo: Fifo<Wide>,
 }
 
+impl FifoBlock {
+    pub fn depth(&self) -> usize {
+        self.fifo.depth()
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct FifoInputs {
     pub push: bool,

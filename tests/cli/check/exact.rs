@@ -114,3 +114,31 @@ fn a_run_that_compared_nothing_fails() {
     let result = workspace.json("check planted.toml --cycles 100", 1);
     assert_eq!((&result["fault"], &result["ignore"][0]), (&"unchecked".into(), &"gnt_o".into()));
 }
+
+#[test]
+fn a_run_in_which_no_output_moves_fails_and_one_that_leaves_some_still_says_so() {
+    let workspace = workspace();
+    plant(&workspace, "faulty_arbiter", &format!("{ARBITER}hold.req_i = 0"), 0);
+    assert_eq!(workspace.json("check planted.toml --cycles 100", 1)["fault"], "unchecked");
+    let run = workspace.run("check fifo.toml -G Depth=999 --cycles 900");
+    run.exits(0).says("warning: full_o never changed");
+}
+
+#[test]
+fn a_deep_verilog_fifo_with_a_registered_read_is_filled_and_checked_in_both_modes() {
+    let workspace = workspace();
+    let keys = "block = 'fifo'\ntop = 'old_fifo'\nsources = 'old_fifo.v'\nunchecked = ['count_o']\n\
+                params = { Depth = 16384, Width = 8 }\nrtl_params.Depth = 'Depth'\n";
+    let check = |more: &str, status| {
+        workspace.write("old.toml", &format!("{keys}{more}"));
+        workspace.run("check old.toml --cycles 52000 --shrink-seconds 0").exits(status)
+    };
+    check("tie.fault = 0", 3).says("old_fifo.v:17");
+    for mode in ["exact", "properties"] {
+        let keys = format!("mode = '{mode}'\nlanguage = 'by-extension'\n");
+        check(&format!("{keys}tie.fault = 0"), 1).says("data_o");
+        check(&format!("{keys}read_latency = 1\ntie.fault = 0"), 0);
+        check(&format!("{keys}read_latency = 1\ntie.fault = 1"), 1).says("full_o");
+        check(&format!("{keys}read_latency = 1\ntie.fault = 2"), 1).says("data_o");
+    }
+}

@@ -34,6 +34,8 @@ struct Fifo {
     count: Option<Field>,
     depth: usize,
     words: VecDeque<BitVec<u8>>,
+    /// With a read latency: what each of that many cycles popped, the oldest first.
+    reads: Option<VecDeque<Option<BitVec<u8>>>>,
     /// Cycles for which a word, or room for one, has not been offered.
     word_hidden: u64,
     room_hidden: u64,
@@ -50,6 +52,7 @@ fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
         count: ports.optional_output("count_o"),
         depth: parameter(ports.top, "Depth") as usize,
         words: VecDeque::new(),
+        reads: ports.read_latency.map(|cycles| vec![None; cycles].into()),
         word_hidden: 0,
         room_hidden: 0,
     }))
@@ -92,15 +95,23 @@ impl Rules for Fifo {
         if self.push.is_high(&inputs.bytes) {
             self.words.push_back(self.data_in.bits(&inputs.bytes).into());
         }
-        let (shown, oldest) = (self.data_out.bits(outputs), self.words.front());
-        ledger.require(Order, is_empty || oldest.is_some_and(|word| word == shown), || {
-            oldest.map_or("empty_o is low, and no word is held".into(), |word| {
-                format!("data_o is {}, and the oldest word is {}", hex(shown), hex(word))
-            })
+        let (shown, oldest) = (self.data_out.bits(outputs), self.words.front().cloned());
+        ledger.require(Order, is_empty || oldest.is_some(), || {
+            "empty_o is low, and no word is held".into()
         })?;
-        if self.pop.is_high(&inputs.bytes) {
-            self.words.pop_front();
-            ledger.transfers += 1;
+        let popped = self.pop.is_high(&inputs.bytes).then(|| self.words.pop_front()).flatten();
+        ledger.transfers += u64::from(popped.is_some());
+        let due = match &mut self.reads {
+            Some(reads) => {
+                reads.push_back(popped);
+                reads.pop_front().flatten()
+            }
+            None => oldest.filter(|_| !is_empty),
+        };
+        if let Some(word) = due {
+            ledger.require(Order, word == shown, || {
+                format!("data_o is {}, and the oldest word is {}", hex(shown), hex(&word))
+            })?;
         }
         ledger.require(Capacity, self.words.len() <= depth, || {
             format!("full_o is low, and all {depth} words are held")

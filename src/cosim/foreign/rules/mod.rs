@@ -138,6 +138,7 @@ impl Ledger {
 struct Ports<'a> {
     top: &'a Top,
     declaration: &'a Declaration,
+    read_latency: Option<usize>,
 }
 
 impl Ports<'_> {

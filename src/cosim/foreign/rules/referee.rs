@@ -36,7 +36,8 @@ impl Referee {
         bench: Box<dyn Bench>,
         wiring: &Wiring,
     ) -> Result<Self> {
-        let ports = Ports { top: bench.top(), declaration: &wiring.declaration };
+        let (top, declaration) = (bench.top(), &wiring.declaration);
+        let ports = Ports { top, declaration, read_latency: foreign.read_latency };
         let rules =
             (terms.book.open)(&ports).with_context(|| format!("{}: unchecked", foreign.file))?;
         Ok(Self {
