@@ -15,8 +15,26 @@ package fl_pkg;
   typedef enum int {
     OneQueue,
     Dbbm,
-    Exchange
+    Exchange,
+    VoqSwitch,
+    VoqNet,
+    Obqa,
+    Vftree,
+    Flow2sl
   } queuing_e;
+
+  typedef enum int {
+    Partitioned,
+    Shared
+  } buffer_e;
+
+  typedef enum int {
+    DModK,
+    SModK,
+    Hash,
+    Random,
+    Adaptive
+  } routing_e;
 
   typedef enum int {
     PerDestination,
@@ -25,6 +43,9 @@ package fl_pkg;
 
   // The flits of a packet after its head: a packet has 1 to 16 flits.
   typedef logic [3:0] body_t;
+
+  // One value for a whole network, which varies its hashes and random choices.
+  typedef logic [15:0] salt_t;
 
   // Bits that hold an index below `count`; at least one.
   function automatic int index_width(int count);
@@ -37,13 +58,59 @@ package fl_pkg;
   endfunction
 
   // An address is one digit field a stage, the leaf stage's lowest.
-  function automatic int address_width(int radix, int stages);
-    return stages * index_width(radix);
+  function automatic int address_width(int radix, int stages, int top_radix);
+    return (stages - 1) * index_width(radix) + index_width(top_radix);
   endfunction
 
   // A header is {user, source, destination, body}.
-  function automatic int header_width(int radix, int stages, int user_width);
-    return user_width + 2 * address_width(radix, stages) + $bits(body_t);
+  function automatic int header_width(int address_bits, int user_width);
+    return user_width + 2 * address_bits + $bits(body_t);
+  endfunction
+
+  function automatic int nodes(int radix, int stages, int top_radix);
+    return radix ** (stages - 1) * top_radix;
+  endfunction
+
+  function automatic int address_of(int node, int radix, int stages);
+    address_of = node / radix ** (stages - 1);
+    for (int s = stages - 2; s >= 0; s--) begin
+      address_of = address_of << index_width(radix) | node / radix ** s % radix;
+    end
+  endfunction
+
+  function automatic logic [31:0] digit(logic [31:0] address, int stage, int radix, int stages);
+    return address >> stage * index_width(radix)
+        & ~({32{stage < stages - 1}} << index_width(radix));
+  endfunction
+
+  function automatic logic [31:0] xorshift(logic [31:0] word);
+    xorshift = word ^ word << 13;
+    xorshift ^= xorshift >> 17;
+    xorshift ^= xorshift << 5;
+  endfunction
+
+  // Whether a packet's queue in a switch follows the port that it takes there.
+  function automatic bit follows_port(int queuing);
+    return queuing == VoqSwitch || queuing == Obqa;
+  endfunction
+
+  // Whether the number of queues is free.
+  function automatic bit has_choice(int queuing);
+    return queuing == Dbbm || queuing == Obqa || queuing == Vftree || queuing == Flow2sl;
+  endfunction
+
+  function automatic int default_queues(int queuing, int ports, int node_count);
+    return queuing == VoqSwitch ? ports : queuing == VoqNet ? node_count
+        : has_choice(queuing) ? 4 : 1;
+  endfunction
+
+  function automatic int default_reserve(int queuing, int buffer, int share);
+    return buffer == Shared && queuing != VoqNet ? (share + 1) / 2 : share;
+  endfunction
+
+  // The flits of a shared buffer that no lane owns.
+  function automatic int pool_flits(int buffer, int buffer_flits, int lanes, int reserve_flits);
+    return buffer == Shared ? buffer_flits - lanes * reserve_flits : 0;
   endfunction
 
 endpackage

@@ -10,12 +10,10 @@ module fl_generator (
   output logic [31:0] value_o
 );
 
-  logic [31:0] state_q, first, second;
+  logic [31:0] state_q;
 
   // The constant bit keeps the state off the one word that would map to itself.
-  assign first   = state_q ^ {seed_i, 1'b1};
-  assign second  = first ^ (first << 13) ^ ((first ^ (first << 13)) >> 17);
-  assign value_o = second ^ (second << 5);
+  assign value_o = fl_pkg::xorshift(state_q ^ {seed_i, 1'b1});
 
   always_ff @(posedge clk_i) begin
     if (rst_i) state_q <= '0;

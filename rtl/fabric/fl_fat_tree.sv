@@ -1,36 +1,52 @@
-// A k-ary n-tree of fl_switch, fl_link and fl_nic, with k = Radix and n = Stages. One stage is a
-// crossbar. The ports are the host sides of the NICs, indexed by node number: see fl_nic.
+// A fat-tree of fl_switch, fl_link and fl_nic. The defaults give a k-ary n-tree, with k = Radix and
+// n = Stages; one stage is a crossbar. Fewer UpPorts slim it, and a TopRadix of all ports makes it
+// a real-life fat-tree. The ports are the host sides of the NICs, indexed by node number, and the
+// strap that all parts share: see fl_nic.
 //
-// Node d sits on port d % k of leaf switch d / k. Up port k + j of switch w of stage s leads to the
-// switch of stage s + 1 whose number is w with digit s replaced by j, and arrives on the down port
-// that this digit named. The up ports of the top stage are tied off.
+// Switches are numbered stage by stage, and within one as group * UpPorts ** stage + path: a group
+// has the same nodes below it. Node d sits on port d % Radix of leaf d / Radix. Up port Radix + j
+// leads to path + j * UpPorts ** stage of the group above. Spare ports at the top are tied off.
 module fl_fat_tree #(
-  parameter  int Radix        = 2,
-  parameter  int Stages       = 2,
-  parameter  int Latency      = 1,
-  parameter  int Queuing      = fl_pkg::OneQueue,
-  parameter  int Classes      = 1,
-  parameter  int Queues       = Queuing == fl_pkg::Dbbm ? 4 : 1,
-  parameter  int BufferFlits  = 64,
-  parameter  int PacketFlits  = 4,
-  parameter  int Window       = 2,
-  parameter  int MaxOvertakes = 4,
-  parameter  int Allocator    = fl_pkg::Islip,
-  parameter  int Iterations   = 1,
-  parameter  int Arbiter      = fl_pkg::RoundRobin,
-  parameter  int Entries      = 16,
-  parameter  int SourceOrder  = fl_pkg::PerDestination,
-  parameter  int SizeWidth    = 32,
-  parameter  int UserWidth    = 16,
-  parameter  int DataWidth    = 32,
-  localparam int Nodes        = Radix ** Stages,
-  localparam int ClassWidth   = fl_pkg::index_width(Classes),
-  localparam int EntryWidth   = fl_pkg::index_width(Entries),
-  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages),
-  localparam int HeaderWidth  = fl_pkg::header_width(Radix, Stages, UserWidth)
+  parameter  int Radix          = 2,
+  parameter  int Stages         = 2,
+  parameter  int UpPorts        = Stages > 1 ? Radix : 0,
+  parameter  int TopRadix       = Radix,  // down ports at the top stage
+  parameter  int Latency        = 1,
+  parameter  int Routing        = fl_pkg::DModK,
+  parameter  int Queuing        = fl_pkg::OneQueue,
+  parameter  int Classes        = 1,
+  parameter  int Queues         = fl_pkg::default_queues(
+      Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
+  ),
+  parameter  int Buffer         = Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int BufferFlits    = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
+  parameter  int ReserveFlits   = fl_pkg::default_reserve(
+      Queuing, Buffer, BufferFlits / (Classes * Queues)
+  ),  // each lane's own
+  parameter  int PacketFlits    = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
+  parameter  int Window         = 2,  // exchange only
+  parameter  int MaxOvertakes   = 4,  // exchange only
+  parameter  int Allocator      = fl_pkg::Islip,
+  parameter  int Iterations     = 1,
+  parameter  int Arbiter        = fl_pkg::RoundRobin,
+  parameter  int DivertFlits    = 0,  // these four: see fl_detours
+  parameter  int ReturnFlits    = DivertFlits,
+  parameter  int AdaptiveStages = 2 ** Stages - 1,
+  parameter  int Stride         = 1,
+  parameter  int Entries        = 16,
+  parameter  int SourceOrder    = fl_pkg::PerDestination,
+  parameter  int SizeWidth      = 32,
+  parameter  int UserWidth      = 16,
+  parameter  int DataWidth      = 32,
+  localparam int Nodes          = fl_pkg::nodes(Radix, Stages, TopRadix),
+  localparam int ClassWidth     = fl_pkg::index_width(Classes),
+  localparam int EntryWidth     = fl_pkg::index_width(Entries),
+  localparam int AddressWidth   = fl_pkg::address_width(Radix, Stages, TopRadix),
+  localparam int HeaderWidth    = fl_pkg::header_width(AddressWidth, UserWidth)
 ) (
   input  logic                               clk_i,
   input  logic                               rst_i,
+  input  fl_pkg::salt_t                      salt_i,
 
   input  logic [Nodes-1:0]                   post_valid_i,
   output logic [Nodes-1:0]                   post_ready_o,
@@ -53,9 +69,19 @@ module fl_fat_tree #(
   output logic [Nodes-1:0][DataWidth-1:0]    recv_data_o
 );
 
-  localparam int Ports = Stages > 1 ? 2 * Radix : Radix;
-  localparam int PerStage = Nodes / Radix;
-  localparam int Switches = Stages * PerStage;
+  function automatic int radix_at(int stage);
+    return stage == Stages - 1 ? TopRadix : Radix;
+  endfunction
+
+  function automatic int first_switch(int stage);
+    first_switch = 0;
+    for (int s = 0; s < stage; s++) begin
+      first_switch += Nodes / (Radix ** s * radix_at(s)) * UpPorts ** s;
+    end
+  endfunction
+
+  localparam int Ports = Radix + UpPorts;
+  localparam int Switches = first_switch(Stages);
   localparam int Lanes = Classes * Queues;
   localparam int LaneWidth = fl_pkg::index_width(Lanes);
 
@@ -63,27 +89,33 @@ module fl_fat_tree #(
   localparam int FirstNic = Switches * Ports;
   localparam int Ends = FirstNic + Nodes;
 
-  function automatic logic [AddressWidth-1:0] address_of(int node);
-    address_of = '0;
-    for (int s = 0; s < Stages; s++) begin
-      address_of |= AddressWidth'(node / Radix ** s % Radix) << s * fl_pkg::index_width(Radix);
-    end
+  function automatic int stage_of(int switch);
+    stage_of = 0;
+    for (int s = 1; s < Stages; s++) stage_of += int'(switch >= first_switch(s));
   endfunction
 
-  // The other end of the link, or -1 for an up port of the top stage.
+  function automatic int end_at(int stage, int group, int path, int port);
+    return (first_switch(stage) + group * UpPorts ** stage + path) * Ports + port;
+  endfunction
+
+  // The other end of the link, or -1 for a spare port.
   function automatic int peer_of(int here);
-    int stage, number, port, weight, digit;
-    if (here >= FirstNic) return (here - FirstNic) / Radix * Ports + (here - FirstNic) % Radix;
-    stage  = here / Ports / PerStage;
-    number = here / Ports % PerStage;
-    port   = here % Ports;
-    if (port < Radix && stage == 0) return FirstNic + number * Radix + port;
-    if (port >= Radix && stage == Stages - 1) return -1;
-    weight = Radix ** (port < Radix ? stage - 1 : stage);
-    digit  = number / weight % Radix;
-    number += (port % Radix - digit) * weight;
-    if (port < Radix) return ((stage - 1) * PerStage + number) * Ports + Radix + digit;
-    return ((stage + 1) * PerStage + number) * Ports + digit;
+    int stage, paths, group, path, port, below, above;
+    if (here >= FirstNic) return end_at(0, (here - FirstNic) / Radix, 0, (here - FirstNic) % Radix);
+    stage = stage_of(here / Ports);
+    paths = UpPorts ** stage;
+    group = (here / Ports - first_switch(stage)) / paths;
+    path  = (here / Ports - first_switch(stage)) % paths;
+    port  = here % Ports;
+    below = group * radix_at(stage) + port;
+    above = radix_at(stage + 1);
+    if (port < Radix && stage == 0) return FirstNic + below;
+    if (port < radix_at(stage)) begin
+      paths = UpPorts ** (stage - 1);
+      return end_at(stage - 1, below, path % paths, Radix + path / paths);
+    end
+    if (stage == Stages - 1) return -1;
+    return end_at(stage + 1, group / above, path + (port - Radix) * paths, group % above);
   endfunction
 
   logic in_valid[Ends], in_head[Ends], in_credit_valid[Ends];
@@ -146,47 +178,70 @@ module fl_fat_tree #(
       assign out_credit_lane_i[p]  = out_credit_lane[E];
     end
 
+    // No two switches of a stage have one home, so none have the same random choices.
+    localparam int Stage = stage_of(w);
+    localparam int Group = (w - first_switch(Stage)) / UpPorts ** Stage;
+    localparam int Path = (w - first_switch(Stage)) % UpPorts ** Stage;
+    localparam int Leaf = Group * Radix ** Stage + Path;
+    localparam int Home = fl_pkg::address_of(Leaf * Radix, Radix, Stages);
+
     fl_switch #(
-      .Ports       (Ports),
-      .Stages      (Stages),
-      .UpPorts     (Ports - Radix),
-      .Queuing     (Queuing),
-      .Classes     (Classes),
-      .Queues      (Queues),
-      .BufferFlits (BufferFlits),
-      .PacketFlits (PacketFlits),
-      .Window      (Window),
-      .MaxOvertakes(MaxOvertakes),
-      .Allocator   (Allocator),
-      .Iterations  (Iterations),
-      .Arbiter     (Arbiter),
-      .UserWidth   (UserWidth),
-      .DataWidth   (DataWidth)
+      .Ports         (Ports),
+      .UpPorts       (UpPorts),
+      .Stages        (Stages),
+      .TopRadix      (TopRadix),
+      .Routing       (Routing),
+      .Queuing       (Queuing),
+      .Classes       (Classes),
+      .Queues        (Queues),
+      .Buffer        (Buffer),
+      .BufferFlits   (BufferFlits),
+      .ReserveFlits  (ReserveFlits),
+      .PacketFlits   (PacketFlits),
+      .Window        (Window),
+      .MaxOvertakes  (MaxOvertakes),
+      .Allocator     (Allocator),
+      .Iterations    (Iterations),
+      .Arbiter       (Arbiter),
+      .DivertFlits   (DivertFlits),
+      .ReturnFlits   (ReturnFlits),
+      .AdaptiveStages(AdaptiveStages),
+      .Stride        (Stride),
+      .UserWidth     (UserWidth),
+      .DataWidth     (DataWidth)
     ) u_switch (
-      .stage_i(fl_pkg::index_width(Stages)'(w / PerStage)),
-      .home_i (address_of(w % PerStage * Radix)),
+      .stage_i(fl_pkg::index_width(Stages)'(Stage)),
+      .home_i (AddressWidth'(Home)),
       .*
     );
   end
 
   for (genvar n = 0; n < Nodes; n++) begin : g_node
     localparam int E = FirstNic + n;
+    localparam int Address = fl_pkg::address_of(n, Radix, Stages);
     fl_nic #(
-      .Radix      (Radix),
-      .Stages     (Stages),
-      .Classes    (Classes),
-      .Queues     (Queues),
-      .BufferFlits(BufferFlits),
-      .PacketFlits(PacketFlits),
-      .Entries    (Entries),
-      .SourceOrder(SourceOrder),
-      .SizeWidth  (SizeWidth),
-      .UserWidth  (UserWidth),
-      .DataWidth  (DataWidth)
+      .Radix       (Radix),
+      .UpPorts     (UpPorts),
+      .Stages      (Stages),
+      .TopRadix    (TopRadix),
+      .Routing     (Routing),
+      .Queuing     (Queuing),
+      .Classes     (Classes),
+      .Queues      (Queues),
+      .Buffer      (Buffer),
+      .BufferFlits (BufferFlits),
+      .ReserveFlits(ReserveFlits),
+      .PacketFlits (PacketFlits),
+      .Entries     (Entries),
+      .SourceOrder (SourceOrder),
+      .SizeWidth   (SizeWidth),
+      .UserWidth   (UserWidth),
+      .DataWidth   (DataWidth)
     ) u_nic (
       .clk_i,
       .rst_i,
-      .address_i         (address_of(n)),
+      .salt_i,
+      .address_i         (AddressWidth'(Address)),
       .post_valid_i      (post_valid_i[n]),
       .post_ready_o      (post_ready_o[n]),
       .post_entry_o      (post_entry_o[n]),

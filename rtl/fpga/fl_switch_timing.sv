@@ -3,7 +3,7 @@
 // fl_switch's.
 module fl_switch_timing #(
   localparam int Ports       = 8,
-  localparam int HeaderWidth = fl_pkg::header_width(4, 3, 16),
+  localparam int HeaderWidth = fl_pkg::header_width(6, 16),
   localparam int LinkWidth   = Ports * (5 + HeaderWidth + 32)
 ) (
   input  logic                 clk_i,
@@ -36,6 +36,7 @@ module fl_switch_timing #(
     .rst_i             (rst_q),
     .stage_i           (stage_q),
     .home_i            (home_q),
+    .salt_i            ('0),
     .in_valid_i        (valid_q),
     .in_head_i         (head_q),
     .in_lane_i         (lane_q),

@@ -39,7 +39,7 @@ module fl_flow_scheduler #(
     logic [Lanes-1:0] asking, chosen;
     logic [Lanes-1:0][Entries-1:0] picked;
 
-    fl_rr_arbiter #(.N(Lanes)) u_lanes (
+    fl_index_arbiter #(.N(Lanes)) u_lanes (
       .clk_i, .rst_i, .req_i(asking), .advance_i(1'b1), .gnt_o(chosen)
     );
     for (genvar l = 0; l < Lanes; l++) begin : g_lane

@@ -9,15 +9,25 @@
 // Receive. A flit from the link is offered to the host from the next cycle, until recv_ready_i
 // takes it. Its credit goes back one cycle later.
 //
-// No output depends on an input of the same cycle. The link follows the rules of fl_switch.
-// address_i is a strap.
+// No output depends on an input of the same cycle. The link follows the rules of fl_switch, and
+// the parameters up to PacketFlits describe the network. address_i and salt_i are straps.
 module fl_nic #(
   parameter  int Radix        = 4,
   parameter  int Stages       = 3,
+  parameter  int UpPorts      = Stages > 1 ? Radix : 0,
+  parameter  int TopRadix     = Radix,  // down ports at the top stage
+  parameter  int Routing      = fl_pkg::DModK,
+  parameter  int Queuing      = fl_pkg::OneQueue,
   parameter  int Classes      = 1,
-  parameter  int Queues       = 1,  // above 1: DBBM
-  parameter  int BufferFlits  = 64,
-  parameter  int PacketFlits  = 4,
+  parameter  int Queues       = fl_pkg::default_queues(
+      Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
+  ),
+  parameter  int Buffer       = Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int BufferFlits  = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
+  parameter  int ReserveFlits = fl_pkg::default_reserve(
+      Queuing, Buffer, BufferFlits / (Classes * Queues)
+  ),  // each lane's own
+  parameter  int PacketFlits  = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
   parameter  int Entries      = 16,
   parameter  int SourceOrder  = fl_pkg::PerDestination,
   parameter  int SizeWidth    = 32,
@@ -27,12 +37,13 @@ module fl_nic #(
   localparam int ClassWidth   = fl_pkg::index_width(Classes),
   localparam int LaneWidth    = fl_pkg::index_width(Lanes),
   localparam int EntryWidth   = fl_pkg::index_width(Entries),
-  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages),
-  localparam int HeaderWidth  = fl_pkg::header_width(Radix, Stages, UserWidth)
+  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
+  localparam int HeaderWidth  = fl_pkg::header_width(AddressWidth, UserWidth)
 ) (
   input  logic                    clk_i,
   input  logic                    rst_i,
   input  logic [AddressWidth-1:0] address_i,
+  input  fl_pkg::salt_t           salt_i,
 
   input  logic                    post_valid_i,
   output logic                    post_ready_o,
@@ -71,35 +82,55 @@ module fl_nic #(
   input  logic [LaneWidth-1:0]    out_credit_lane_i
 );
 
-  localparam int LaneFlits = BufferFlits / Lanes;
+  fl_protocol_rules #(
+    .Radix       (Radix),
+    .UpPorts     (UpPorts),
+    .Stages      (Stages),
+    .TopRadix    (TopRadix),
+    .Routing     (Routing),
+    .Queuing     (Queuing),
+    .Classes     (Classes),
+    .Queues      (Queues),
+    .Buffer      (Buffer),
+    .BufferFlits (BufferFlits),
+    .ReserveFlits(ReserveFlits),
+    .PacketFlits (PacketFlits)
+  ) u_rules ();
 
-  if (PacketFlits < 1 || PacketFlits > 16 || PacketFlits > LaneFlits) begin : g_bad_packet
-    $fatal(1, "PacketFlits must be 1 to 16, and fit a lane's share of BufferFlits");
-  end
-  if (Entries < 1 || Entries > 64 || Lanes > 64) begin : g_bad_size
-    $fatal(1, "Entries and Classes * Queues must be 1 to 64");
+  localparam int PoolFlits = fl_pkg::pool_flits(Buffer, BufferFlits, Lanes, ReserveFlits);
+  // With a queue for each destination, only this node's arrives here.
+  localparam int ArrivingLanes = Queuing == fl_pkg::VoqNet ? Classes : Lanes;
+
+  if (Entries < 1 || Entries > 64) begin : g_bad_entries
+    $fatal(1, "Entries must be 1 to 64");
   end
   if (SizeWidth < 5 || SizeWidth > 32) begin : g_bad_size_width
     $fatal(1, "SizeWidth must be 5 to 32");
   end
 
   fl_nic_sender #(
-    .Radix      (Radix),
-    .Stages     (Stages),
-    .Classes    (Classes),
-    .Queues     (Queues),
-    .LaneFlits  (LaneFlits),
-    .PacketFlits(PacketFlits),
-    .Entries    (Entries),
-    .SourceOrder(SourceOrder),
-    .SizeWidth  (SizeWidth),
-    .UserWidth  (UserWidth),
-    .DataWidth  (DataWidth)
+    .Radix       (Radix),
+    .UpPorts     (UpPorts),
+    .Stages      (Stages),
+    .TopRadix    (TopRadix),
+    .Routing     (Routing),
+    .Queuing     (Queuing),
+    .Classes     (Classes),
+    .Queues      (Queues),
+    .Buffer      (Buffer),
+    .ReserveFlits(ReserveFlits),
+    .PoolFlits   (PoolFlits),
+    .PacketFlits (PacketFlits),
+    .Entries     (Entries),
+    .SourceOrder (SourceOrder),
+    .SizeWidth   (SizeWidth),
+    .UserWidth   (UserWidth),
+    .DataWidth   (DataWidth)
   ) u_sender (.*);
 
   fl_nic_receiver #(
     .Lanes      (Lanes),
-    .Depth      (Lanes * LaneFlits),
+    .Depth      (ArrivingLanes * ReserveFlits + PoolFlits),
     .HeaderWidth(HeaderWidth),
     .DataWidth  (DataWidth)
   ) u_receiver (.*);

@@ -2,10 +2,16 @@
 // contract.
 module fl_nic_sender #(
   parameter  int Radix        = 4,
+  parameter  int UpPorts      = 4,
   parameter  int Stages       = 3,
+  parameter  int TopRadix     = Radix,
+  parameter  int Routing      = fl_pkg::DModK,
+  parameter  int Queuing      = fl_pkg::OneQueue,
   parameter  int Classes      = 1,
   parameter  int Queues       = 1,
-  parameter  int LaneFlits    = 64,
+  parameter  int Buffer       = fl_pkg::Partitioned,
+  parameter  int ReserveFlits = 64,
+  parameter  int PoolFlits    = 0,
   parameter  int PacketFlits  = 4,
   parameter  int Entries      = 16,
   parameter  int SourceOrder  = fl_pkg::PerDestination,
@@ -16,12 +22,13 @@ module fl_nic_sender #(
   localparam int ClassWidth   = fl_pkg::index_width(Classes),
   localparam int LaneWidth    = fl_pkg::index_width(Lanes),
   localparam int EntryWidth   = fl_pkg::index_width(Entries),
-  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages),
-  localparam int HeaderWidth  = fl_pkg::header_width(Radix, Stages, UserWidth)
+  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
+  localparam int HeaderWidth  = fl_pkg::header_width(AddressWidth, UserWidth)
 ) (
   input  logic                    clk_i,
   input  logic                    rst_i,
   input  logic [AddressWidth-1:0] address_i,
+  input  fl_pkg::salt_t           salt_i,
 
   input  logic                    post_valid_i,
   output logic                    post_ready_o,
@@ -66,8 +73,16 @@ module fl_nic_sender #(
 
   assign post = post_valid_i && post_ready_o;
 
-  fl_queue_map #(.Radix(Radix), .Stages(Stages), .Queues(Queues)) u_queue_map (
-    .destination_i(post_destination_i), .queue_o(queue)
+  fl_queue_map #(
+    .Queuing (Queuing),
+    .Queues  (Queues),
+    .Routing (Routing),
+    .Radix   (Radix),
+    .UpPorts (UpPorts),
+    .Stages  (Stages),
+    .TopRadix(TopRadix)
+  ) u_queue_map (
+    .salt_i, .source_i(address_i), .destination_i(post_destination_i), .queue_o(queue)
   );
 
   fl_flow_table #(
@@ -117,17 +132,25 @@ module fl_nic_sender #(
     .hold_o (unused_hold)
   );
 
-  for (genvar l = 0; l < Lanes; l++) begin : g_lane
-    logic [fl_pkg::count_width(LaneFlits)-1:0] unused_count;
-    fl_credit_counter #(.Capacity(LaneFlits), .Need(PacketFlits)) u_credits (
-      .clk_i,
-      .rst_i,
-      .take_i (fetch_valid_o && fetch_lane_q == LaneWidth'(l)),
-      .give_i (out_credit_valid_i && out_credit_lane_i == LaneWidth'(l)),
-      .room_o (room[l]),
-      .count_o(unused_count)
-    );
-  end
+  logic [Lanes-1:0] unused_scarce;
+  logic [Lanes-1:0][fl_pkg::count_width(ReserveFlits + PoolFlits)-1:0] unused_used;
+  fl_credits #(
+    .Lanes       (Lanes),
+    .Buffer      (Buffer),
+    .ReserveFlits(ReserveFlits),
+    .PoolFlits   (PoolFlits),
+    .PacketFlits (PacketFlits)
+  ) u_credits (
+    .clk_i,
+    .rst_i,
+    .take_i     (fetch_valid_o),
+    .take_lane_i(fetch_lane_q),
+    .give_i     (out_credit_valid_i),
+    .give_lane_i(out_credit_lane_i),
+    .room_o     (room),
+    .scarce_o   (unused_scarce),
+    .used_o     (unused_used)
+  );
 
   always_ff @(posedge clk_i) begin
     if (pick) begin

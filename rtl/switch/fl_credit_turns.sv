@@ -15,6 +15,7 @@ module fl_credit_turns #(
   input  logic [Lanes-1:0][Ports-1:0]            scarce_i,
   input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want_i,   // [input][lane][output]
   output logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_o,
+  input  logic [Ports-1:0][Ports-1:0]            gnt_i,    // [input][output]
   input  logic [Ports-1:0][Lanes-1:0]            start_i   // [input][lane]
 );
 
@@ -23,7 +24,7 @@ module fl_credit_turns #(
       logic [Ports-1:0] wanting, holder, starting;
       for (genvar i = 0; i < Ports; i++) begin : g_input
         assign wanting[i]      = want_i[i][l][o];
-        assign starting[i]     = start_i[i][l];
+        assign starting[i]     = start_i[i][l] && gnt_i[i][o];
         assign room_o[i][l][o] = room_i[l][o] && (!scarce_i[l][o] || holder[i]);
       end
 

@@ -3,15 +3,18 @@
 // A grant in cycle t connects an input to an output from t+1, for as long as that input's hold_i
 // says. A flit crosses and spends its credit in one cycle, and is on the link in the next. A packet
 // may be granted now where free_o says that the output is free from the next cycle, and room_o that
-// the lane beyond it has room for PacketFlits flits. scarce_o says where twice that would not fit.
+// the lane beyond it has room. For room_o, scarce_o and used_o, see fl_credits.
 module fl_crossbar #(
-  parameter  int Ports       = 4,
-  parameter  int Lanes       = 1,
-  parameter  int LaneFlits   = 16,
-  parameter  int PacketFlits = 4,
-  parameter  int HeaderWidth = 32,
-  parameter  int DataWidth   = 32,
-  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
+  parameter  int Ports        = 4,
+  parameter  int Lanes        = 1,
+  parameter  int Buffer       = fl_pkg::Partitioned,
+  parameter  int ReserveFlits = 16,
+  parameter  int PoolFlits    = 0,
+  parameter  int PacketFlits  = 4,
+  parameter  int HeaderWidth  = 32,
+  parameter  int DataWidth    = 32,
+  localparam int LaneWidth    = fl_pkg::index_width(Lanes),
+  localparam int UsedWidth    = Lanes * fl_pkg::count_width(ReserveFlits + PoolFlits)
 ) (
   input  logic                              clk_i,
   input  logic                              rst_i,
@@ -19,6 +22,7 @@ module fl_crossbar #(
   output logic [Ports-1:0]                  free_o,
   output logic [Lanes-1:0][Ports-1:0]       room_o,
   output logic [Lanes-1:0][Ports-1:0]       scarce_o,
+  output logic [Ports-1:0][UsedWidth-1:0]   used_o,
   input  logic [Ports-1:0][Ports-1:0]       gnt_i,  // [input][output]
   input  logic [Ports-1:0]                  hold_i,
 
@@ -96,20 +100,26 @@ module fl_crossbar #(
     assign out_header_o[o] = header_q[o];
     assign out_data_o[o]   = data_q[o];
 
+    logic [Lanes-1:0] room, scarce;
+    fl_credits #(
+      .Lanes       (Lanes),
+      .Buffer      (Buffer),
+      .ReserveFlits(ReserveFlits),
+      .PoolFlits   (PoolFlits),
+      .PacketFlits (PacketFlits)
+    ) u_credits (
+      .clk_i,
+      .rst_i,
+      .take_i     (crossing_q[o]),
+      .take_lane_i(lane),
+      .give_i     (out_credit_valid_i[o]),
+      .give_lane_i(out_credit_lane_i[o]),
+      .room_o     (room),
+      .scarce_o   (scarce),
+      .used_o     (used_o[o])
+    );
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
-      logic take;
-      logic [fl_pkg::count_width(LaneFlits)-1:0] count;
-      assign take = crossing_q[o] && lane == LaneWidth'(l);
-
-      fl_credit_counter #(.Capacity(LaneFlits), .Need(PacketFlits)) u_credits (
-        .clk_i,
-        .rst_i,
-        .take_i (take),
-        .give_i (out_credit_valid_i[o] && out_credit_lane_i[o] == LaneWidth'(l)),
-        .room_o (room_o[l][o]),
-        .count_o(count)
-      );
-      assign scarce_o[l][o] = int'(count) < 2 * PacketFlits + int'(take);
+      assign {room_o[l][o], scarce_o[l][o]} = {room[l], scarce[l]};
     end
 
     always_ff @(posedge clk_i) begin

@@ -1,9 +1,15 @@
-// The input buffer that a queuing scheme needs. Ports and timing are those of fl_lane_buffer.
+// The input buffer that a scheme needs, and where its packets may go.
+//
+// Timing and most ports are those of fl_lane_buffer. A packet comes with its port, and its onward
+// lane on the link beyond. It takes the port that detour_i gives for those two, and has credit
+// where room_i says so. want_o, room_i and start_o are all by onward lane. Depth is for all lanes.
 module fl_input_buffer #(
   parameter  int Queuing      = fl_pkg::OneQueue,
+  parameter  int Buffer       = fl_pkg::Partitioned,
+  parameter  int Adapts       = 0,  // 0 ignores detour_i
   parameter  int Ports        = 4,
   parameter  int Lanes        = 1,
-  parameter  int LaneFlits    = 16,
+  parameter  int Depth        = 16,
   parameter  int Window       = 2,
   parameter  int MaxOvertakes = 4,
   parameter  int HeaderWidth  = 32,
@@ -11,59 +17,123 @@ module fl_input_buffer #(
   localparam int PortWidth    = fl_pkg::index_width(Ports),
   localparam int LaneWidth    = fl_pkg::index_width(Lanes)
 ) (
-  input  logic                        clk_i,
-  input  logic                        rst_i,
+  input  logic                                       clk_i,
+  input  logic                                       rst_i,
 
-  input  logic                        in_valid_i,
-  input  logic                        in_head_i,
-  input  logic [LaneWidth-1:0]        in_lane_i,
-  input  logic [PortWidth-1:0]        in_port_i,
-  input  logic [HeaderWidth-1:0]      in_header_i,
-  input  logic [DataWidth-1:0]        in_data_i,
+  input  logic                                       in_valid_i,
+  input  logic                                       in_head_i,
+  input  logic [LaneWidth-1:0]                       in_lane_i,
+  input  logic [PortWidth-1:0]                       in_port_i,
+  input  logic [LaneWidth-1:0]                       in_onward_i,
+  input  logic [HeaderWidth-1:0]                     in_header_i,
+  input  logic [DataWidth-1:0]                       in_data_i,
 
-  output logic [Lanes-1:0][Ports-1:0] want_o,
-  input  logic [Lanes-1:0][Ports-1:0] room_i,
-  input  logic [Ports-1:0]            free_i,
-  output logic [Ports-1:0]            req_o,
-  input  logic [Ports-1:0]            gnt_i,
-  input  logic                        discard_i,
-  output logic [Lanes-1:0]            start_o,
-  output logic                        hold_o,
+  input  logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour_i,
+  output logic [Lanes-1:0][Ports-1:0]                want_o,
+  input  logic [Lanes-1:0][Ports-1:0]                room_i,
+  input  logic [Ports-1:0]                           free_i,
+  output logic [Ports-1:0]                           req_o,
+  input  logic [Ports-1:0]                           gnt_i,
+  input  logic                                       discard_i,
+  output logic [Lanes-1:0]                           start_o,
+  output logic                                       hold_o,
 
-  output logic                        out_valid_o,
-  output logic                        out_head_o,
-  output logic [LaneWidth-1:0]        out_lane_o,
-  output logic [HeaderWidth-1:0]      out_header_o,
-  output logic [DataWidth-1:0]        out_data_o,
-  output logic                        credit_valid_o
+  output logic                                       out_valid_o,
+  output logic                                       out_head_o,
+  output logic [LaneWidth-1:0]                       out_lane_o,
+  output logic [LaneWidth-1:0]                       out_onward_o,
+  output logic [HeaderWidth-1:0]                     out_header_o,
+  output logic [DataWidth-1:0]                       out_data_o,
+  output logic                                       credit_valid_o
 );
 
-  if (Queuing == fl_pkg::OneQueue || Queuing == fl_pkg::Dbbm) begin : g_lanes
-    fl_lane_buffer #(
-      .Ports      (Ports),
-      .Lanes      (Lanes),
-      .Depth      (LaneFlits),
-      .HeaderWidth(HeaderWidth),
-      .DataWidth  (DataWidth)
-    ) u_buffer (.*);
-  end else if (Queuing == fl_pkg::Exchange) begin : g_exchange
+  if (Queuing == fl_pkg::Exchange) begin : g_exchange
+    // The buffer knows only the packets' own ports.
+    logic [Ports-1:0][PortWidth-1:0] taken;
+    logic [Ports-1:0] room, free, req;
+    always_comb begin
+      for (int p = 0; p < Ports; p++) begin
+        taken[p] = Adapts != 0 ? detour_i[0][p] : PortWidth'(p);
+        room[p]  = room_i[0][taken[p]];
+        free[p]  = free_i[taken[p]];
+      end
+    end
+    always_comb begin
+      req_o = '0;
+      for (int p = 0; p < Ports; p++) req_o |= Ports'(req[p]) << taken[p];
+    end
+
     fl_exchange_buffer #(
       .Ports       (Ports),
-      .Depth       (LaneFlits),
+      .Depth       (Depth),
       .Window      (Window),
       .MaxOvertakes(MaxOvertakes),
       .HeaderWidth (HeaderWidth),
       .DataWidth   (DataWidth)
-    ) u_buffer (.*);
-    assign out_lane_o = '0;
-    // These two are for sharing credits among lanes, and here there is only one.
-    assign want_o     = '0;
-    assign start_o    = '0;
+    ) u_buffer (.*, .room_i(room), .free_i(free), .req_o(req), .gnt_i(|gnt_i ? req : '0));
 
-    logic unused;
-    assign unused = in_lane_i;
-  end else begin : g_bad_queuing
-    $fatal(1, "Queuing must be an fl_pkg::queuing_e");
+    // With one lane, no credits are shared among lanes.
+    assign {out_lane_o, out_onward_o, want_o, start_o} = '0;
+  end else begin : g_lanes
+    localparam bit ChangesLane = fl_pkg::follows_port(Queuing);
+    localparam int RouteWidth = PortWidth + (ChangesLane ? LaneWidth : 0);
+
+    logic [RouteWidth-1:0] in_route_i;
+    logic [Lanes-1:0] waiting_o, start;
+    logic [Lanes-1:0][RouteWidth-1:0] route_o;
+    logic [Lanes-1:0][LaneWidth-1:0] onward;
+    logic [Lanes-1:0][Ports-1:0] want, way_i;
+    assign in_route_i = RouteWidth'({in_onward_i, in_port_i});
+
+    always_comb begin
+      for (int l = 0; l < Lanes; l++) begin
+        onward[l] = ChangesLane ? LaneWidth'(route_o[l] >> PortWidth) : LaneWidth'(l);
+        want[l] = Ports'(1) << (Adapts != 0 ? detour_i[l][PortWidth'(route_o[l])]
+                                            : PortWidth'(route_o[l]));
+        if (!waiting_o[l]) want[l] = '0;
+      end
+    end
+    always_comb for (int l = 0; l < Lanes; l++) way_i[l] = want[l] & room_i[onward[l]];
+
+    if (ChangesLane) begin : g_onward
+      logic [LaneWidth-1:0] onward_d, onward_q;
+      always_comb begin
+        want_o = '0;
+        for (int l = 0; l < Lanes; l++) if (waiting_o[l]) want_o[onward[l]] |= want[l];
+      end
+      always_comb begin
+        onward_d = '0;
+        for (int l = 0; l < Lanes; l++) onward_d |= start[l] ? onward[l] : '0;
+      end
+      always_ff @(posedge clk_i) if (|gnt_i) onward_q <= onward_d;
+      assign start_o      = Lanes'(|gnt_i) << onward_d;
+      assign out_onward_o = onward_q;
+    end else begin : g_same_lane
+      assign {want_o, start_o, out_onward_o} = {want, start, out_lane_o};
+    end
+
+    if (Buffer == fl_pkg::Shared) begin : g_shared
+      fl_shared_buffer #(
+        .Ports      (Ports),
+        .Lanes      (Lanes),
+        .Depth      (Depth),
+        .RouteWidth (RouteWidth),
+        .HeaderWidth(HeaderWidth),
+        .DataWidth  (DataWidth)
+      ) u_buffer (.*, .start_o(start));
+    end else begin : g_partitioned
+      fl_lane_buffer #(
+        .Ports      (Ports),
+        .Lanes      (Lanes),
+        .Depth      (Depth / Lanes),
+        .RouteWidth (RouteWidth),
+        .HeaderWidth(HeaderWidth),
+        .DataWidth  (DataWidth)
+      ) u_buffer (.*, .start_o(start));
+    end
   end
+
+  logic unused;
+  assign unused = ^{in_lane_i, in_onward_i, detour_i};
 
 endmodule

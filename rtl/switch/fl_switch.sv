@@ -5,35 +5,48 @@
 // packets. A flit's credit goes back in the cycle in which it crosses. All outputs are registers.
 //
 // The flits of a packet arrive in consecutive cycles and only with credit for all of them. A lane
-// is class * Queues + queue, stays the same along the path, and owns an equal share of BufferFlits
-// in this switch and in its neighbours. stage_i and home_i are straps: see fl_route.
+// is class * Queues + queue, and names a queue of the buffer that its link leads to. The neighbours
+// have buffers like this switch's. stage_i, home_i and salt_i are straps: see fl_route.
 module fl_switch #(
-  parameter  int Ports        = 8,
-  parameter  int Stages       = 3,
-  parameter  int UpPorts      = Stages > 1 ? Ports / 2 : 0,
-  parameter  int Queuing      = fl_pkg::OneQueue,
-  parameter  int Classes      = 1,
-  parameter  int Queues       = Queuing == fl_pkg::Dbbm ? 4 : 1,
-  parameter  int BufferFlits  = 64,
-  parameter  int PacketFlits  = 4,  // the longest packet
-  parameter  int Window       = 2,  // exchange only
-  parameter  int MaxOvertakes = 4,  // exchange only
-  parameter  int Allocator    = fl_pkg::Islip,
-  parameter  int Iterations   = 1,
-  parameter  int Arbiter      = fl_pkg::RoundRobin,
-  parameter  int UserWidth    = 16,
-  parameter  int DataWidth    = 32,
-  localparam int Radix        = Ports - UpPorts,
-  localparam int Lanes        = Classes * Queues,
-  localparam int StageWidth   = fl_pkg::index_width(Stages),
-  localparam int LaneWidth    = fl_pkg::index_width(Lanes),
-  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages),
-  localparam int HeaderWidth  = fl_pkg::header_width(Radix, Stages, UserWidth)
+  parameter  int Ports          = 8,
+  parameter  int Stages         = 3,
+  parameter  int UpPorts        = Stages > 1 ? Ports / 2 : 0,
+  parameter  int TopRadix       = Ports - UpPorts,  // down ports at the top stage
+  parameter  int Routing        = fl_pkg::DModK,
+  parameter  int Queuing        = fl_pkg::OneQueue,
+  parameter  int Classes        = 1,
+  parameter  int Queues         = fl_pkg::default_queues(
+      Queuing, Ports, fl_pkg::nodes(Ports - UpPorts, Stages, TopRadix)
+  ),
+  parameter  int Buffer         = Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int BufferFlits    = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
+  parameter  int ReserveFlits   = fl_pkg::default_reserve(
+      Queuing, Buffer, BufferFlits / (Classes * Queues)
+  ),  // each lane's own
+  parameter  int PacketFlits    = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
+  parameter  int Window         = 2,  // exchange only
+  parameter  int MaxOvertakes   = 4,  // exchange only
+  parameter  int Allocator      = fl_pkg::Islip,
+  parameter  int Iterations     = 1,
+  parameter  int Arbiter        = fl_pkg::RoundRobin,
+  parameter  int DivertFlits    = 0,  // these four: see fl_detours
+  parameter  int ReturnFlits    = DivertFlits,
+  parameter  int AdaptiveStages = 2 ** Stages - 1,
+  parameter  int Stride         = 1,
+  parameter  int UserWidth      = 16,
+  parameter  int DataWidth      = 32,
+  localparam int Radix          = Ports - UpPorts,
+  localparam int Lanes          = Classes * Queues,
+  localparam int StageWidth     = fl_pkg::index_width(Stages),
+  localparam int LaneWidth      = fl_pkg::index_width(Lanes),
+  localparam int AddressWidth   = fl_pkg::address_width(Radix, Stages, TopRadix),
+  localparam int HeaderWidth    = fl_pkg::header_width(AddressWidth, UserWidth)
 ) (
   input  logic                              clk_i,
   input  logic                              rst_i,
   input  logic [StageWidth-1:0]             stage_i,
   input  logic [AddressWidth-1:0]           home_i,
+  input  fl_pkg::salt_t                     salt_i,
 
   input  logic [Ports-1:0]                  in_valid_i,
   input  logic [Ports-1:0]                  in_head_i,
@@ -52,43 +65,70 @@ module fl_switch #(
   input  logic [Ports-1:0][LaneWidth-1:0]   out_credit_lane_i
 );
 
-  localparam int LaneFlits = BufferFlits / Lanes;
+  fl_protocol_rules #(
+    .Radix       (Radix),
+    .UpPorts     (UpPorts),
+    .Stages      (Stages),
+    .TopRadix    (TopRadix),
+    .Routing     (Routing),
+    .Queuing     (Queuing),
+    .Classes     (Classes),
+    .Queues      (Queues),
+    .Buffer      (Buffer),
+    .BufferFlits (BufferFlits),
+    .ReserveFlits(ReserveFlits),
+    .PacketFlits (PacketFlits)
+  ) u_rules ();
 
-  if (UpPorts < 0 || UpPorts > Radix) begin : g_bad_up_ports
-    $fatal(1, "UpPorts must be at most half of Ports");
-  end
-  if (PacketFlits < 1 || PacketFlits > 16 || PacketFlits > LaneFlits) begin : g_bad_packet
-    $fatal(1, "PacketFlits must be 1 to 16, and fit a lane's share of BufferFlits");
-  end
-  if (Queues > 1 && Queuing != fl_pkg::Dbbm) begin : g_bad_queues
-    $fatal(1, "only DBBM has a choice of Queues");
-  end
-  if (Classes > 1 && Queuing == fl_pkg::Exchange) begin : g_bad_classes
-    $fatal(1, "the exchange buffer has one lane, so Classes must be 1");
-  end
+  localparam int PoolFlits = fl_pkg::pool_flits(Buffer, BufferFlits, Lanes, ReserveFlits);
+  localparam int PortWidth = fl_pkg::index_width(Ports);
+  localparam int UsedWidth = fl_pkg::count_width(ReserveFlits + PoolFlits);
+  localparam bit Adapts = Routing == fl_pkg::Adaptive && UpPorts > 0;
 
+  logic [Ports-1:0][Lanes-1:0][UsedWidth-1:0] used;
+  logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour;
   logic [Lanes-1:0][Ports-1:0] room, scarce;
   logic [Ports-1:0][Lanes-1:0][Ports-1:0] want, room_for;
   logic [Ports-1:0][Lanes-1:0] start;
   logic [Ports-1:0][Ports-1:0] req, gnt;
   logic [Ports-1:0] free, hold, head, unused_valid;
+  logic [Ports-1:0][LaneWidth-1:0] lane;
   logic [Ports-1:0][HeaderWidth-1:0] header;
   logic [Ports-1:0][DataWidth-1:0] data;
 
   for (genvar i = 0; i < Ports; i++) begin : g_input
-    logic [fl_pkg::index_width(Ports)-1:0] port;
-    fl_route #(.Radix(Radix), .UpPorts(UpPorts), .Stages(Stages)) u_route (
-      .stage_i,
-      .home_i,
-      .destination_i(in_header_i[i][$bits(fl_pkg::body_t)+:AddressWidth]),
-      .port_o       (port)
+    logic [PortWidth-1:0] port;
+    logic [LaneWidth-1:0] onward;
+    logic [AddressWidth-1:0] source, destination;
+    assign {source, destination} = in_header_i[i][$bits(fl_pkg::body_t)+:2*AddressWidth];
+
+    fl_router #(
+      .Input   (i),
+      .Routing (Routing),
+      .Queuing (Queuing),
+      .Classes (Classes),
+      .Queues  (Queues),
+      .Radix   (Radix),
+      .UpPorts (UpPorts),
+      .Stages  (Stages),
+      .TopRadix(TopRadix)
+    ) u_router (
+      .*,
+      .head_i       (in_valid_i[i] && in_head_i[i]),
+      .lane_i       (in_lane_i[i]),
+      .source_i     (source),
+      .destination_i(destination),
+      .port_o       (port),
+      .onward_o     (onward)
     );
 
     fl_input_buffer #(
       .Queuing     (Queuing),
+      .Buffer      (Buffer),
+      .Adapts      (int'(Adapts)),
       .Ports       (Ports),
       .Lanes       (Lanes),
-      .LaneFlits   (LaneFlits),
+      .Depth       (Lanes * ReserveFlits + PoolFlits),
       .Window      (Window),
       .MaxOvertakes(MaxOvertakes),
       .HeaderWidth (HeaderWidth),
@@ -100,8 +140,10 @@ module fl_switch #(
       .in_head_i     (in_head_i[i]),
       .in_lane_i     (in_lane_i[i]),
       .in_port_i     (port),
+      .in_onward_i   (onward),
       .in_header_i   (in_header_i[i]),
       .in_data_i     (in_data_i[i]),
+      .detour_i      (detour),
       .want_o        (want[i]),
       .room_i        (room_for[i]),
       .free_i        (free),
@@ -113,11 +155,33 @@ module fl_switch #(
       .out_valid_o   (unused_valid[i]),
       .out_head_o    (head[i]),
       .out_lane_o    (in_credit_lane_o[i]),
+      .out_onward_o  (lane[i]),
       .out_header_o  (header[i]),
       .out_data_o    (data[i]),
       .credit_valid_o(in_credit_valid_o[i])
     );
   end
+
+  if (Adapts) begin : g_adaptive
+    fl_detours #(
+      .Radix         (Radix),
+      .UpPorts       (UpPorts),
+      .Stages        (Stages),
+      .Lanes         (Lanes),
+      .UsedWidth     (UsedWidth),
+      .DivertFlits   (DivertFlits),
+      .ReturnFlits   (ReturnFlits),
+      .AdaptiveStages(AdaptiveStages),
+      .Stride        (Stride)
+    ) u_detours (
+      .clk_i, .rst_i, .stage_i, .used_i(used[Ports-1:Radix]), .detour_o(detour)
+    );
+  end else begin : g_oblivious
+    assign detour = '0;
+  end
+
+  logic unused_used;
+  assign unused_used = ^used;
 
   if (Lanes > 1) begin : g_lanes
     fl_credit_turns #(.Ports(Ports), .Lanes(Lanes)) u_turns (
@@ -127,6 +191,7 @@ module fl_switch #(
       .scarce_i(scarce),
       .want_i  (want),
       .room_o  (room_for),
+      .gnt_i   (gnt),
       .start_i (start)
     );
   end else begin : g_one_lane
@@ -161,22 +226,25 @@ module fl_switch #(
   );
 
   fl_crossbar #(
-    .Ports      (Ports),
-    .Lanes      (Lanes),
-    .LaneFlits  (LaneFlits),
-    .PacketFlits(PacketFlits),
-    .HeaderWidth(HeaderWidth),
-    .DataWidth  (DataWidth)
+    .Ports       (Ports),
+    .Lanes       (Lanes),
+    .Buffer      (Buffer),
+    .ReserveFlits(ReserveFlits),
+    .PoolFlits   (PoolFlits),
+    .PacketFlits (PacketFlits),
+    .HeaderWidth (HeaderWidth),
+    .DataWidth   (DataWidth)
   ) u_crossbar (
     .clk_i,
     .rst_i,
     .free_o     (free),
     .room_o     (room),
     .scarce_o   (scarce),
+    .used_o     (used),
     .gnt_i      (gnt),
     .hold_i     (hold),
     .in_head_i  (head),
-    .in_lane_i  (in_credit_lane_o),
+    .in_lane_i  (lane),
     .in_header_i(header),
     .in_data_i  (data),
     .out_valid_o,

@@ -19,7 +19,7 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
 
-    /// Seconds that a job may take [default: the plan's, or 600]
+    /// Seconds that a job may take [default: the file's, or 600]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub time_limit: Option<u64>,
 
@@ -48,7 +48,7 @@ pub struct Options {
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true, requires = "slurm")]
     sbatch: Vec<String>,
 
-    /// The run's folder [default: flitlock-out/COMMAND-PLAN]
+    /// The run's folder [default: flitlock-out/COMMAND-NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 

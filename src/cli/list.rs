@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::options::{parameter, print};
 use crate::cosim::catalogue::{self, BLOCKS, Block};
 use crate::cosim::declaration::Signal;
-use crate::flow::{check, plan, prove};
+use crate::flow::{check, plan, prove, study};
 use crate::hw::parameters::{Parameter, Parameters};
 use crate::input::text::alternatives;
 use crate::report::result::{SCHEMA, Verdict};
@@ -41,6 +41,7 @@ struct Listing<T> {
 struct Everything {
     blocks: Vec<BlockEntry>,
     scenarios: Vec<Shipped>,
+    studies: Vec<Shipped>,
     plans: Vec<Shipped>,
     checks: Vec<&'static str>,
     proofs: Vec<String>,
@@ -78,6 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         let content = Everything {
             blocks,
             scenarios: scenario::shipped().map(entry).collect(),
+            studies: study::shipped().map(entry).collect(),
             plans: plan::shipped().map(entry).collect(),
             checks: check::SHELF.texts().map(|(name, _)| name).collect(),
             proofs: prove::names(),
@@ -112,7 +114,9 @@ impl Display for Everything {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let blocks = self.blocks.iter().map(|block| [block.name, block.description]);
         writeln!(f, "{}\n", table(&["block", "what it is"], 2, blocks))?;
-        for (noun, shipped) in [("scenario", &self.scenarios), ("plan", &self.plans)] {
+        for (noun, shipped) in
+            [("scenario", &self.scenarios), ("study", &self.studies), ("plan", &self.plans)]
+        {
             let rows = shipped.iter().map(|entry| [entry.name, &entry.description]);
             writeln!(f, "{}\n", table(&[noun, "what it runs"], 2, rows))?;
         }

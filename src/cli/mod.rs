@@ -10,6 +10,7 @@ mod prove;
 mod regress;
 mod replay;
 mod sim;
+mod sweep;
 mod vectors;
 
 use std::process::ExitCode;
@@ -39,6 +40,8 @@ enum Command {
     Cosim(cosim::Arguments),
     /// Run a scenario on the model alone
     Sim(sim::Arguments),
+    /// Run a study: a grid of scenarios and seeds, to tables and plots
+    Sweep(sweep::Arguments),
     /// Run a saved failure again
     Replay(replay::Arguments),
     /// Check your own RTL against a golden model
@@ -61,6 +64,7 @@ pub fn main() -> ExitCode {
         Command::List(arguments) => list::run(&arguments),
         Command::Cosim(arguments) => cosim::run(&arguments),
         Command::Sim(arguments) => sim::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Regress(arguments) => regress::run(&arguments),

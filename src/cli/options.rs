@@ -18,7 +18,7 @@ pub struct Output {
     #[arg(long)]
     pub json: bool,
 
-    /// Write result.json here, and failures and waveforms here in place of ./flitlock-out
+    /// Write result.json here, and all other files here in place of ./flitlock-out
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }

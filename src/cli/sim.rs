@@ -9,7 +9,10 @@ use super::options::{Output, Overrides, sources};
 use crate::cosim::harness::Harness;
 use crate::cosim::narrowing::Narrowing;
 use crate::cosim::network::Assembly;
-use crate::report::result::Verdict;
+use crate::flow::follow::{self, Wanted};
+use crate::flow::saturation;
+use crate::flow::simulate::Experiment;
+use crate::report::result::{RunResult, Verdict};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -18,6 +21,19 @@ pub struct Arguments {
 
     #[command(flatten)]
     overrides: Overrides,
+
+    /// Write report.html, with plots over time, by flow size and by link
+    #[arg(long, conflicts_with = "rtl_only")]
+    page: bool,
+
+    /// Write flows.csv, links.csv and series.csv
+    #[arg(long, conflicts_with = "rtl_only")]
+    csv: bool,
+
+    /// Find the highest load of a class that the network sustains [default: the first class]
+    #[arg(long, value_name = "CLASS", num_args = 0..=1, require_equals = true,
+          conflicts_with = "rtl_only")]
+    saturate: Option<Option<String>>,
 
     /// Run the RTL alone in place of the model; the scoreboard is then the only check
     #[arg(long)]
@@ -39,8 +55,19 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         let sources = sources(arguments.rtl_dir.as_deref())?;
         experiment.on_rtl(&Harness::new(sources, Narrowing::default())?)?
     } else {
-        experiment.on_model()?
+        arguments.on_model(experiment)?
     };
     arguments.output.report(&result)?;
     Ok(result.result)
+}
+
+impl Arguments {
+    fn on_model(&self, experiment: Experiment) -> Result<RunResult> {
+        let (experiment, saturation) = match &self.saturate {
+            Some(class) => saturation::find(experiment, class.as_deref())?,
+            None => (experiment, None),
+        };
+        let wanted = Wanted { page: self.page, csv: self.csv, dir: self.output.dir() };
+        Ok(RunResult { saturation, ..follow::run(&experiment, wanted)? })
+    }
 }

@@ -6,6 +6,7 @@ use super::bench::{Bench, bench};
 use super::stimulus::{buffer, common, nic, recn_cam, reservation_engine, switch};
 use crate::hw::common::arbiter::ArbiterBlock;
 use crate::hw::common::credit_counter::CreditCounter;
+use crate::hw::common::credits::Credits;
 use crate::hw::common::fifo::FifoBlock;
 use crate::hw::common::generator::Generator;
 use crate::hw::common::link::LinkBlock;
@@ -15,10 +16,11 @@ use crate::hw::nic::nic::Nic;
 use crate::hw::nic::reservation_engine::ReservationEngine;
 use crate::hw::parameters::Parameters;
 use crate::hw::switch::allocator::AllocatorBlock;
+use crate::hw::switch::buffer_block::BufferBlock;
 use crate::hw::switch::exchange_buffer::ExchangeBuffer;
-use crate::hw::switch::input_buffer::BufferBlock;
 use crate::hw::switch::lane_buffer::LaneBuffer;
 use crate::hw::switch::recn_cam::RecnCam;
+use crate::hw::switch::shared_buffer::SharedBuffer;
 use crate::hw::switch::switch::Switch;
 
 pub struct Block {
@@ -41,9 +43,11 @@ blocks! {
     allocator: AllocatorBlock, switch::RequestMatrix, "Separable, iSLIP or wavefront allocator";
     fifo: FifoBlock, common::PushPop, "First-in, first-out queue";
     credit_counter: CreditCounter, common::TakeGive, "Credits of one queue";
+    credits: Credits, common::LaneCredits, "Credits of all queues of a buffer, with a shared pool";
     link: LinkBlock, common::Wires, "Flits forward and credits back";
     generator: Generator, common::Draws, "Seeded pseudo-random words";
     lane_buffer: BufferBlock<LaneBuffer>, buffer::Packets, "Input buffer with a queue a lane";
+    shared_buffer: BufferBlock<SharedBuffer>, buffer::Packets, "Input buffer with linked lists";
     exchange_buffer: BufferBlock<ExchangeBuffer>, buffer::Packets, "Input buffer with overtaking";
     recn_cam: RecnCam, recn_cam::Congestion, "Ternary lines that set congested flows aside";
     reservation_engine: ReservationEngine, reservation_engine::Peers, "Reservations and credits";

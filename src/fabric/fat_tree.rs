@@ -9,15 +9,17 @@ use super::links::Links;
 use super::node_set::NodeSet;
 use super::topology::{End, Topology};
 use crate::hw::Twin;
+use crate::hw::addressing::Addressing;
 use crate::hw::common::link::{MAX_LATENCY, link_registers};
-use crate::hw::flit::{Addressing, Flit};
+use crate::hw::flit::{Flit, Lane};
 use crate::hw::nic::nic::{HostPins, Nic, host_outputs};
 use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{MAX_SET, index_width};
+use crate::hw::pkg::SALT_WIDTH;
 use crate::hw::probe::{Probe, scope};
-use crate::hw::switch::switch::{Switch, Wires};
+use crate::hw::switch::round::Wires;
+use crate::hw::switch::switch::Switch;
 use crate::scenario::Scenario;
 
 #[derive(Clone, Debug)]
@@ -49,42 +51,32 @@ impl Wires for SwitchWires<'_> {
     }
 
     #[inline(always)]
-    fn credit(&mut self, input: usize, lane: u8) {
+    fn credit(&mut self, input: usize, lane: Lane) {
         self.links.credits.send(self.peers[input], lane);
     }
 }
 
 impl FatTree {
-    /// The parameters of `fl_fat_tree` for a scenario.
-    pub fn parameters(scenario: &Scenario) -> Parameters {
-        let Scenario { topology, link, switch, nic, .. } = scenario;
-        // The scoreboard numbers the packets in flight, and each of those holds a buffer slot.
-        let slots = topology.nodes() * 2 * topology.n * switch.buffer_flits;
-        let given: [(&str, &dyn std::fmt::Display); 16] = [
-            ("Radix", &topology.k),
-            ("Stages", &topology.n),
-            ("Latency", &link.latency),
-            ("DataWidth", &link.payload_bits),
-            ("UserWidth", &index_width(slots)),
-            ("Queuing", &switch.queuing),
-            ("Queues", &switch.queues),
-            ("BufferFlits", &switch.buffer_flits),
-            ("Window", &switch.window),
-            ("MaxOvertakes", &switch.max_overtakes),
-            ("Allocator", &switch.allocator),
-            ("Iterations", &switch.iterations),
-            ("Arbiter", &switch.arbiter),
-            ("PacketFlits", &nic.packet_flits),
-            ("Entries", &nic.flow_entries),
-            ("SourceOrder", &nic.source_order),
-        ];
-        Parameters::new(given)
+    pub fn for_scenario(scenario: &Scenario) -> Result<Self> {
+        let mut network = Self::new(&mut scenario.parameters()).context(
+            "this network does not fit a 64-bit header; give it fewer nodes or less buffer",
+        )?;
+        network.strap(scenario.salt());
+        Ok(network)
     }
 
-    pub fn for_scenario(scenario: &Scenario) -> Result<Self> {
-        Self::new(&mut Self::parameters(scenario)).context(
-            "this network does not fit a 64-bit header; give it fewer nodes or less buffer",
-        )
+    /// Only in the state after reset.
+    fn strap(&mut self, salt: u16) {
+        for (index, switch) in self.switches.iter_mut().enumerate() {
+            switch.strap(self.topology.straps(index, salt));
+        }
+        for (node, Nic { sender, .. }) in (0..).zip(&mut self.nics) {
+            (sender.address, sender.salt) = (self.topology.addressing.address(node), salt);
+        }
+    }
+
+    pub fn salt(&self) -> u16 {
+        self.nics[0].sender.salt
     }
 
     /// Whether a step without host actions would change nothing.
@@ -157,7 +149,10 @@ impl FatTree {
             self.busy_switches.insert(switch);
         }
         for (switch, output, lane) in credits.at_switches() {
-            self.switches[switch].crossbar.credit(output, lane);
+            self.switches[switch].outputs.credit(output, lane);
+            if !self.switches[switch].is_settled() {
+                self.busy_switches.insert(switch);
+            }
         }
         for (node, flit) in flits.at_nics() {
             self.nics[node].receiver.receive(flit);
@@ -168,11 +163,18 @@ impl FatTree {
         }
     }
 
+    /// The flits in the input buffer of one end.
+    pub fn held(&self, End { unit, port, is_nic }: End) -> usize {
+        match is_nic {
+            true => self.nics[unit as usize].receiver.flits(),
+            false => self.switches[unit as usize].held(port.into()),
+        }
+    }
+
     /// The flits stored at each input of each switch.
     fn stored(&self) -> impl Iterator<Item = (usize, usize, usize)> {
         self.switches.iter().enumerate().flat_map(|(index, switch)| {
-            let flits = |input| (0..switch.protocol.lanes()).map(|l| switch.flits(input, l)).sum();
-            (0..switch.ports).map(move |input| (index, input, flits(input)))
+            (0..switch.ports).map(move |input| (index, input, switch.held(input)))
         })
     }
 }
@@ -213,36 +215,32 @@ impl HostSide for FatTree {
             at_nics.map(|(node, flits)| format!("node {node} has not taken {flits} flits"));
         let at_switches =
             self.stored().filter(|&(_, _, flits)| flits > 0).map(|(switch, input, flits)| {
-                let (stage, _) = self.topology.straps(switch);
+                let stage = self.topology.place(switch).stage;
                 format!("switch {switch} (stage {stage}) holds {flits} flits at input {input}")
             });
         at_nics.chain(at_switches).collect()
     }
 }
 
+#[derive(Default)]
+pub struct TreeInputs {
+    pub salt: u64,
+    pub hosts: HostPins,
+}
+
 impl Twin for FatTree {
     const MODULE: &'static str = "fl_fat_tree";
-    type Inputs = HostPins;
+    type Inputs = TreeInputs;
 
     fn new(parameters: &mut Parameters) -> Result<Self> {
-        let radix = parameters.number("Radix", 2, 1..=MAX_SET, "Down ports of a switch")?;
-        let addressing = Addressing::new(radix, Addressing::read_stages(parameters)?)?;
-        let up_ports = Topology::up_ports(addressing);
-        ensure!(radix + up_ports <= MAX_SET, "a switch has at most {MAX_SET} ports");
+        let addressing = Addressing::read(parameters, 2)?;
+        ensure!(addressing.up_ports > 0 || addressing.stages == 1, "a tree needs UpPorts");
         let latency = parameters.number("Latency", 1, 1..=MAX_LATENCY, "Cycles of a link")?;
-        let (switch, nic) =
-            (Switch::with_ports(parameters, addressing, up_ports)?, Nic::new(parameters)?);
+        let (switch, nic) = (Switch::in_tree(parameters, addressing)?, Nic::new(parameters)?);
 
         let topology = Rc::new(Topology::new(addressing));
-        let (mut switches, mut nics) = (vec![switch; topology.switches], vec![nic; topology.nodes]);
-        for (index, switch) in switches.iter_mut().enumerate() {
-            let (stage, home) = topology.straps(index);
-            switch.strap(stage, home);
-        }
-        for (node, nic) in (0..).zip(&mut nics) {
-            nic.sender.address = addressing.address(node);
-        }
-        Ok(Self {
+        let (switches, nics) = (vec![switch; topology.switches], vec![nic; topology.nodes]);
+        let mut network = Self {
             busy_switches: NodeSet::new(topology.switches),
             backlogged: NodeSet::new(topology.nodes),
             offering: NodeSet::new(topology.nodes),
@@ -254,11 +252,14 @@ impl Twin for FatTree {
             sent: Vec::new(),
             credited: Vec::new(),
             flit_hops: 0,
-        })
+        };
+        network.strap(0);
+        Ok(network)
     }
 
-    fn pins(&self, inputs: &mut HostPins, pins: &mut impl Pins) {
-        inputs.pins(pins, &self.nics[0], self.nics.len());
+    fn pins(&self, inputs: &mut TreeInputs, pins: &mut impl Pins) {
+        pins.word("salt_i", SALT_WIDTH, &mut inputs.salt);
+        inputs.hosts.pins(pins, &self.nics[0], self.nics.len());
     }
 
     fn registers(&self, probe: &mut impl Probe) {
@@ -280,7 +281,10 @@ impl Twin for FatTree {
         }
     }
 
-    fn tick(&mut self, inputs: &HostPins, outputs: &mut impl Probe) {
+    fn tick(&mut self, TreeInputs { salt, hosts: inputs }: &TreeInputs, outputs: &mut impl Probe) {
+        if *salt != u64::from(self.salt()) {
+            self.strap(*salt as u16);
+        }
         host_outputs(&self.nics, outputs);
         let mut hosts = HostActions::default();
         for (node, nic) in self.nics.iter().enumerate() {

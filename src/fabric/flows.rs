@@ -1,5 +1,6 @@
 //! The ledger of unfinished flows, and of the source-destination pairs that they belong to.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
@@ -19,6 +20,16 @@ pub struct Flow {
     pub undelivered: u32,
     /// The next flow in its queue at the source.
     pub next: FlowId,
+}
+
+/// A flow as a report names it.
+pub struct FlowRecord {
+    pub class: usize,
+    pub source: u32,
+    pub destination: u32,
+    pub flits: u32,
+    pub undelivered: u32,
+    pub created: u64,
 }
 
 /// Flows in order of creation, linked through [`Flow::next`].
@@ -56,7 +67,9 @@ pub struct Pair {
     /// Flows that wait for a NIC entry, and entries held.
     pub waiting: FlowQueue,
     pub entries: u32,
-    /// Packets so far, wrapping.
+    /// Its queue in the first switch, once the host has needed that.
+    pub queue: u16,
+    /// Packets so far, and one past the latest that arrived. Both wrap.
     pub sent: u32,
     pub delivered: u32,
 }
@@ -95,10 +108,15 @@ impl Ledger {
         }
     }
 
+    pub fn record(&self, flow: FlowId) -> FlowRecord {
+        let Flow { created, pair, class, flits, undelivered, .. } = self.flows[flow as usize];
+        let Pair { source, destination, .. } = self.pairs[pair as usize];
+        FlowRecord { class: class.into(), source, destination, flits, undelivered, created }
+    }
+
     /// The unfinished flows, oldest first.
-    pub fn unfinished(&self) -> impl Iterator<Item = (&Flow, &Pair)> {
-        let mut flows: Vec<&Flow> = self.flows.iter().map(|(_, flow)| flow).collect();
-        flows.sort_by_key(|flow| flow.created);
-        flows.into_iter().map(|flow| (flow, &self.pairs[flow.pair as usize]))
+    pub fn unfinished(&self) -> impl Iterator<Item = FlowRecord> {
+        let flows = self.flows.iter().sorted_by_key(|(_, flow)| flow.created);
+        flows.map(|(id, _)| self.record(id as FlowId))
     }
 }

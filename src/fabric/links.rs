@@ -2,7 +2,7 @@
 
 use super::topology::End;
 use crate::hw::common::link::DelayLine;
-use crate::hw::flit::Flit;
+use crate::hw::flit::{Flit, Lane};
 
 /// Traffic towards switches and towards NICs is kept apart, so that delivery needs no branch.
 #[derive(Clone, Debug)]
@@ -29,6 +29,11 @@ impl<T: Copy> Towards<T> {
         self.0[1].arriving().iter().map(|&(to, item)| (to.unit as usize, item))
     }
 
+    /// The ends that have something on their input in this cycle.
+    pub fn arrivals(&self) -> impl Iterator<Item = End> {
+        self.0.iter().flat_map(DelayLine::arriving).map(|&(to, _)| to)
+    }
+
     /// What the `stages` registers of the link towards `to` hold.
     pub fn stages(&self, to: End, stages: usize) -> impl Iterator<Item = (usize, T)> + Clone {
         let line = &self.0[usize::from(to.is_nic)];
@@ -52,7 +57,7 @@ pub struct Links {
     pub latency: usize,
     pub flits: Towards<Flit>,
     /// Each is the lane that it frees.
-    pub credits: Towards<u8>,
+    pub credits: Towards<Lane>,
 }
 
 impl Links {

@@ -1,10 +1,11 @@
 //! A network of twins, and the testbench around it: hosts, scoreboard and watchdog.
 
 pub mod fat_tree;
-mod flows;
+pub mod flows;
 pub mod host_side;
 pub mod links;
 mod node_set;
+pub mod recorder;
 mod scoreboard;
 mod sinks;
 mod sources;

@@ -1,5 +1,6 @@
 //! Checks that every flit arrives once, intact, at the right node, and in order within its
-//! source-destination pair.
+//! source-destination pair. Where the routing promises no order, a packet that arrives after a later
+//! one of its pair is counted instead, as in RFC 4737.
 //!
 //! It sees only the hosts' side of the NICs. A packet's number travels in the header's user bits,
 //! and each flit's payload is a hash of a serial number that no other flit has.
@@ -7,8 +8,9 @@
 use slab::Slab;
 
 use super::flows::{FlowId, Ledger, PairId};
-use crate::hw::flit::{Flit, Header, Protocol};
+use crate::hw::flit::{Flit, Header};
 use crate::hw::nic::nic_sender::{Fetch, Payload};
+use crate::hw::protocol::Protocol;
 use crate::hw::set::low_bits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,7 +159,7 @@ impl Scoreboard {
         Ok(arrival)
     }
 
-    /// Returns the packet's source, if an earlier packet from there is still to come.
+    /// Returns the packet's source, if it should have waited for an earlier one from there.
     #[inline(always)]
     fn receive_head(
         &mut self,
@@ -181,8 +183,13 @@ impl Scoreboard {
         if destination != node {
             return Err(wrong(node, format_args!("got a packet for node {destination}")));
         }
-        let overtook = (packet.order != pair.delivered).then_some(source);
-        pair.delivered = pair.delivered.wrapping_add(1);
+        let lead = packet.order.wrapping_sub(pair.delivered) as i32;
+        if lead < 0 {
+            self.reordered += 1;
+        } else {
+            pair.delivered = packet.order.wrapping_add(1);
+        }
+        let overtook = (lead != 0 && self.protocol.routing.keeps_order()).then_some(source);
         *stream =
             Stream { serial: packet.first_serial, flow: packet.flow, flits_left: header.flits() };
         Ok(overtook)

@@ -1,17 +1,20 @@
 //! The sending hosts: they queue new flows and post them to their NICs.
 //!
-//! A host has a queue for each destination, serves them in turn, and lets none hold more than a
-//! few NIC entries, so that a blocked destination cannot fill the table. In `fifo` order it has one
-//! queue and no such limit.
+//! A host has a queue for each destination and serves them in turn. It lets no destination, and no
+//! queue of the network, hold more than a few NIC entries, so that a blocked one cannot fill the
+//! table. In `fifo` order it has one queue and no such limits.
 
 use std::collections::VecDeque;
+use std::iter;
 
-use super::flows::{FlowId, Ledger, PairId};
+use super::flows::{FlowId, Ledger, Pair, PairId};
 use super::host_side::HostSide;
 use super::node_set::NodeSet;
 use crate::hw::nic::nic_sender::Post;
-use crate::hw::pkg::SourceOrder;
-use crate::scenario::Nic;
+use crate::hw::nic::queue_map::queue;
+use crate::hw::pkg::{Queuing, SourceOrder};
+use crate::hw::protocol::Protocol;
+use crate::scenario::Scenario;
 
 #[derive(Clone, Debug)]
 pub struct Sources {
@@ -23,12 +26,62 @@ pub struct Sources {
     entries: usize,
     /// Entries that one destination may hold; `None` in `fifo` order.
     limit: Option<u32>,
+    quotas: Option<Quotas>,
+}
+
+/// The entries that each node has given to each queue, where those have a limit.
+#[derive(Clone, Debug)]
+struct Quotas {
+    protocol: Protocol,
+    salt: u16,
+    limit: u32,
+    /// By node, then by queue.
+    shares: Vec<Share>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Share {
+    entries: u32,
+    /// Pairs whose turn came while the queue had all its entries.
+    parked: VecDeque<PairId>,
+}
+
+impl Quotas {
+    #[inline(always)]
+    fn share(&mut self, pair: &Pair) -> &mut Share {
+        &mut self.shares[pair.source as usize * self.protocol.queues + usize::from(pair.queue)]
+    }
+
+    /// Takes an entry for the pair, or parks it.
+    #[inline(always)]
+    fn admit(&mut self, id: PairId, pair: &mut Pair, addresses: &[u32]) -> bool {
+        let [from, to] = [pair.source, pair.destination].map(|node| addresses[node as usize]);
+        pair.queue = queue(&self.protocol, self.salt, from, to) as u16;
+        let (limit, share) = (self.limit, self.share(pair));
+        let has_room = share.entries < limit;
+        if has_room {
+            share.entries += 1
+        } else {
+            share.parked.push_back(id)
+        }
+        has_room
+    }
 }
 
 impl Sources {
-    pub fn new(nodes: usize, nic: &Nic) -> Self {
+    pub fn new(scenario: &Scenario, protocol: Protocol) -> Self {
+        let (nodes, nic) = (scenario.topology.nodes(), &scenario.nic);
         let limited = nic.source_order == SourceOrder::PerDestination;
+        let limit = nic.entries_per_queue(protocol.queues);
+        // A queue of voq-net is a destination, which has its own limit.
+        let has_quotas = limited && limit < nic.flow_entries && protocol.queuing != Queuing::VoqNet;
         Self {
+            quotas: has_quotas.then(|| Quotas {
+                protocol,
+                salt: scenario.salt(),
+                limit: limit as u32,
+                shares: vec![Share::default(); nodes * protocol.queues],
+            }),
             turns: vec![VecDeque::new(); nodes],
             with_turns: NodeSet::new(nodes),
             entry_flows: vec![FlowId::MAX; nodes * nic.flow_entries],
@@ -66,6 +119,13 @@ impl Sources {
         let Some(limit) = self.limit else { return };
         let pair = &mut ledger.pairs[pair_id as usize];
         pair.entries -= 1;
+        if let Some(share) = self.quotas.as_mut().map(|quotas| quotas.share(pair)) {
+            share.entries -= 1;
+            if let Some(parked) = share.parked.pop_front() {
+                self.turns[pair.source as usize].push_front(parked);
+                self.with_turns.insert(pair.source as usize);
+            }
+        }
         if pair.waiting.len > 0 && pair.entries + 1 == limit {
             self.give_turn(pair.source, pair_id);
         }
@@ -83,7 +143,14 @@ impl Sources {
         self.with_turns.retain(|node| {
             let turns = &mut self.turns[node];
             let Some(entry) = network.free_entry(node) else { return true };
-            let Some(turn) = turns.pop_front() else { return false };
+            let is_admitted = |turn: &u32| {
+                let quotas = self.quotas.as_mut();
+                quotas
+                    .is_none_or(|it| it.admit(*turn, &mut ledger.pairs[*turn as usize], addresses))
+            };
+            let Some(turn) = iter::from_fn(|| turns.pop_front()).find(is_admitted) else {
+                return false;
+            };
             let id = self.limit.map_or(turn, |limit| {
                 let pair = &mut ledger.pairs[turn as usize];
                 let flow = pair.waiting.pop(&ledger.flows);

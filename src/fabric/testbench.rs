@@ -3,12 +3,12 @@
 //! The caller owns the loop, so that the same testbench drives the model, the RTL or both:
 //! `while let Some(actions) = testbench.drive(&network) { network.step(actions) }`.
 
-use super::flows::Ledger;
+use super::flows::{FlowRecord, Ledger};
 use super::host_side::{HostActions, HostSide};
 use super::scoreboard::{Arrival, Fault, Scoreboard};
 use super::sinks::{Answer, Sinks};
 use super::sources::Sources;
-use crate::hw::flit::Protocol;
+use crate::hw::protocol::Protocol;
 use crate::report::statistics::{ClassStatistics, TrafficResult};
 use crate::report::tables::counted;
 use crate::scenario::Scenario;
@@ -34,6 +34,20 @@ pub struct Testbench {
     classes: Vec<ClassStatistics>,
     actions: HostActions,
     failure: Option<Failure>,
+    /// Those of the last cycle, if they are wanted.
+    events: Option<Vec<Event>>,
+}
+
+pub enum Event {
+    Created {
+        class: usize,
+        flits: u32,
+    },
+    /// One flit.
+    Arrived {
+        class: usize,
+    },
+    Finished(FlowRecord),
 }
 
 enum Failure {
@@ -65,18 +79,32 @@ impl Testbench {
             workload: workload.clone(),
             new_flows: Vec::new(),
             ledger: Ledger::default(),
-            sources: Sources::new(nodes, &scenario.nic),
+            sources: Sources::new(scenario, protocol),
             sinks: Sinks::new(nodes, &scenario.receiver),
             scoreboard: Scoreboard::new(protocol),
             classes: workload.classes().iter().map(|_| ClassStatistics::default()).collect(),
             actions: HostActions::default(),
             failure: None,
+            events: None,
         }
     }
 
     /// The cycles so far.
     pub fn cycle(&self) -> u64 {
         self.cycle
+    }
+
+    pub fn keep_events(&mut self) {
+        self.events = Some(Vec::new());
+    }
+
+    pub fn events(&self) -> &[Event] {
+        self.events.as_deref().unwrap_or_default()
+    }
+
+    /// The oldest first.
+    pub fn unfinished(&self) -> impl Iterator<Item = FlowRecord> {
+        self.ledger.unfinished()
     }
 
     /// The length of the run, where that is known beforehand.
@@ -112,6 +140,7 @@ impl Testbench {
             self.last_progress = self.cycle;
         }
         self.actions.clear();
+        self.events.iter_mut().for_each(Vec::clear);
         self.create_flows();
         if let Err(fault) = self.answer_fetches(network).and_then(|()| self.take_offers(network)) {
             self.failure = Some(Failure::Scoreboard(fault));
@@ -140,7 +169,9 @@ impl Testbench {
         let measured = u64::from(self.is_measuring());
         self.workload.create(self.cycle, &mut self.new_flows);
         for new in self.new_flows.drain(..) {
-            self.classes[usize::from(new.class)].offered_flits += measured * u64::from(new.flits);
+            let (class, flits) = (usize::from(new.class), new.flits);
+            self.classes[class].offered_flits += measured * u64::from(flits);
+            self.events.iter_mut().for_each(|events| events.push(Event::Created { class, flits }));
             let (flow, pair) = self.ledger.open(new, self.cycle);
             self.sources.enqueue(&mut self.ledger, flow, pair);
         }
@@ -189,6 +220,9 @@ impl Testbench {
         let (class, age) = (&mut self.classes[usize::from(flow.class)], self.cycle - flow.created);
         class.accepted_flits += u64::from(measured);
         flow.undelivered -= 1;
+        if let Some(events) = &mut self.events {
+            events.push(Event::Arrived { class: flow.class.into() });
+        }
         if arrival.ends_packet {
             let ends_flow = flow.undelivered == 0;
             if self.cycle >= self.warmup {
@@ -197,6 +231,9 @@ impl Testbench {
                 class.arrived_in_warmup = true;
             }
             if ends_flow {
+                if let Some(events) = &mut self.events {
+                    events.push(Event::Finished(self.ledger.record(arrival.flow)));
+                }
                 self.ledger.close(arrival.flow);
             }
         }
@@ -253,12 +290,12 @@ impl Testbench {
             lines.take(SHOWN).chain(more).map(|line| format!("\n  {line}")).collect()
         }
 
-        let flows = self.ledger.unfinished().map(|(flow, pair)| {
+        let flows = self.unfinished().map(|flow| {
             format!(
                 "flow {} -> {} of class {:?}, created in cycle {}, lacks {} of {} flits",
-                pair.source,
-                pair.destination,
-                self.workload.classes()[usize::from(flow.class)].name,
+                flow.source,
+                flow.destination,
+                self.workload.classes()[flow.class].name,
                 flow.created,
                 flow.undelivered,
                 flow.flits

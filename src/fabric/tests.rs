@@ -1,5 +1,8 @@
 //! The model against results that owe nothing to the RTL, and the checkers against planted faults.
 
+mod routes;
+mod schemes;
+
 use std::cell::{Cell, RefCell};
 use std::path::Path;
 
@@ -9,10 +12,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::fat_tree::FatTree;
 use super::host_side::HostSide;
 use super::testbench::{Outcome, Testbench};
-use super::topology::{End, Topology};
-use crate::hw::flit::{Addressing, Flit};
+use super::topology::End;
+use crate::hw::flit::Flit;
 use crate::hw::nic::nic_sender::Fetch;
-use crate::hw::switch::route::Route;
 use crate::report::statistics::ClassResult;
 use crate::scenario::Scenario;
 use crate::workload::Workload;
@@ -82,7 +84,7 @@ fn a_tree_carries_every_shift_at_full_rate() {
 
 #[test]
 fn a_lone_flow_takes_the_time_that_the_docs_give() {
-    for queuing in ["1q", "dbbm", "exchange"] {
+    for queuing in ["1q", "dbbm", "exchange", "voq-switch", "voq-net", "vftree"] {
         for (latency, packet_flits, flits) in [(1, 4, 1), (1, 1, 500), (2, 4, 203), (30, 16, 999)] {
             for (destination, switches) in [(0, 1), (3, 1), (4, 3), (63, 5)] {
                 let text = format!(
@@ -111,37 +113,6 @@ fn a_queue_smaller_than_the_credit_loop_sets_the_rate() {
 }
 
 #[test]
-fn d_mod_k_reaches_every_node_and_gives_each_down_link_one_destination() {
-    for (k, n) in [(4, 3), (2, 4), (3, 3), (5, 2), (1, 2), (7, 1)] {
-        let addressing = Addressing::new(k, n).unwrap();
-        let topology = Topology::new(addressing);
-        let mut down_links = std::collections::HashMap::new();
-        for (source, destination) in
-            (0..topology.nodes.pow(2)).map(|pair| (pair / topology.nodes, pair % topology.nodes))
-        {
-            let address = addressing.address(destination as u32);
-            let header = addressing.header(0, 0, address, Default::default());
-            let (mut at, mut hops) = (topology.nic_peer(source), 0);
-            while !at.is_nic {
-                let (stage, home) = topology.straps(at.unit as usize);
-                let port = Route::new(addressing, Topology::up_ports(addressing), stage, home)
-                    .port(header);
-                if usize::from(port) < k {
-                    assert_eq!(
-                        *down_links.entry((at.unit, port)).or_insert(destination),
-                        destination
-                    );
-                }
-                at = topology.switch_peers(at.unit as usize)[usize::from(port)];
-                hops += 1;
-                assert!(hops < 2 * n);
-            }
-            assert_eq!(at.unit as usize, destination);
-        }
-    }
-}
-
-#[test]
 fn a_one_flit_packet_follows_another_inputs_tail_without_loss_or_gap() {
     for start in 0..6 {
         let text = format!(
@@ -155,16 +126,18 @@ fn a_one_flit_packet_follows_another_inputs_tail_without_loss_or_gap() {
     }
 }
 
-/// On every link and lane: credits held, flits and credits in flight, and flits stored.
+/// On every link and lane: the credits used are the flits and credits in flight, and those stored.
 fn assert_credits_are_conserved(network: &FatTree) {
     let protocol = network.nics[0].protocol;
     let (lanes, links) = (protocol.lanes(), &network.links);
     for (_, near, far) in network.topology.links() {
         let End { unit, port, .. } = near;
-        let held = |lane: usize| match near.is_nic {
-            true => network.nics[unit as usize].sender.credits[lane].count(),
-            false => network.switches[unit as usize].crossbar.credits(port.into(), lane).count(),
-        };
+        let used = |lane: usize| match near.is_nic {
+            true => network.nics[unit as usize].sender.credits.used(lane)[0],
+            false => network.switches[unit as usize].outputs.crossbar.credits.used(lane)
+                [usize::from(port)],
+        } as usize;
+        assert!(network.held(far) <= protocol.allotment.flits());
         let flying = |lane: usize| {
             let flits = links
                 .flits
@@ -178,8 +151,7 @@ fn assert_credits_are_conserved(network: &FatTree) {
         };
         if far.is_nic {
             let stored = network.nics[far.unit as usize].receiver.flits();
-            let outside: usize = (0..lanes).map(|lane| held(lane) + flying(lane)).sum();
-            assert_eq!(outside + stored, lanes * protocol.lane_flits);
+            assert_eq!((0..lanes).map(|lane| used(lane) - flying(lane)).sum::<usize>(), stored);
             continue;
         }
         // A switch returns a flit's credit in the cycle in which it reads the flit.
@@ -187,7 +159,7 @@ fn assert_credits_are_conserved(network: &FatTree) {
         for lane in 0..lanes {
             let stored = network.switches[far.unit as usize].flits(far.port.into(), lane);
             let counted_twice = usize::from(leaving.is_some_and(|(_, it)| usize::from(it) == lane));
-            assert_eq!(held(lane) + flying(lane) + stored - counted_twice, protocol.lane_flits);
+            assert_eq!(flying(lane) + stored - counted_twice, used(lane));
         }
     }
 }
@@ -195,18 +167,47 @@ fn assert_credits_are_conserved(network: &FatTree) {
 #[test]
 fn random_networks_with_stalling_hosts_conserve_credits_and_drain() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    for seed in 0..60 {
+    for seed in 0..120 {
         let mut pick = |choices: &[&'static str]| choices[random.random_range(0..choices.len())];
-        let topology = pick(&["k = 2, n = 3", "k = 3, n = 2", "kind = 'crossbar', k = 5"]);
-        let queuing = pick(&["'1q'", "'dbbm', queues = 3", "'exchange', window = 3"]);
+        let topology = pick(&[
+            "k = 2, n = 3",
+            "k = 3, n = 2, up_ports = 2",
+            "kind = 'rlft', k = 2, n = 2",
+            "kind = 'crossbar', k = 5",
+        ]);
+        let (queuing, buffer) = match pick(&["few", "few", "many"]) {
+            "few" => (
+                pick(&[
+                    "'1q'",
+                    "'exchange', window = 3",
+                    "'dbbm', queues = 3",
+                    "'obqa', queues = 3",
+                    "'vftree', queues = 2, buffer = 'shared', reserve_flits = 3",
+                    "'flow2sl', queues = 3",
+                ]),
+                pick(&["9", "10", "24"]),
+            ),
+            _ => (
+                pick(&[
+                    "'voq-net'",
+                    "'voq-switch'",
+                    "'voq-switch', buffer = 'shared', reserve_flits = 3",
+                ]),
+                pick(&["27", "40"]),
+            ),
+        };
+        let routings = ["d-mod-k", "s-mod-k", "hash", "random", "adaptive"];
+        let looks_ahead = queuing.contains("obqa") || queuing.contains("voq-switch");
+        let routing = pick(&routings[..if looks_ahead { 3 } else { 5 }]);
         let allocator =
             pick(&["'islip', iterations = 2", "'separable', arbiter = 'matrix'", "'wavefront'"]);
-        let (buffer, latency) = (pick(&["9", "10", "24"]), pick(&["1", "3"]));
+        let latency = pick(&["1", "3"]);
         let (order, entries) = (pick(&["fifo", "per-destination"]), pick(&["1", "3", "16"]));
         let text = format!(
             "seed = {seed}\ncycles = 150\ndrain = true\ntopology = {{ {topology} }}\n\
              link = {{ latency = {latency} }}\n\
-             switch = {{ queuing = {queuing}, allocator = {allocator}, buffer_flits = {buffer} }}\n\
+             switch = {{ queuing = {queuing}, routing = '{routing}', allocator = {allocator}, \
+                         buffer_flits = {buffer} }}\n\
              nic = {{ packet_flits = 3, source_order = '{order}', flow_entries = {entries} }}\n\
              receiver = [{{ nodes = [0], stall = [0, 120] }}, {{ nodes = [1], rate = 0.3 }}]\n\
              traffic = [{{ load = 0.6, flow_flits = 7 }}, {{ load = 0.2, flow_flits = 1 }}]"
@@ -287,9 +288,17 @@ fn the_wavefronts_of_neighbouring_switches_do_not_keep_step() {
 #[test]
 fn no_long_flow_starves_under_any_buffer_or_allocator() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
-    for queuing in ["'1q'", "'exchange'", "'dbbm'", "'dbbm', queues = 3"] {
+    for queuing in [
+        "'1q'",
+        "'exchange'",
+        "'dbbm'",
+        "'dbbm', queues = 3",
+        "'voq-switch'",
+        "'voq-net'",
+        "'obqa', queues = 3, buffer = 'shared'",
+    ] {
         for allocator in ["islip", "separable", "wavefront"] {
-            for topology in ["k = 2, n = 3", "k = 8, n = 1"].repeat(20) {
+            for topology in ["k = 2, n = 3", "k = 8, n = 1"].repeat(10) {
                 let network = format!(
                     "topology = {{ {topology} }}\nnic = {{ packet_flits = {} }}\n\
                      switch = {{ queuing = {queuing}, allocator = '{allocator}' }}",

@@ -1,6 +1,9 @@
-//! The wiring of a k-ary n-tree, numbered as in `fl_fat_tree`. One stage is a crossbar.
+//! The wiring of a fat-tree, numbered as in `fl_fat_tree`. One stage is a crossbar.
 
-use crate::hw::flit::Addressing;
+use std::ops::Range;
+
+use crate::hw::addressing::Addressing;
+use crate::hw::switch::route::Straps;
 
 /// One end of a link: a port of a switch, or a node's NIC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,40 +31,63 @@ impl End {
     }
 }
 
+/// The switches of one group of a stage have the same nodes below them.
+pub struct Place {
+    pub stage: u32,
+    pub group: usize,
+    pub path: usize,
+}
+
 #[derive(Debug)]
 pub struct Topology {
     pub addressing: Addressing,
     pub nodes: usize,
     pub switches: usize,
     pub ports: usize,
+    /// The number of each stage's first switch, and last the number of switches.
+    firsts: Box<[usize]>,
     /// The far end of each port of each switch, then of each NIC.
     peers: Box<[End]>,
 }
 
 impl Topology {
-    pub fn up_ports(addressing: Addressing) -> usize {
-        if addressing.stages > 1 { addressing.radix as usize } else { 0 }
-    }
-
     pub fn new(addressing: Addressing) -> Self {
-        let (k, stages) = (addressing.radix as usize, addressing.stages as usize);
-        let (nodes, ports) = (addressing.nodes() as usize, k + Self::up_ports(addressing));
-        let (per_stage, switches) = (nodes / k, stages * nodes / k);
-        let peers = vec![End::OPEN; switches * ports + nodes].into();
-        let mut topology = Self { addressing, nodes, switches, ports, peers };
+        let (k, up_ports) = (addressing.radix as usize, addressing.up_ports as usize);
+        let (nodes, ports) = (addressing.nodes() as usize, addressing.ports());
+        let (mut firsts, mut groups) = (vec![0], nodes);
+        for stage in 0..addressing.stages {
+            groups /= addressing.radix_at(stage) as usize;
+            firsts.push(firsts[stage as usize] + groups * up_ports.pow(stage));
+        }
+        let switches = firsts[addressing.stages as usize];
+        let (firsts, peers) = (firsts.into(), vec![End::OPEN; switches * ports + nodes].into());
+        let mut topology = Self { addressing, nodes, switches, ports, firsts, peers };
 
         for node in 0..nodes {
             topology.connect(End::nic(node), End::switch(node / k, node % k));
         }
-        for below in 0..switches - per_stage {
-            let weight = k.pow((below / per_stage) as u32);
-            let digit = below % per_stage / weight % k;
-            for up in 0..k {
-                let above = below + per_stage + up * weight - digit * weight;
-                topology.connect(End::switch(below, k + up), End::switch(above, digit));
+        for below in 0..topology.stage(addressing.stages - 1).start {
+            let Place { stage, group, path } = topology.place(below);
+            let (paths, radix) = (up_ports.pow(stage), addressing.radix_at(stage + 1) as usize);
+            let first = topology.stage(stage + 1).start + group / radix * paths * up_ports;
+            for up in 0..up_ports {
+                let above = End::switch(first + path + up * paths, group % radix);
+                topology.connect(End::switch(below, k + up), above);
             }
         }
         topology
+    }
+
+    /// The switches of a stage.
+    pub fn stage(&self, stage: u32) -> Range<usize> {
+        self.firsts[stage as usize]..self.firsts[stage as usize + 1]
+    }
+
+    pub fn place(&self, switch: usize) -> Place {
+        let stage = self.firsts.partition_point(|&first| first <= switch) as u32 - 1;
+        let (number, paths) =
+            (switch - self.stage(stage).start, self.addressing.up_ports.pow(stage) as usize);
+        Place { stage, group: number / paths, path: number % paths }
     }
 
     fn connect(&mut self, one: End, other: End) {
@@ -69,7 +95,12 @@ impl Topology {
         self.peers[self.index(other)] = one;
     }
 
-    fn index(&self, end: End) -> usize {
+    /// One more than the highest [`Self::index`].
+    pub fn ends(&self) -> usize {
+        self.peers.len()
+    }
+
+    pub fn index(&self, end: End) -> usize {
         let unit = end.unit as usize;
         if end.is_nic {
             self.switches * self.ports + unit
@@ -94,10 +125,10 @@ impl Topology {
         linked.map(|(index, &peer)| (index, self.peers[self.index(peer)], peer))
     }
 
-    /// A switch's stage, and the address of the first node below it.
-    pub fn straps(&self, switch: usize) -> (u32, u32) {
-        let (k, per_stage) =
-            (self.addressing.radix, self.switches / self.addressing.stages as usize);
-        ((switch / per_stage) as u32, self.addressing.address((switch % per_stage) as u32 * k))
+    /// No two switches of a stage have one home, so none have the same random choices.
+    pub fn straps(&self, switch: usize, salt: u16) -> Straps {
+        let (Place { stage, group, path }, k) = (self.place(switch), self.addressing.radix);
+        let home = self.addressing.address((group as u32 * k.pow(stage) + path as u32) * k);
+        Straps { stage, home, salt }
     }
 }

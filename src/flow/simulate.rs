@@ -9,10 +9,9 @@ use crate::cosim::harness::Harness;
 use crate::cosim::network::rtl_only;
 use crate::fabric::fat_tree::FatTree;
 use crate::fabric::testbench::{Outcome, Testbench};
-use crate::hw::pkg::Queuing;
 use crate::report::progress::{self, Progress};
 use crate::report::result::{Engine, Fault, RunResult};
-use crate::scenario::{Scenario, TopologyKind};
+use crate::scenario::Scenario;
 use crate::workload::Workload;
 
 /// A scenario whose data files have been read.
@@ -35,18 +34,33 @@ impl Experiment {
     }
 
     pub fn on_model(&self) -> Result<RunResult> {
-        let mut network = FatTree::for_scenario(&self.scenario)?;
-        let mut testbench =
-            Testbench::new(&self.scenario, &self.workload, network.nics[0].protocol);
+        let (mut network, mut testbench) = self.set_up()?;
+        self.step_through(&mut network, &mut testbench, &mut |_, _| Ok(()))
+    }
+
+    pub(super) fn set_up(&self) -> Result<(FatTree, Testbench)> {
+        let network = FatTree::for_scenario(&self.scenario)?;
+        let testbench = Testbench::new(&self.scenario, &self.workload, network.nics[0].protocol);
+        Ok((network, testbench))
+    }
+
+    /// `observe` is called after each cycle that is not skipped.
+    pub(super) fn step_through(
+        &self,
+        network: &mut FatTree,
+        testbench: &mut Testbench,
+        observe: &mut dyn FnMut(&Testbench, &FatTree) -> Result<()>,
+    ) -> Result<RunResult> {
         let progress = Progress::new(&self.scenario.name, testbench.length());
-        while let Some(hosts) = testbench.drive(&network) {
+        while let Some(hosts) = testbench.drive(network) {
             network.step(hosts);
+            observe(testbench, network)?;
             if testbench.is_waiting() && network.is_idle() {
                 testbench.skip_ahead();
             }
             progress.reach(testbench.cycle());
         }
-        self.result(Engine::Model, testbench.finish(&network))
+        self.result(Engine::Model, testbench.finish(network))
     }
 
     pub fn on_rtl(&self, harness: &Harness) -> Result<RunResult> {
@@ -65,30 +79,11 @@ impl Experiment {
             traffic: Some(outcome.traffic),
             warnings: self.warnings().cloned().collect(),
             configuration: serde_json::to_value(scenario)?,
-            summary: summary(scenario),
+            summary: scenario.summary(),
             ..RunResult::new(&scenario.name, engine, scenario.seed)
         };
         outcome.warnings.into_iter().for_each(|warning| result.warn(warning));
         outcome.cause.into_iter().for_each(|cause| result.fail(Fault::Scoreboard, cause));
         Ok(result)
     }
-}
-
-fn summary(scenario: &Scenario) -> String {
-    let Scenario { topology, switch, nic, .. } = scenario;
-    let network = match topology.kind {
-        TopologyKind::Crossbar => format!("{}-port crossbar", topology.k),
-        TopologyKind::KAryNTree => {
-            format!("{}-ary {}-tree of {} nodes", topology.k, topology.n, topology.nodes())
-        }
-    };
-    let queuing = match switch.queuing {
-        Queuing::OneQueue => "1q".into(),
-        Queuing::Dbbm => format!("dbbm with {} queues", switch.queues),
-        Queuing::Exchange => format!("exchange with window {}", switch.window),
-    };
-    format!(
-        "{network}, {queuing}, {}, {}-flit buffers, {}-flit packets",
-        switch.allocator, switch.buffer_flits, nic.packet_flits
-    )
 }

@@ -3,6 +3,7 @@
 //! A model keeps its state in whatever form is fastest, and shows it to a [`probe::Probe`] under
 //! the RTL's names. Nothing here knows of files, Verilator or statistics.
 
+pub mod addressing;
 pub mod common;
 pub mod flit;
 pub mod nic;
@@ -10,6 +11,7 @@ pub mod parameters;
 pub mod pins;
 pub mod pkg;
 pub mod probe;
+pub mod protocol;
 pub mod set;
 pub mod switch;
 

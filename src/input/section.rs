@@ -46,6 +46,11 @@ impl<'a> Section<'a> {
         }
     }
 
+    /// The table that one of this section's keys holds.
+    pub fn nested(&self, entry: &'a Entry, keys: &'static Keys) -> Result<Self> {
+        Self::new(entry, keys, self.layout)
+    }
+
     pub fn children(&self, keys: &'static Keys) -> Result<Vec<Self>> {
         let items = self.get(keys.section).map(Entry::items).unwrap_or_default();
         items.iter().map(|item| Self::new(item, keys, self.layout)).collect()

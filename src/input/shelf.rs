@@ -1,11 +1,14 @@
 //! The files of `tb/`, embedded in the binary.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use include_dir::{Dir, include_dir};
 
+use super::document::{self, Origin};
+use super::keys::Layout;
+use super::section::Section;
 use super::text::{alternatives, read_text};
 
 pub static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/tb");
@@ -25,10 +28,31 @@ impl Shelf {
         })
     }
 
+    /// Each file's name, and the description at its top.
+    pub fn descriptions(
+        &self,
+        layout: Layout,
+    ) -> impl Iterator<Item = (&'static str, String)> + use<> {
+        self.texts().map(move |(name, text)| {
+            let describe = || {
+                let root = document::parse(text, Path::new(name))?;
+                anyhow::Ok(Section::top(&root, layout)?.required_text("description")?.to_owned())
+            };
+            (name, describe().expect("the tests load every shipped file"))
+        })
+    }
+
     /// The shipped text of that name, unless a file has the name too.
     pub fn find(&self, name_or_path: &Path) -> Option<&'static str> {
         let shipped = self.texts().find(|(name, _)| name_or_path == Path::new(name));
         shipped.filter(|_| !name_or_path.is_file()).map(|(_, text)| text)
+    }
+
+    /// A file beside `origin`, in a form that no command takes for a name; or else a shipped name.
+    pub fn locate(&self, target: &str, origin: &Origin) -> PathBuf {
+        let path = origin.resolve(target);
+        let is_shipped = self.texts().any(|(name, _)| name == target);
+        if is_shipped && !path.is_file() { target.into() } else { Path::new(".").join(path) }
     }
 
     pub fn read(&self, name_or_path: &Path, max_mebibytes: u64) -> Result<Cow<'static, str>> {

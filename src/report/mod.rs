@@ -1,7 +1,12 @@
-//! Results: statistics, their JSON and table forms, and progress while they are made.
+//! Results: statistics, their JSON, CSV, plot and table forms, and progress while they are made.
 
+pub mod detail;
+pub mod estimate;
 pub mod files;
+pub mod page;
+pub mod plot;
 pub mod progress;
 pub mod result;
+pub mod sheet;
 pub mod statistics;
 pub mod tables;

@@ -163,6 +163,17 @@ pub struct CheckSummary {
     pub transfers: Option<u64>,
 }
 
+/// What the network carries of one class, in flits a cycle a source.
+#[derive(Clone, Debug, Serialize)]
+pub struct Saturation {
+    pub class: String,
+    /// The highest load that it sustains, and what it accepts there.
+    pub load: f64,
+    pub throughput: f64,
+    /// What it accepts at a load of 1.
+    pub overloaded: f64,
+}
+
 /// A stimulus that is short enough to print.
 #[derive(Clone, Debug)]
 pub struct Counterexample {
@@ -190,6 +201,10 @@ pub struct Artifacts {
     pub shrunk_cycles: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub csv: Vec<String>,
     #[serde(skip)]
     pub counterexample: Option<Counterexample>,
 }
@@ -205,6 +220,8 @@ pub struct RunResult {
     pub cycles: u64,
     #[serde(flatten)]
     pub traffic: Option<TrafficResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saturation: Option<Saturation>,
     #[serde(flatten)]
     pub comparison: Option<Comparison>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -8,7 +8,7 @@ use crate::workload::{Class, Reading};
 
 /// Times in cycles. The mean and the maximum are exact, and so are percentiles below 32,768; above
 /// that a percentile is within 0.01%.
-struct Times {
+pub struct Times {
     histogram: Histogram<u64>,
     sum: u128,
     max: u64,
@@ -22,21 +22,21 @@ impl Default for Times {
 
 impl Times {
     #[inline(always)]
-    fn record(&mut self, cycles: u64) {
+    pub fn record(&mut self, cycles: u64) {
         self.histogram.record(cycles).expect("the histogram grows as needed");
         self.sum += u128::from(cycles);
         self.max = self.max.max(cycles);
     }
 
-    fn count(&self) -> u64 {
+    pub fn count(&self) -> u64 {
         self.histogram.len()
     }
 
-    fn mean(&self) -> Option<f64> {
+    pub fn mean(&self) -> Option<f64> {
         (self.count() > 0).then(|| self.sum as f64 / self.count() as f64)
     }
 
-    fn quantile(&self, quantile: f64) -> Option<u64> {
+    pub fn quantile(&self, quantile: f64) -> Option<u64> {
         (self.count() > 0).then(|| self.histogram.value_at_quantile(quantile).min(self.max))
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use thousands::Separable;
 
 use super::result::{
-    Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult,
+    Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult, Saturation,
 };
 use super::statistics::TrafficResult;
 
@@ -68,6 +68,7 @@ impl Display for RunResult {
         }
         self.audit.iter().try_for_each(|audit| audit.fmt(f))?;
         self.traffic.iter().try_for_each(|traffic| traffic.fmt(f))?;
+        self.saturation.iter().try_for_each(|saturation| saturation.fmt(f))?;
         self.mismatch.iter().try_for_each(|mismatch| mismatch.fmt(f))?;
         self.cause.iter().try_for_each(|cause| writeln!(f, "\n{cause}\n"))?;
         self.artifacts.fmt(f)?;
@@ -166,12 +167,28 @@ impl Display for TrafficResult {
             counted(self.unfinished, "flow")
         );
         line(f, "traffic", text)?;
+        writeln!(f, "\n{}\n", table(&CLASS_HEADER, 1, self.rows()))
+    }
+}
 
+pub const CLASS_HEADER: [&str; 8] = [
+    "\nclass",
+    "offered\nflits/cycle",
+    "accepted\nflits/cycle",
+    "latency\nmean, cycles",
+    "latency\np99, cycles",
+    "finished\nflows",
+    "completion\nmean, cycles",
+    "completion\np99, cycles",
+];
+
+impl TrafficResult {
+    pub fn rows(&self) -> impl Iterator<Item = [String; CLASS_HEADER.len()]> {
         let mean = |time: Option<f64>| {
             time.map_or("-".into(), |it| format!("{it:.1}").separate_with_commas())
         };
         let exact = |time: Option<u64>| time.map_or("-".into(), count);
-        let rows = self.classes.iter().map(|(name, class)| {
+        self.classes.iter().map(move |(name, class)| {
             [
                 name.escape_debug().to_string(),
                 format!("{:.4}", class.offered),
@@ -182,18 +199,17 @@ impl Display for TrafficResult {
                 mean(class.fct_mean),
                 exact(class.fct_p99),
             ]
-        });
-        let header = [
-            "\nclass",
-            "offered\nflits/cycle",
-            "accepted\nflits/cycle",
-            "latency\nmean, cycles",
-            "latency\np99, cycles",
-            "finished\nflows",
-            "completion\nmean, cycles",
-            "completion\np99, cycles",
-        ];
-        writeln!(f, "\n{}\n", table(&header, 1, rows))
+        })
+    }
+}
+
+impl Display for Saturation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { class, load, throughput, overloaded } = self;
+        let text = format!(
+            "{class} sustains {throughput:.4} at load {load:.4}, and gets {overloaded:.4} at load 1"
+        );
+        line(f, "saturation", text)
     }
 }
 
@@ -208,6 +224,8 @@ impl Display for Mismatch {
 
 impl Display for Artifacts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.page.iter().try_for_each(|file| line(f, "page", file))?;
+        self.csv.iter().try_for_each(|file| line(f, "csv", file))?;
         self.saved.iter().try_for_each(|folder| line(f, "saved", folder))?;
         self.waveform.iter().try_for_each(|file| line(f, "waveform", file))?;
         let Some(replay) = &self.replay else { return Ok(()) };

@@ -13,11 +13,9 @@ macro_rules! choices {
 }
 
 choices! {
-    pub enum TopologyKind { Crossbar, KAryNTree }
+    pub enum TopologyKind { Crossbar, KAryNTree, Rlft }
 
     pub enum FlowControl { Credit }
-
-    pub enum Routing { DModK }
 
     pub enum Transport { Plain }
 

@@ -22,7 +22,8 @@ pub const TOP: Keys = Keys {
     ],
 };
 
-pub const TOPOLOGY: Keys = Keys { section: "topology", repeats: false, names: &["kind", "k", "n"] };
+pub const TOPOLOGY: Keys =
+    Keys { section: "topology", repeats: false, names: &["kind", "k", "n", "up_ports"] };
 
 pub const LINK: Keys = Keys {
     section: "link",
@@ -42,8 +43,14 @@ pub const SWITCH: Keys = Keys {
         "window",
         "max_overtakes",
         "cam_lines",
+        "buffer",
         "buffer_flits",
+        "reserve_flits",
         "routing",
+        "adaptive_threshold",
+        "adaptive_release",
+        "adaptive_stages",
+        "adaptive_stride",
     ],
 };
 
@@ -86,5 +93,12 @@ pub const TRAFFIC: Keys = Keys {
         "interpolation",
     ],
 };
+
+pub const RANGE: Keys =
+    Keys { section: "range", repeats: false, names: &["first", "last", "every", "except"] };
+
+/// The keys whose value may be a [`RANGE`], and those whose value may be a path.
+pub const NODE_KEYS: &[&str] = &["sources", "destinations", "nodes"];
+pub const PATH_KEYS: &[&str] = &["file", "sizes"];
 
 pub const ALL: Layout = &[&TOP, &TOPOLOGY, &LINK, &SWITCH, &NIC, &RECEIVER, &TRAFFIC];

@@ -1,13 +1,17 @@
 //! Scenario files: TOML in, a validated and fully defaulted [`Scenario`] out.
 
 mod choices;
+mod hardware;
 mod keys;
 mod network;
+mod nodes;
 mod overrides;
 mod receiver;
 mod shipped;
+mod switch;
 #[cfg(test)]
 mod tests;
+mod topology;
 mod traffic;
 
 use std::fs;
@@ -18,14 +22,17 @@ use serde::Serialize;
 
 use crate::input::document;
 use crate::input::section::Section;
+use crate::input::text::{alternatives, quoted};
 use crate::report::files::write;
 pub use choices::*;
-pub use network::{Link, Nic, Switch, Topology};
+pub use keys::{NODE_KEYS, PATH_KEYS};
+pub use network::{Link, Nic};
+pub use nodes::Nodes;
 pub use receiver::Receiver;
 pub use shipped::{SHELF, shipped};
-pub use traffic::{
-    DrawnSizes, FlowFile, Nodes, SizeSource, SizeUnit, Sizes, Supply, Synthetic, Traffic,
-};
+pub use switch::{Switch, Unpaired};
+pub use topology::Topology;
+pub use traffic::{DrawnSizes, FlowFile, SizeSource, SizeUnit, Sizes, Supply, Synthetic, Traffic};
 
 /// The latest cycle that a scenario can name; sums of a few stay exact in JSON.
 pub const MAX_CYCLE: u64 = 1_000_000_000_000_000;
@@ -100,6 +107,16 @@ impl Scenario {
             receiver,
             traffic,
             warnings,
+        })
+    }
+
+    /// The index of the class of that name; by default, the first.
+    pub fn class(&self, name: Option<&str>) -> Result<usize> {
+        let names = Vec::from_iter(self.traffic.iter().map(|class| &*class.name));
+        let name = name.unwrap_or(names[0]);
+        let index = names.iter().position(|known| *known == name);
+        index.with_context(|| {
+            format!("no class is {}; {}", quoted(name), alternatives(name, &names))
         })
     }
 

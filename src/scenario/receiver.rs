@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::MAX_CYCLE;
+use super::{MAX_CYCLE, Nodes};
 use crate::input::section::Section;
 
 #[derive(Clone, Debug, Serialize)]
@@ -33,9 +33,9 @@ impl Receiver {
     }
 
     fn read(section: &Section, network_nodes: usize) -> Result<Self> {
-        let nodes = section
-            .nodes("nodes", network_nodes)?
-            .ok_or_else(|| section.error("nodes", "missing; list the hosts, as in nodes = [0]"))?;
+        let nodes = Nodes::read(section, "nodes", network_nodes)?
+            .ok_or_else(|| section.error("nodes", "missing; list the hosts, as in nodes = [0]"))?
+            .to_vec(network_nodes);
         let stall = match section.integers("stall", "cycles", 0..=MAX_CYCLE)?.as_deref() {
             None => None,
             Some(&[from, until]) if from < until => Some([from, until]),

@@ -31,12 +31,14 @@ fn every_default_is_recorded() {
     let expected = json!({
         "name": "s", "description": "", "seed": 1, "warmup": 0, "cycles": 100, "drain": false,
         "watchdog": 2000,
-        "topology": {"kind": "k-ary-n-tree", "k": 4, "n": 3},
+        "topology": {"kind": "k-ary-n-tree", "k": 4, "n": 3, "up_ports": 4},
         "link": {"latency": 1, "flow_control": "credit", "flit_bytes": 64, "gbps": 100.0,
                  "payload_bits": 32},
         "switch": {"allocator": "islip", "iterations": 1, "arbiter": "round-robin", "queuing": "1q",
-                   "queues": 1, "window": 2, "max_overtakes": 4, "cam_lines": 4, "buffer_flits": 64,
-                   "routing": "d-mod-k"},
+                   "queues": 1, "window": 2, "max_overtakes": 4, "cam_lines": 4,
+                   "buffer": "partitioned", "buffer_flits": 64, "reserve_flits": 64,
+                   "routing": "d-mod-k", "adaptive_threshold": 1.0, "adaptive_release": 1.0,
+                   "adaptive_stages": [0, 1], "adaptive_stride": 1},
         "nic": {"transport": "plain", "packet_flits": 4, "source_order": "per-destination",
                 "flow_entries": 16, "entries_per_destination": 2},
         "receiver": [],
@@ -53,13 +55,19 @@ fn defaults_scale_to_fit() {
         ("switch.queuing=dbbm", 4, 64),
         ("switch.queuing=dbbm switch.queues=3", 3, 66),
         ("switch.queuing=dbbm nic.packet_flits=16", 4, 128),
+        ("switch.queuing=voq-switch", 8, 64),
+        ("switch.queuing=voq-net", 64, 512),
         ("link.latency=100", 1, 206),
     ] {
         let Scenario { switch, warnings, .. } = with(overrides);
-        assert_eq!((switch.queues, switch.buffer_flits), (queues, buffer_flits), "{overrides}");
+        assert_eq!(
+            (switch.queues, switch.storage.buffer_flits),
+            (queues, buffer_flits),
+            "{overrides}"
+        );
         assert_eq!(warnings, [""; 0]);
     }
-    assert_eq!(with("link.latency=10000 switch.queuing=dbbm").switch.buffer_flits, 65_536);
+    assert_eq!(with("link.latency=10000 switch.queuing=dbbm").switch.storage.buffer_flits, 65_536);
     assert_eq!(with("link.latency=1000").watchdog, 24_000);
     assert_eq!(with("receiver.nodes=3 receiver.stall=10,5010").watchdog, 7000);
     assert_eq!(with("receiver.nodes=3 receiver.rate=0").watchdog, 2000);
@@ -74,6 +82,25 @@ fn wasted_and_short_buffers_are_pointed_out() {
     assert_eq!(warnings.len(), 2);
     assert!(warnings[0].ends_with("4 queues get 4 flits each, which leaves 2 unused"));
     assert!(warnings[1].contains("shorter than the credit loop of 8"));
+}
+
+#[test]
+fn a_key_that_can_have_no_effect_is_pointed_out() {
+    for (overrides, warning) in [
+        ("switch.queues=2", "1q has no choice"),
+        ("switch.queuing=obqa switch.queues=16", "than there are ports"),
+        ("switch.routing=adaptive switch.adaptive_threshold=0", "ever leaves its port"),
+        ("switch.routing=adaptive switch.adaptive_stride=4", "ever leaves its port"),
+    ] {
+        assert!(with(overrides).warnings.concat().contains(warning), "{overrides}");
+    }
+}
+
+#[test]
+fn a_range_of_nodes_steps_and_leaves_out() {
+    let nodes = |range: &str| with(&format!("receiver.nodes={range}")).receiver.remove(0).nodes;
+    assert_eq!(nodes("{first=3,every=20}"), [3, 23, 43, 63]);
+    assert_eq!(nodes("{last=6,except={every=2,except=[4]}}"), [1, 3, 4, 5]);
 }
 
 #[test]
@@ -107,7 +134,7 @@ fn spelling_is_forgiven_where_the_meaning_is_plain() {
     let text = "Cycles = 1e6\r\n[Switch]\r\nallocator = 'iSLIP'\r\nbuffer-flits = 32\r\n[traffic]";
     let Scenario { cycles, switch, traffic, .. } = parse(text, "traffic.load=1").unwrap();
     assert_eq!((cycles, traffic.len()), (Some(1_000_000), 1));
-    assert_eq!((switch.allocator, switch.buffer_flits), (AllocatorKind::Islip, 32));
+    assert_eq!((switch.allocator, switch.storage.buffer_flits), (AllocatorKind::Islip, 32));
 }
 
 #[test]
@@ -134,17 +161,28 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
         ("swich.queues=1", "did you mean \"switch\"?"),
         ("seed=-1", "--set seed=-1: seed: expected a whole number"),
         ("cycles=1.5", "found 1.5"),
-        ("topology.kind=rlft", "accepted: crossbar, k-ary-n-tree"),
+        ("topology.kind=torus", "accepted: crossbar, k-ary-n-tree, rlft"),
+        ("topology.up_ports=5", "from 1 to 4"),
         ("switch.queuing=recn", "accepted: 1q, dbbm, exchange"),
         ("switch.allocator=wavefrnt", "did you mean \"wavefront\"?"),
         ("topology.kind=crossbar topology.n=2", "a crossbar has one stage"),
-        ("topology.k=33 topology.n=2", "k is at most 32"),
-        ("topology.k=5 topology.n=7", "needs 21 address bits"),
-        ("topology.k=8 topology.n=6", "has 262144 nodes"),
+        ("topology.k=33 topology.n=2", "switches of 66 ports"),
+        ("topology.k=5 topology.n=7", "need 21 address bits"),
+        ("topology.k=8 topology.n=6", "of 262144 nodes is past the limit"),
         ("topology.k=16 topology.n=4 switch.buffer_flits=512", "the limit is 134217728"),
         ("switch.allocator=wavefront switch.iterations=2", "only the islip allocator iterates"),
         ("switch.arbiter=matrix", "needs the separable allocator"),
-        ("switch.queues=2", "need queuing = \"dbbm\""),
+        ("switch.queuing=obqa switch.routing=random", "which random routing leaves open"),
+        ("switch.queuing=voq-switch switch.routing=adaptive", "use d-mod-k, s-mod-k or hash"),
+        ("switch.queuing=voq-net topology.k=18", "needs 5832 queues a port"),
+        ("switch.queuing=exchange switch.buffer=shared", "nothing is shared"),
+        ("switch.queuing=dbbm switch.reserve_flits=8", "set buffer = \"shared\""),
+        ("switch.queuing=dbbm switch.buffer=shared switch.reserve_flits=3", "from 4 to 16"),
+        ("switch.adaptive_threshold=0.5 switch.adaptive_release=0.25", "from 0.5 to 1"),
+        ("switch.adaptive_stages=2", "stages from 0 to 1"),
+        ("traffic.sources={evry=2}", "did you mean \"every\"?"),
+        ("traffic.sources={first=9,last=8}", "from 9 to 63"),
+        ("traffic.sources={except='all'}", "no node is left"),
         ("switch.queuing=dbbm switch.buffer_flits=15", "give at least 16"),
         ("nic.entries_per_destination=17", "more than flow_entries"),
         ("link.gbps=nan", "found NaN"),
@@ -169,7 +207,7 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
 
 #[test]
 fn shipped_scenarios_load_by_name() {
-    assert_eq!(shipped().count(), 8);
+    assert_eq!(shipped().count(), 10);
     for (name, description) in shipped() {
         let scenario = Scenario::load(Path::new(name), &[]).unwrap();
         assert!(SHELF.find(Path::new(name)).is_some() && !description.is_empty());

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::MAX_CYCLE;
 use super::choices::{
     BuiltinSizes, DistributionFormat, Interpolation, ListFormat, NamedSizeUnit, Pattern, TimeUnit,
 };
+use super::{MAX_CYCLE, Nodes};
 use crate::input::document::{Origin, Value};
 use crate::input::section::{Choice, Section};
 use crate::input::text::{alternatives, quoted};
@@ -48,13 +48,6 @@ pub struct Synthetic {
     pub include_self: bool,
     #[serde(flatten)]
     pub sizes: Sizes,
-}
-
-#[derive(Clone, Debug)]
-pub enum Nodes {
-    All,
-    /// Distinct and ascending.
-    Listed(Vec<u32>),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -204,33 +197,6 @@ impl Synthetic {
             include_self: section.flag("include_self")?.unwrap_or(false),
             sizes: Sizes::read(section, packet_flits)?,
         })
-    }
-}
-
-impl Nodes {
-    const ALL: &str = "all";
-
-    fn read(section: &Section, key: &str, network_nodes: usize) -> Result<Option<Self>> {
-        match section.get(key).map(|entry| &entry.value) {
-            Some(Value::Text(word)) if word.eq_ignore_ascii_case(Self::ALL) => Ok(Some(Self::All)),
-            _ => Ok(section.nodes(key, network_nodes)?.map(Self::Listed)),
-        }
-    }
-
-    pub fn to_vec(&self, network_nodes: usize) -> Vec<u32> {
-        match self {
-            Self::All => (0..network_nodes as u32).collect(),
-            Self::Listed(nodes) => nodes.clone(),
-        }
-    }
-}
-
-impl Serialize for Nodes {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::All => Self::ALL.serialize(serializer),
-            Self::Listed(nodes) => nodes.serialize(serializer),
-        }
     }
 }
 

@@ -102,9 +102,12 @@ fn partner(class: &Synthetic, topology: &Topology, source: usize) -> usize {
             None => 2 * source,
             Some(in_upper_half) => 2 * in_upper_half + 1,
         },
-        Pattern::Tornado => (0..topology.n as u32)
-            .map(|digit| k.pow(digit))
-            .map(|weight| (source / weight + k.div_ceil(2) - 1) % k * weight)
+        Pattern::Tornado => (0..topology.n)
+            .map(|digit| {
+                let radix = if digit + 1 == topology.n { topology.top_radix() } else { k };
+                let weight = k.pow(digit as u32);
+                (source / weight + radix.div_ceil(2) - 1) % radix * weight
+            })
             .sum(),
         Pattern::Shift => {
             (source as i64 + class.shift.unwrap_or_default()).rem_euclid(nodes as i64) as usize

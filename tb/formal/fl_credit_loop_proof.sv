@@ -1,13 +1,14 @@
 // Credits are conserved round a whole loop: a sender, a link, and the input buffer at its far end.
 //
-// The sender is wired as in the NIC and the crossbar: a flit counter, a credit counter a lane and
-// an output register. It starts any packet that room_o allows, and the buffer is drained at will.
-// Nothing is assumed of what reaches the buffer, so its input rules are proven here.
+// The sender is wired as in the NIC and the crossbar: a flit counter, fl_credits and an output
+// register. It starts any packet that room_o allows, and the buffer is drained at will. Nothing is
+// assumed of what reaches the buffer, so its input rules are proven here.
 module fl_credit_loop_proof #(
-  parameter  int Exchange    = 0,  // 1 for the exchange buffer, 0 for the lane buffer
+  parameter  int Exchange    = 0,  // 1 for the exchange buffer, 0 for one with lanes
   parameter  int Ports       = 3,
   parameter  int Lanes       = 1,
   parameter  int LaneFlits   = 3,
+  parameter  int PoolFlits   = 0,  // above 0, the buffer is shared
   parameter  int PacketFlits = 2,
   parameter  int Latency     = 2,
   localparam int PortWidth   = fl_pkg::index_width(Ports),
@@ -29,8 +30,11 @@ module fl_credit_loop_proof #(
     $fatal(1, "PacketFlits must be at most 16, and the exchange buffer has one lane");
   end
 
+  localparam int Buffer = PoolFlits > 0 ? fl_pkg::Shared : fl_pkg::Partitioned;
+  localparam int MostFlits = LaneFlits + PoolFlits;
+
   typedef logic [LaneWidth-1:0] lane_t;
-  typedef logic [fl_pkg::count_width(LaneFlits + 1)-1:0] stored_t;
+  typedef logic [fl_pkg::count_width(MostFlits + 1)-1:0] stored_t;
   typedef struct packed {
     logic valid, head;
     lane_t lane;
@@ -90,12 +94,14 @@ module fl_credit_loop_proof #(
   logic [Lanes-1:0] unused_start;
   logic unused_far_hold, unused_valid, unused_head, unused_data;
   fl_pkg::body_t unused_header;
+  lane_t unused_onward;
 
   fl_input_buffer #(
     .Queuing     (Exchange != 0 ? fl_pkg::Exchange : fl_pkg::Dbbm),
     .Ports       (Ports),
     .Lanes       (Lanes),
-    .LaneFlits   (LaneFlits),
+    .Buffer      (Buffer),
+    .Depth       (Lanes * LaneFlits + PoolFlits),
     .MaxOvertakes(1),
     .HeaderWidth (4),
     .DataWidth   (1)
@@ -106,8 +112,10 @@ module fl_credit_loop_proof #(
     .in_head_i     (arriving.head),
     .in_lane_i     (arriving.lane),
     .in_port_i     (port_i),
+    .in_onward_i   (arriving.lane),
     .in_header_i   (arriving.body),
     .in_data_i     (payload),
+    .detour_i      ('0),
     .want_o        (unused_want),
     .req_o         (req),
     .start_o       (unused_start),
@@ -115,9 +123,31 @@ module fl_credit_loop_proof #(
     .out_valid_o   (unused_valid),
     .out_head_o    (unused_head),
     .out_lane_o    (freed_lane),
+    .out_onward_o  (unused_onward),
     .out_header_o  (unused_header),
     .out_data_o    (unused_data),
     .credit_valid_o(freed)
+  );
+
+  logic [Lanes-1:0] unused_scarce;
+  logic [Lanes-1:0][fl_pkg::count_width(MostFlits)-1:0] used;
+
+  fl_credits #(
+    .Lanes       (Lanes),
+    .Buffer      (Buffer),
+    .ReserveFlits(LaneFlits),
+    .PoolFlits   (PoolFlits),
+    .PacketFlits (PacketFlits)
+  ) u_credits (
+    .clk_i,
+    .rst_i      (rst),
+    .take_i     (sending),
+    .take_lane_i(lane_q),
+    .give_i     (returned),
+    .give_lane_i(returned_lane),
+    .room_o     (room),
+    .scarce_o   (unused_scarce),
+    .used_o     (used)
   );
 
   logic has_nothing_to_send;
@@ -125,15 +155,10 @@ module fl_credit_loop_proof #(
 
   for (genvar l = 0; l < Lanes; l++) begin : g_lane
     logic take, give, stores, frees;
-    logic [fl_pkg::count_width(LaneFlits)-1:0] credits;
     assign take   = sending && lane_q == lane_t'(l);
     assign give   = returned && returned_lane == lane_t'(l);
     assign stores = arriving.valid && arriving.lane == lane_t'(l);
     assign frees  = freed && freed_lane == lane_t'(l);
-
-    fl_credit_counter #(.Capacity(LaneFlits), .Need(PacketFlits)) u_credits (
-      .clk_i, .rst_i(rst), .take_i(take), .give_i(give), .room_o(room[l]), .count_o(credits)
-    );
 
     // What the link must still hold, by its latency alone: one bit a cycle, the youngest lowest.
     logic [Latency-1:0] flits_out_q, credits_back_q;
@@ -148,12 +173,11 @@ module fl_credit_loop_proof #(
     always_ff @(posedge clk_i) begin
       if (!rst) begin
         credits_are_conserved_A:
-        assert (int'(credits) + $countones({flits_out_q, credits_back_q}) + int'(stored_q)
-                == LaneFlits);
-        no_overflow_A: assert (!stores || int'(stored_q) < LaneFlits);
+        assert (int'(used[l]) == $countones({flits_out_q, credits_back_q}) + int'(stored_q));
+        no_overflow_A: assert (!stores || int'(stored_q) < MostFlits);
         idle_buffer_keeps_no_credit_A: assert (!has_nothing_to_send || stored_q == '0);
-        buffer_fills_C: cover (int'(stored_q) == LaneFlits);
-        last_credit_returns_C: cover (give && int'(credits) == LaneFlits - 1);
+        buffer_fills_C: cover (int'(stored_q) == MostFlits);
+        last_credit_returns_C: cover (give && int'(used[l]) == 1);
       end
     end
   end

@@ -64,11 +64,15 @@ lockstep! {
     fifo_other_depths: "fifo", ["Depth=6", "Depth=300"];
     credit_counter_sizes: "credit_counter", sized("Capacity={n}");
     credit_counter_needs: "credit_counter", ["Need=1", "Need=16", "Capacity=4 Need=3"];
+    credits_sizes: "credits", [
+        "Lanes=1 ReserveFlits=1 PoolFlits=1", "Lanes=3 PoolFlits=0", "Lanes=5 Buffer=partitioned",
+    ];
     link_sizes: "link", sized("Latency={n} Lanes={n}");
     link_widths: "link", ["Latency=4 HeaderWidth=61 DataWidth=64", "Latency=70 DataWidth=1"];
     generator: "generator", [""];
     lane_buffer_sizes: "lane_buffer", sized("Depth={n}");
     lane_buffer_lanes: "lane_buffer", sized("Lanes={n} Ports={n}");
+    shared_buffer_sizes: "shared_buffer", sized("Depth={n} Lanes={n} Ports=3");
     exchange_buffer_sizes: "exchange_buffer", sized("Depth={n}");
     exchange_buffer_windows: "exchange_buffer", [
         "Window=1", "Window=3", "Window=3 Depth=2", "Window=5 Ports=5 MaxOvertakes=1", "Ports=1",
@@ -77,15 +81,15 @@ lockstep! {
     reservation_engine_sizes: "reservation_engine", sized("Entries={n}");
     switch_sizes: "switch", sized("Ports={n} BufferFlits=12");
     switch_variants: "switch", [
-        "Ports=4 Queuing=dbbm Queues=3 Classes=2 BufferFlits=32 Iterations=2",
+        "Ports=4 Queuing=obqa Queues=3 Classes=2 BufferFlits=32 Iterations=2 Routing=hash",
         "Ports=3 Stages=1 Queuing=exchange Window=3 BufferFlits=20 PacketFlits=16 Allocator=wavefront",
-        "Ports=5 Queuing=dbbm Queues=2 BufferFlits=8 Allocator=separable Arbiter=matrix DataWidth=64",
+        "Ports=5 Routing=adaptive Queuing=dbbm Queues=2 BufferFlits=8 Allocator=separable Arbiter=matrix DataWidth=64",
         "Ports=2 BufferFlits=1 DataWidth=1 UserWidth=1",
     ];
     nic_sizes: "nic", sized("Entries={n} Radix={n} BufferFlits={n}");
     nic_variants: "nic", [
         "SourceOrder=fifo Entries=3 PacketFlits=16 SizeWidth=5",
-        "Radix=3 Queues=5 Classes=2 DataWidth=64",
+        "Radix=3 Queuing=dbbm Queues=5 Classes=2 DataWidth=64",
     ];
 }
 

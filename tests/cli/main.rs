@@ -13,4 +13,5 @@ mod prove;
 mod regress;
 mod rtl;
 mod support;
+mod sweep;
 mod vectors;

@@ -50,10 +50,10 @@ fn fl_fat_tree_is_wired_as_the_model_is() {
          traffic = [{ load = 0.7, flow_flits = 6, include_self = true }]",
     );
     for settings in [
-        "topology.k=2 topology.n=3",
-        "topology.k=3 topology.n=2 link.latency=3 switch.queuing=dbbm switch.queues=2 switch.iterations=2",
+        "topology.k=2 topology.n=3 topology.up_ports=1",
+        "topology.k=3 topology.n=2 topology.up_ports=2 link.latency=3 switch.queuing=vftree switch.queues=2 switch.routing=random",
         "topology.kind=crossbar topology.k=3 switch.queuing=exchange switch.allocator=wavefront link.payload_bits=7",
-        "topology.k=2 topology.n=2 switch.allocator=separable switch.arbiter=matrix nic.source_order=fifo",
+        "topology.kind=rlft topology.k=2 topology.n=2 switch.allocator=separable switch.arbiter=matrix nic.source_order=fifo",
         "topology.k=1 topology.n=2",
     ] {
         let scenario = format!("s.toml --set {}", settings.replace(' ', " --set "));

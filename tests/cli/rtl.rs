@@ -11,7 +11,9 @@ fn number(value: &Value) -> String {
     let choices = [
         &["round-robin", "matrix"][..],
         &["separable", "islip", "wavefront"],
-        &["1q", "dbbm", "exchange"],
+        &["1q", "dbbm", "exchange", "voq-switch", "voq-net", "obqa", "vftree", "flow2sl"],
+        &["partitioned", "shared"],
+        &["d-mod-k", "s-mod-k", "hash", "random", "adaptive"],
         &["per-destination", "fifo"],
     ];
     let position = choices.iter().find_map(|names| names.iter().position(|name| value == name));
@@ -62,7 +64,9 @@ fn every_block_synthesizes_without_a_latch() {
 #[test]
 fn every_generate_branch_synthesizes_inside_a_fat_tree() {
     for parameters in [
-        serde_json::json!({"Queuing": "dbbm", "Iterations": 2, "Latency": 3}),
+        serde_json::json!({"Queuing": "obqa", "Queues": 2, "Buffer": "shared", "Routing": "hash", "Iterations": 2, "Latency": 3, "Stages": 2}),
+        serde_json::json!({"Queuing": "vftree", "Queues": 2, "Routing": "adaptive", "Stages": 2, "TopRadix": 4}),
+        serde_json::json!({"Queuing": "flow2sl", "Queues": 3, "Routing": "random", "Stages": 2}),
         serde_json::json!({"Queuing": "dbbm", "Allocator": "separable", "Arbiter": "matrix", "Stages": 1}),
         serde_json::json!({"Queuing": "exchange", "Allocator": "wavefront", "SourceOrder": "fifo", "Radix": 3, "Stages": 1}),
     ] {
@@ -79,7 +83,8 @@ fn every_flip_flop_and_ram_is_a_compared_register() {
         "allocator -G Kind=wavefront -G N=3 --cycles 200".into(),
         "allocator -G Kind=separable -G Arbiter=matrix -G N=5 --cycles 200".into(),
         format!(
-            "uniform {small} --set switch.queuing=dbbm --set nic.source_order=fifo --set link.latency=3 --fabric"
+            "uniform {small} --set switch.queuing=dbbm --set switch.queues=2 --set switch.buffer=shared \
+             --set switch.routing=adaptive --set nic.source_order=fifo --set link.latency=3 --fabric"
         ),
     ] {
         let result = Workspace::new().json(&format!("cosim {targets} --audit"), 0);
@@ -108,12 +113,16 @@ fn both_twins_refuse_an_illegal_parameter_set_and_say_why() {
         ("credit_counter", "Capacity=3 Need=4", "Need must be 1 to"),
         ("link", "Latency=0", "Latency must be"),
         ("exchange_buffer", "Window=9", "Window must be 1 to 8"),
-        ("switch", "BufferFlits=3 PacketFlits=4", "BufferFlits"),
+        ("switch", "BufferFlits=3 PacketFlits=4", "Flits"),
         ("switch", "Queues=2", "Queues"),
         ("switch", "Queuing=2 Classes=2", "Classes must be 1"),
         ("switch", "UpPorts=5", "UpPorts must be"),
         ("nic", "Entries=65", "Entries "),
-        ("nic", "Queues=32 PacketFlits=4", "BufferFlits"),
+        ("nic", "Queuing=1 Queues=32 PacketFlits=4", "Flits"),
+        ("switch", "Queuing=5 Routing=3", "Routing"),
+        ("switch", "TopRadix=9", "TopRadix must be"),
+        ("switch", "Queuing=1 ReserveFlits=8", "ReserveFlits"),
+        ("credits", "ReserveFlits=2 PacketFlits=3", "PacketFlits must be"),
         ("recn_cam", "Lines=0", "Lines "),
         ("reservation_engine", "Entries=65", "Entries "),
     ] {

@@ -22,7 +22,8 @@ pub const CLOCK: &str = "clk_i";
 pub const RESET: &str = "rst_i";
 
 /// Inputs that the textbook form of a block lacks. They are held low for a design without them.
-const OPTIONAL_INPUTS: [(&str, &str); 1] = [("allocator", "rest_i")];
+const OPTIONAL_INPUTS: [(&str, &str); 3] =
+    [("allocator", "rest_i"), ("switch", "salt_i"), ("nic", "salt_i")];
 
 /// Up to 64 bits that lie side by side in both the design and the golden signal.
 #[derive(Clone, Copy)]

@@ -22,9 +22,9 @@ use crate::fabric::host_side::{HostActions, HostSide};
 use crate::fabric::links::Links;
 use crate::fabric::topology::Topology;
 use crate::hw::Twin;
-use crate::hw::flit::Addressing;
 use crate::hw::nic::nic::{HostPins, Nic, NicInputs};
 use crate::hw::parameters::Parameters;
+use crate::hw::switch::route::Straps;
 use crate::hw::switch::switch::{Switch, SwitchInputs};
 use crate::scenario::Scenario;
 
@@ -35,8 +35,7 @@ pub fn designs(scenario: &Scenario) -> Result<[(Top, Declaration); 2]> {
         Ok((Top { module: T::MODULE, parameters: parameters.declared() }, Declaration::of(&twin)))
     }
 
-    let (k, parameters) = (scenario.topology.k, FatTree::parameters(scenario));
-    let ports = k + Topology::up_ports(Addressing::new(k, scenario.topology.n)?);
+    let (ports, parameters) = (scenario.topology.ports(), scenario.parameters());
     Ok([design::<Switch>(parameters.clone().with("Ports", ports))?, design::<Nic>(parameters)?])
 }
 
@@ -84,8 +83,8 @@ impl<I> Bank<I> {
 pub struct Parts {
     pub switches: Bank<SwitchInputs>,
     pub nics: Bank<NicInputs>,
-    /// The stage and the home of each switch, and the address of each NIC.
-    switch_straps: Vec<(u32, u32)>,
+    switch_straps: Vec<Straps>,
+    /// Of each NIC.
     addresses: Vec<u32>,
     pub topology: Rc<Topology>,
     scrambler: Scrambler,
@@ -108,7 +107,7 @@ impl Parts {
         let mut parts = Self {
             switches: Bank::new(harness, switch, purpose, &model.switches[0], switches)?,
             nics: Bank::new(harness, nic, purpose, &model.nics[0], nics)?,
-            switch_straps: (0..topology.switches).map(|w| topology.straps(w)).collect(),
+            switch_straps: model.switches.iter().map(|it| it.router.route.straps).collect(),
             addresses: model.nics.iter().map(|nic| nic.sender.address).collect(),
             topology,
             scrambler: Scrambler::new(scenario.seed),
@@ -119,14 +118,14 @@ impl Parts {
 
     /// Sets the straps and lowers every valid.
     pub fn quieten(&mut self) {
-        for (Part { inputs, .. }, &(stage, home)) in
+        for (Part { inputs, .. }, &straps) in
             self.switches.parts.iter_mut().zip(&self.switch_straps)
         {
-            (inputs.stage, inputs.home) = (stage.into(), home.into());
+            inputs.strap(straps);
             quieten_links(&mut inputs.links);
         }
         for (Part { inputs, .. }, &address) in self.nics.parts.iter_mut().zip(&self.addresses) {
-            inputs.address = address.into();
+            (inputs.address, inputs.salt) = (address.into(), self.switch_straps[0].salt.into());
             quieten_links(&mut inputs.link);
             quieten_hosts(&mut inputs.host);
         }

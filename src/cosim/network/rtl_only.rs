@@ -20,7 +20,7 @@ use crate::fabric::links::Links;
 use crate::fabric::testbench::{Outcome, Testbench};
 use crate::fabric::topology::End;
 use crate::hw::Twin;
-use crate::hw::flit::{Flit, Header};
+use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::set::members;
 use crate::report::progress::Progress;
@@ -105,12 +105,12 @@ impl LinkTaps {
         let ([valid, head, lane, header, data], [credit_valid, credit_lane]) =
             (self.flit, self.credit);
         for port in members(read(valid, 0)).filter(|&port| peers[port].is_linked()) {
-            let (header, lane) = (Header(read(header, port)), read(lane, port) as u8);
+            let (header, lane) = (Header(read(header, port)), read(lane, port) as Lane);
             let flit = Flit { header, data: read(data, port), lane, head: read(head, port) != 0 };
             links.flits.send(peers[port], flit);
         }
         for port in members(read(credit_valid, 0)).filter(|&port| peers[port].is_linked()) {
-            links.credits.send(peers[port], read(credit_lane, port) as u8);
+            links.credits.send(peers[port], read(credit_lane, port) as Lane);
         }
         Ok(())
     }

@@ -13,20 +13,20 @@ use crate::cosim::frame::Frame;
 use crate::cosim::harness::Harness;
 use crate::cosim::instance::Instance;
 use crate::cosim::monitor::Monitor;
-use crate::fabric::fat_tree::FatTree;
+use crate::fabric::fat_tree::{FatTree, TreeInputs};
 use crate::fabric::host_side::{HostActions, HostSide};
 use crate::hw::Twin;
 use crate::hw::nic::nic::HostPins;
 use crate::scenario::Scenario;
 
 pub fn design(scenario: &Scenario) -> Result<(Top, Declaration)> {
-    let (twin, top) = elaborate::<FatTree>(FatTree::parameters(scenario))?;
+    let (twin, top) = elaborate::<FatTree>(scenario.parameters())?;
     Ok((top, Declaration::of(&twin)))
 }
 
 pub struct Whole {
     instance: Instance,
-    pins: HostPins,
+    pins: TreeInputs,
     frame: Frame,
     scrambler: Scrambler,
 }
@@ -65,8 +65,9 @@ impl Shadow for Whole {
         hosts: Option<&HostActions>,
     ) -> Result<(), Box<Finding>> {
         model.pins(&mut self.pins, &mut self.scrambler);
-        quieten_hosts(&mut self.pins);
-        hosts.inspect(|hosts| self.pins.apply(model.fetches(), hosts));
+        quieten_hosts(&mut self.pins.hosts);
+        self.pins.salt = model.salt().into();
+        hosts.inspect(|hosts| self.pins.hosts.apply(model.fetches(), hosts));
         self.frame.reset = hosts.is_none();
         self.frame.pack(model, &mut self.pins);
         self.frame.unpack(model, &mut self.pins);

@@ -2,10 +2,11 @@
 
 use super::sender::{FIRST_FREE_KNOB, SAME_DESTINATION, SAME_LANE, SEND, Sender, shape_length};
 use super::{Dice, Knob, Stimulus};
-use crate::hw::flit::{Flit, Header};
-use crate::hw::pkg::MAX_PACKET_FLITS;
-use crate::hw::set::bit;
-use crate::hw::switch::input_buffer::{BufferBlock, BufferInputs, BufferShape, InputBuffer};
+use crate::hw::flit::{Flit, Header, Lane};
+use crate::hw::pkg::{MAX_PACKET_FLITS, index_width};
+use crate::hw::set::{bit, low_bits};
+use crate::hw::switch::buffer_block::{BufferBlock, BufferInputs};
+use crate::hw::switch::input_buffer::{BufferShape, InputBuffer};
 
 const ROOM: Knob = Knob(FIRST_FREE_KNOB);
 const BLOCK_ONE_PORT: Knob = Knob(FIRST_FREE_KNOB + 1);
@@ -25,11 +26,16 @@ impl<B: InputBuffer> Stimulus<BufferBlock<B>> for Packets {
         if inputs.valid {
             inputs.header = shape_length(dice, inputs.header, MAX_PACKET_FLITS);
             inputs.lane = dice.biased(SAME_LANE, lanes) as u64;
-            inputs.port = dice.biased(SAME_DESTINATION, ports) as u64;
+            inputs.route &= !low_bits(index_width(ports));
+            inputs.route |= dice.biased(SAME_DESTINATION, ports) as u64;
         }
         // A port that stays blocked while the others flow is what makes packets overtake.
         let blocked = bit(dice.biased(BLOCK_ONE_PORT, ports + 1) % 64);
-        inputs.room.fill_with(|| dice.set(ROOM, ports));
+        inputs.ways.fill_with(|| if B::HAS_LANES { 0 } else { dice.set(ROOM, ports) });
+        for head in twin.buffer.heads() {
+            let port = usize::from(head.request.port) % ports;
+            inputs.ways[usize::from(head.lane)] = u64::from(dice.chance(ROOM)) << port;
+        }
         inputs.free = dice.set(FREE, ports) & !blocked;
         let requested = dice.member(twin.request(inputs));
         inputs.gnt = requested.filter(|_| dice.chance(GRANT)).map_or(0, bit);
@@ -37,17 +43,21 @@ impl<B: InputBuffer> Stimulus<BufferBlock<B>> for Packets {
     }
 
     fn constrain(&mut self, twin: &BufferBlock<B>, inputs: &mut BufferInputs) {
-        let BufferShape { ports, lanes, lane_flits, .. } = twin.shape;
-        let (header, lane) = (Header(inputs.header), inputs.lane as u8);
+        let BufferShape { ports, lanes, .. } = twin.shape;
+        let (header, lane) = (Header(inputs.header), inputs.lane as Lane);
         let offer = Flit { header, data: inputs.data, lane, head: inputs.head };
-        let room = |lane| lane_flits - twin.buffer.flits(lane);
+        let room = |lane| twin.room(lane);
         let flit = self.sender.constrain(inputs.valid, offer, lanes, MAX_PACKET_FLITS, room);
         inputs.valid = flit.is_some();
         if let Some(Flit { header, lane, head, .. }) = flit {
             (inputs.header, inputs.lane, inputs.head) = (header.0, lane.into(), head);
-            if head {
-                inputs.port %= ports as u64;
+            if head && !B::HAS_LANES {
+                inputs.route %= ports as u64;
             }
+        }
+        for (lane, way) in (0..).zip(&mut inputs.ways).filter(|_| B::HAS_LANES) {
+            let waits = twin.buffer.heads().iter().any(|head| head.lane == lane);
+            *way &= way.wrapping_neg() * u64::from(waits);
         }
         let granted = inputs.gnt & twin.request(inputs);
         inputs.gnt = granted & granted.wrapping_neg();

@@ -1,8 +1,10 @@
 //! Stimulus for the small blocks.
 
+use super::sender::first_lane;
 use super::{Dice, Knob, Stimulus};
 use crate::hw::common::arbiter::{ArbiterBlock, ArbiterInputs, Arbitrate};
 use crate::hw::common::credit_counter::{CreditCounter, CreditInputs};
+use crate::hw::common::credits::{Credits, CreditsInputs};
 use crate::hw::common::fifo::{FifoBlock, FifoInputs};
 use crate::hw::common::generator::{Generator, GeneratorInputs};
 use crate::hw::common::link::LinkBlock;
@@ -40,6 +42,27 @@ impl Stimulus<CreditCounter> for TakeGive {
     fn constrain(&mut self, twin: &CreditCounter, inputs: &mut CreditInputs) {
         inputs.take &= twin.count() > 0;
         inputs.give &= twin.is_owed();
+    }
+}
+
+#[derive(Default)]
+pub struct LaneCredits;
+
+impl Stimulus<Credits> for LaneCredits {
+    fn shape(&self, dice: &mut Dice, twin: &Credits, inputs: &mut CreditsInputs) {
+        const SAME_LANE: Knob = Knob(2);
+        (inputs.take, inputs.give) = dice.traffic(FORWARD, BACKWARD, twin.allotment.flits());
+        inputs.take_lane = dice.biased(SAME_LANE, twin.allotment.lanes) as u64;
+    }
+
+    fn constrain(&mut self, twin: &Credits, inputs: &mut CreditsInputs) {
+        let lanes = twin.allotment.lanes;
+        let mend = |valid: &mut bool, lane: &mut u64, fits: &dyn Fn(usize) -> bool| {
+            let found = first_lane(*lane, lanes, fits).filter(|_| *valid);
+            (*valid, *lane) = (found.is_some(), found.map_or(*lane, u64::from));
+        };
+        mend(&mut inputs.take, &mut inputs.take_lane, &|lane| twin.free(0, lane) > 0);
+        mend(&mut inputs.give, &mut inputs.give_lane, &|lane| twin.used(lane)[0] > 0);
     }
 }
 

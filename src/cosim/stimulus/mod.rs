@@ -9,7 +9,7 @@ mod dice;
 pub mod nic;
 pub mod recn_cam;
 pub mod reservation_engine;
-mod sender;
+pub mod sender;
 pub mod switch;
 
 pub use dice::{Dice, Knob, ResetSchedule, Resets};

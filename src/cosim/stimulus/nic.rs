@@ -12,7 +12,8 @@ const ANY_SIZE: Knob = Knob(FIRST_FREE_KNOB + 3);
 
 #[derive(Default)]
 pub struct HostAndLink {
-    address: Option<u64>,
+    /// The address and the salt.
+    straps: Option<(u64, u64)>,
     far_end: FarEnds,
 }
 
@@ -32,7 +33,7 @@ impl Stimulus<Nic> for HostAndLink {
             if dice.reset_will_come && dice.chance(ANY_SIZE) && dice.below(8) == 0 {
                 host.post_flits[0] >>= dice.below(twin.size_width as usize);
             } else {
-                let flits = 1 + dice.biased(SAME_SIZE, 3 * protocol.packet_flits as usize);
+                let flits = 1 + dice.biased(SAME_SIZE, 3 * protocol.packet_flits() as usize);
                 host.post_flits[0] = flits as u64 & low_bits(twin.size_width);
             }
         }
@@ -41,7 +42,8 @@ impl Stimulus<Nic> for HostAndLink {
     fn constrain(&mut self, twin: &Nic, inputs: &mut NicInputs) {
         let (protocol, host) = (&twin.protocol, &mut inputs.host);
         let legal = |address: u64| u64::from(legal_address(protocol.addressing, address as u32));
-        inputs.address = *self.address.get_or_insert_with(|| legal(inputs.address));
+        (inputs.address, inputs.salt) =
+            *self.straps.get_or_insert_with(|| (legal(inputs.address), inputs.salt));
         if host.post_valid[0] != 0 {
             host.post_destination[0] = legal(host.post_destination[0]);
             host.post_class[0] %= protocol.classes as u64;
@@ -50,8 +52,8 @@ impl Stimulus<Nic> for HostAndLink {
         self.far_end.constrain(
             protocol,
             &mut inputs.link,
-            |_, _| protocol.lanes() * protocol.lane_flits - twin.receiver.flits(),
-            |_, lane| twin.sender.credits[lane].is_owed(),
+            |_, _| twin.receiver.room(),
+            |_, lane| twin.sender.credits.used(lane)[0] > 0,
         );
     }
 }

@@ -3,7 +3,9 @@
 use arbitrary_int::u4;
 
 use super::{Dice, Knob};
-use crate::hw::flit::{Addressing, BODY_WIDTH, Flit, Header, LinkInputs, Protocol};
+use crate::hw::addressing::Addressing;
+use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane, LinkInputs};
+use crate::hw::protocol::Protocol;
 use crate::hw::set::{assign, contains, low_bits, members};
 
 pub const SEND: Knob = Knob(0);
@@ -17,7 +19,7 @@ pub const FIRST_FREE_KNOB: usize = 5;
 #[derive(Clone, Copy, Default)]
 pub struct Sender {
     flits_left: u32,
-    lane: u8,
+    lane: Lane,
 }
 
 impl Sender {
@@ -38,7 +40,7 @@ impl Sender {
         let lane = usize::from(offer.lane) % lanes;
         let flits = offer.header.flits().min(packet_flits).min(room(lane) as u32);
         (valid && flits > 0).then(|| {
-            *self = Self { flits_left: flits - 1, lane: lane as u8 };
+            *self = Self { flits_left: flits - 1, lane: lane as Lane };
             Flit { head: true, lane: self.lane, header: with_flits(offer.header, flits), ..offer }
         })
     }
@@ -61,8 +63,14 @@ fn with_destination(addressing: Addressing, header: u64, destination: u32) -> u6
 
 /// `address` with every digit brought into range.
 pub fn legal_address(addressing: Addressing, address: u32) -> u32 {
-    let digit = |stage| addressing.digit(address, stage) % addressing.radix;
+    let digit = |stage| addressing.digit(address, stage) % addressing.radix_at(stage);
     (0..addressing.stages).map(|stage| digit(stage) << (stage * addressing.digit_width)).sum()
+}
+
+/// The first lane from `wanted` on that `fits`.
+pub fn first_lane(wanted: u64, lanes: usize, fits: impl Fn(usize) -> bool) -> Option<Lane> {
+    let mut from_wanted = (0..lanes).map(|step| (wanted as usize + step) % lanes);
+    from_wanted.find(|&lane| fits(lane)).map(|lane| lane as Lane)
 }
 
 /// The senders and receivers on all links of a switch or a NIC.
@@ -81,7 +89,7 @@ impl FarEnds {
         let count = links.data.len();
         (links.valid, links.credit_valid) = (dice.set(SEND, count), dice.set(CREDIT, count));
         for link in members(links.valid) {
-            let header = shape_length(dice, links.header[link], protocol.packet_flits);
+            let header = shape_length(dice, links.header[link], protocol.packet_flits());
             links.header[link] = with_destination(protocol.addressing, header, destination(dice));
             links.lane[link] = dice.biased(SAME_LANE, protocol.lanes()) as u64;
         }
@@ -100,19 +108,19 @@ impl FarEnds {
         for (link, sender) in self.senders.iter_mut().enumerate() {
             let (valid, offer) = (contains(links.valid, link), links.flit(link));
             let flit = sender
-                .constrain(valid, offer, lanes, protocol.packet_flits, |lane| room(link, lane));
+                .constrain(valid, offer, lanes, protocol.packet_flits(), |lane| room(link, lane));
             assign(&mut links.valid, link, false);
             if let Some(mut flit) = flit {
                 let destination = legal_address(addressing, addressing.destination(flit.header));
-                flit.header.0 = with_destination(addressing, flit.header.0, destination);
+                let source = legal_address(addressing, addressing.source(flit.header));
+                let (user, body) = (addressing.user(flit.header), flit.header.body());
+                flit.header = addressing.header(user, source, destination, body);
                 links.put_flit(link, flit);
             }
         }
         for link in members(links.credit_valid) {
-            let wanted = links.credit_lane[link] as usize;
-            let mut from_wanted = (wanted..wanted + lanes).map(|lane| lane % lanes);
-            match from_wanted.find(|&lane| is_owed(link, lane)) {
-                Some(lane) => links.put_credit(link, lane as u8),
+            match first_lane(links.credit_lane[link], lanes, |lane| is_owed(link, lane)) {
+                Some(lane) => links.put_credit(link, lane),
                 None => assign(&mut links.credit_valid, link, false),
             }
         }

@@ -4,6 +4,7 @@ use super::sender::{FarEnds, SAME_DESTINATION, legal_address};
 use super::{Dice, Knob, Stimulus};
 use crate::hw::set::bit;
 use crate::hw::switch::allocator::{AllocatorBlock, AllocatorInputs};
+use crate::hw::switch::route::Straps;
 use crate::hw::switch::switch::{Switch, SwitchInputs};
 
 #[derive(Default)]
@@ -32,35 +33,35 @@ impl Stimulus<AllocatorBlock> for RequestMatrix {
 
 #[derive(Default)]
 pub struct Neighbours {
-    /// The stage and the home, which the first cycle after a reset decides.
-    straps: Option<(u64, u64)>,
+    /// The first cycle after a reset decides them.
+    straps: Option<Straps>,
     far_ends: FarEnds,
 }
 
 impl Stimulus<Switch> for Neighbours {
     fn shape(&self, dice: &mut Dice, twin: &Switch, inputs: &mut SwitchInputs) {
         let addressing = twin.protocol.addressing;
-        let home = self.straps.map_or(0, |(_, home)| home as u32);
+        let home = self.straps.map_or(0, |straps| straps.home);
         FarEnds::shape(dice, &twin.protocol, &mut inputs.links, |dice| {
             // Nearly all random destinations would go up, so each keeps some upper digits of home.
             let node = dice.biased(SAME_DESTINATION, addressing.nodes() as usize);
             let own_digits = dice.biased(SAME_DESTINATION, addressing.stages as usize) as u32 + 1;
-            let kept = u32::MAX << (own_digits * addressing.digit_width);
+            let has_kept = own_digits < addressing.stages;
+            let kept = if has_kept { u32::MAX << (own_digits * addressing.digit_width) } else { 0 };
             home & kept | addressing.address(node as u32) & !kept
         });
     }
 
     fn constrain(&mut self, twin: &Switch, inputs: &mut SwitchInputs) {
         let (protocol, addressing) = (&twin.protocol, twin.protocol.addressing);
-        (inputs.stage, inputs.home) = *self.straps.get_or_insert_with(|| {
-            let home = legal_address(addressing, inputs.home as u32);
-            (inputs.stage % u64::from(addressing.stages), home.into())
-        });
+        let Straps { stage, home, salt } = inputs.straps();
+        let (stage, home) = (stage % addressing.stages, legal_address(addressing, home));
+        inputs.strap(*self.straps.get_or_insert(Straps { stage, home, salt }));
         self.far_ends.constrain(
             protocol,
             &mut inputs.links,
-            |input, lane| protocol.lane_flits - twin.flits(input, lane),
-            |output, lane| twin.crossbar.credits(output, lane).is_owed(),
+            |input, lane| protocol.allotment.free(lane, |lane| twin.flits(input, lane)),
+            |output, lane| twin.outputs.crossbar.credits.used(lane)[output] > 0,
         );
     }
 }

@@ -27,7 +27,7 @@ const LOCKS: &str = ".locks";
 const MAX_MANIFEST_MEBIBYTES: u64 = 256;
 
 /// What a command may write beside the manifest. A new run removes those of the last.
-const REPORTS: [&str; 9] = [
+const REPORTS: [&str; 11] = [
     MERGED,
     "slurm",
     "result.json",
@@ -37,6 +37,8 @@ const REPORTS: [&str; 9] = [
     "toggle.info",
     "holes.txt",
     "survivors.diff",
+    "plots",
+    "tables",
 ];
 
 /// What to do with results that are in the folder already.

@@ -22,32 +22,38 @@ pub struct Identity {
     pub plan: String,
     pub rtl: String,
     pub model: String,
-    /// Releases differ in their coverage points and random initial values.
-    pub verilator: String,
+    /// Releases differ in their coverage points and random initial values. A study uses none.
+    pub verilator: Option<String>,
 }
 
 impl Identity {
     /// Fails if a tool is missing, so that a whole batch does not.
     pub fn new(plan: String, sources: &Sources) -> Result<Self> {
-        let (model, verilator) = Default::default();
-        Self { plan, rtl: sources.hash.clone(), model, verilator }.on_this_machine()
+        Self { verilator: Some(String::new()), ..Self::of_model(plan, sources) }.on_this_machine()
+    }
+
+    /// For runs of the model alone, which need no tool.
+    pub fn of_model(plan: String, sources: &Sources) -> Self {
+        Self { plan, rtl: sources.hash.clone(), model: model(), verilator: None }
     }
 
     pub fn on_this_machine(&self) -> Result<Self> {
-        tools::COMPILER.find()?;
-        let verilator = tools::VERILATOR.find()?.version.split(' ').take(2).join(" ");
-        let mut hasher = blake3::Hasher::new();
-        MODEL.iter().for_each(|dir| hash(dir, &mut hasher));
-        Ok(Self { model: short(hasher.finalize()), verilator, ..self.clone() })
+        let verilator = self.verilator.as_ref().map(|_| {
+            tools::COMPILER.find()?;
+            anyhow::Ok(tools::VERILATOR.find()?.version.split(' ').take(2).join(" "))
+        });
+        Ok(Self { model: model(), verilator: verilator.transpose()?, ..self.clone() })
     }
 
     /// How `self` differs from `usual`, as in "a run of other RTL".
     pub fn difference(&self, usual: &Self) -> Option<String> {
+        let [own_tool, usual_tool] =
+            [self, usual].map(|it| it.verilator.clone().unwrap_or("none".into()));
         let parts = [
             ("other RTL", &self.rtl, &usual.rtl),
             ("another model", &self.model, &usual.model),
             ("another plan or selection of jobs", &self.plan, &usual.plan),
-            ("another Verilator", &self.verilator, &usual.verilator),
+            ("another Verilator", &own_tool, &usual_tool),
         ];
         let differing = parts.iter().filter(|(_, own, usual)| own != usual);
         let text = differing.map(|(what, own, usual)| format!("{what} ({own}, not {usual})"));
@@ -65,10 +71,14 @@ pub struct Stamp {
 impl Stamp {
     pub fn new(identity: &Identity, rtl_origin: &str) -> Self {
         let Identity { rtl, model, verilator, .. } = identity.clone();
+        let verilator = verilator.map(|version| ("verilator", version));
         let flitlock = env!("CARGO_PKG_VERSION").into();
         Self {
             rtl: RtlOrigin { origin: rtl_origin.into(), hash: rtl },
-            tools: [("flitlock", flitlock), ("model", model), ("verilator", verilator)].into(),
+            tools: [("flitlock", flitlock), ("model", model)]
+                .into_iter()
+                .chain(verilator)
+                .collect(),
         }
     }
 }
@@ -76,8 +86,19 @@ impl Stamp {
 impl fmt::Display for Stamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { rtl: RtlOrigin { origin, hash }, tools } = self;
-        writeln!(f, "  rtl        {origin}, hash {hash}, {}", tools["verilator"])
+        match tools.get("verilator") {
+            Some(verilator) => writeln!(f, "  rtl        {origin}, hash {hash}, {verilator}"),
+            None => {
+                writeln!(f, "  model      flitlock {}, hash {}", tools["flitlock"], tools["model"])
+            }
+        }
     }
+}
+
+fn model() -> String {
+    let mut hasher = blake3::Hasher::new();
+    MODEL.iter().for_each(|dir| hash(dir, &mut hasher));
+    short(hasher.finalize())
 }
 
 fn hash(dir: &Dir<'_>, hasher: &mut blake3::Hasher) {

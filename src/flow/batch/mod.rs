@@ -25,6 +25,10 @@ pub use slurm::Slurm;
 use crate::cosim::sources::{EMBEDDED_ORIGIN, Sources};
 use crate::report::result::Fault;
 
+/// In seconds.
+pub const DEFAULT_TIME_LIMIT: u64 = 600;
+pub const MAX_TIME_LIMIT: u64 = 30 * 24 * 3600;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     pub name: String,

@@ -7,23 +7,18 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::grid::{self, MAX_JOBS, Settings};
 use crate::cosim::block::BlockSetup;
 use crate::cosim::catalogue::{self, BLOCKS};
 use crate::cosim::network::Assembly;
 use crate::cosim::stimulus::Resets;
-use crate::flow::batch::digest;
+use crate::flow::batch::{DEFAULT_TIME_LIMIT, MAX_TIME_LIMIT, digest};
 use crate::flow::check;
+use crate::flow::grid::{self, MAX_JOBS, Seeds, Settings};
 use crate::hw::parameters::Parameters;
-use crate::input::document::Value;
 use crate::input::section::Section;
-use crate::input::shelf::Shelf;
 use crate::input::text::{alternatives, quoted};
 use crate::scenario::{self, MAX_CYCLE, Scenario};
 use crate::workload::Workload;
-
-const DEFAULT_TIME_LIMIT: u64 = 600;
-const MAX_TIME_LIMIT: u64 = 30 * 24 * 3600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -146,7 +141,7 @@ impl<'a> Group<'a> {
             kind,
             targets,
             grid: grid::read(section, key)?,
-            seeds: Seeds::read(section, defaults.first_seed)?,
+            seeds: Seeds::read(section, defaults.first_seed, 1)?,
             tags: section.texts("tags")?,
             cycles,
             options: options.into_iter().flatten().collect(),
@@ -159,7 +154,7 @@ impl<'a> Group<'a> {
 
     /// One for each seed.
     fn jobs(&self, target: &str, settings: &Settings) -> Result<Vec<PlannedJob>> {
-        let pairs = Vec::from_iter(settings.iter().map(|(name, value)| format!("{name}={value}")));
+        let pairs = grid::pairs(settings);
         let noun: &str = self.kind.into();
         let Target { located, content, seed } =
             self.examine(target, settings, &pairs).map_err(|error| {
@@ -214,7 +209,7 @@ impl<'a> Group<'a> {
                 Ok(Target { located: block.name.into(), content, seed: 1 })
             }
             JobKind::Scenario => {
-                let located = self.locate(target, &scenario::SHELF);
+                let located = scenario::SHELF.locate(target, self.section.origin);
                 let cycles = self.cycles.map(|cycles| format!("cycles={cycles}"));
                 let scenario = Scenario::load(&located, &[pairs, cycles.as_slice()].concat())?;
                 self.assembly.admit(&scenario)?;
@@ -222,17 +217,10 @@ impl<'a> Group<'a> {
                 Ok(Target { located, content: digest(&scenario.contents()?), seed: scenario.seed })
             }
             JobKind::Check => {
-                let located = self.locate(target, &check::SHELF);
+                let located = check::SHELF.locate(target, self.section.origin);
                 Ok(Target { content: check::fingerprint(&located, settings)?, located, seed: 1 })
             }
         }
-    }
-
-    /// A file beside the plan, in a form that no command takes for a name; or else a shipped name.
-    fn locate(&self, target: &str, shelf: &Shelf) -> PathBuf {
-        let path = self.section.origin.resolve(target);
-        let is_shipped = shelf.texts().any(|(name, _)| name == target);
-        if is_shipped && !path.is_file() { target.into() } else { Path::new(".").join(path) }
     }
 }
 
@@ -242,33 +230,4 @@ struct Target {
     /// A digest of all that it reads.
     content: String,
     seed: u64,
-}
-
-enum Seeds {
-    Counted { first: Option<u64>, count: u64 },
-    Listed(Vec<u64>),
-}
-
-impl Seeds {
-    fn read(section: &Section, first: Option<u64>) -> Result<Self> {
-        if let Some(Value::List(items)) = section.get("seeds").map(|entry| &entry.value) {
-            section.require(!items.is_empty(), "seeds", "the list is empty")?;
-            return Ok(Self::Listed(
-                section.integers("seeds", "seeds", 0..=u64::MAX)?.unwrap_or_default(),
-            ));
-        }
-        Ok(Self::Counted {
-            first,
-            count: section.integer("seeds", 1..=MAX_JOBS as u64)?.unwrap_or(1),
-        })
-    }
-
-    fn starting_at(&self, own: u64) -> Vec<u64> {
-        match self {
-            &Self::Counted { first, count } => {
-                (0..count).map(|it| first.unwrap_or(own).wrapping_add(it)).collect()
-            }
-            Self::Listed(seeds) => seeds.clone(),
-        }
-    }
 }

@@ -1,6 +1,5 @@
 //! Plan files: jobs over grids of parameters and seeds, and what a sign-off asks of them.
 
-mod grid;
 mod jobs;
 mod keys;
 pub mod signoff;
@@ -122,11 +121,5 @@ fn sections<'a>(files: &[Section<'a>], keys: &'static Keys) -> Result<Vec<Sectio
 
 /// Each shipped plan's name and description.
 pub fn shipped() -> impl Iterator<Item = (&'static str, String)> {
-    SHELF.texts().map(|(name, text)| {
-        let describe = || {
-            let root = document::parse(text, Path::new(name))?;
-            anyhow::Ok(Section::top(&root, keys::PLAN)?.required_text("description")?.to_owned())
-        };
-        (name, describe().expect("the tests load every shipped plan"))
-    })
+    SHELF.descriptions(keys::PLAN)
 }

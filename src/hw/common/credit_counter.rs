@@ -17,8 +17,9 @@ pub struct CreditCounter {
 }
 
 impl CreditCounter {
-    pub fn full(capacity: usize, need: u32) -> Self {
-        Self { count: capacity as u32, capacity: capacity as u32, need }
+    #[inline(always)]
+    pub fn holding(count: u32, capacity: u32, need: u32) -> Self {
+        Self { count, capacity, need }
     }
 
     #[inline(always)]
@@ -36,12 +37,6 @@ impl CreditCounter {
     #[inline(always)]
     pub fn has_room(&self) -> bool {
         self.count >= self.need
-    }
-
-    /// Whether two of the longest packets would not fit.
-    #[inline(always)]
-    pub fn is_scarce(&self) -> bool {
-        self.count < 2 * self.need
     }
 
     pub fn is_owed(&self) -> bool {
@@ -72,7 +67,7 @@ impl Twin for CreditCounter {
             parameters.number("Capacity", 16, 1..=MAX_BUFFER_FLITS, "Flits of the queue")?;
         let meaning = "Flits of the longest packet; at most Capacity";
         let need = parameters.number("Need", capacity.min(4), 1..=capacity, meaning)?;
-        Ok(Self::full(capacity, need as u32))
+        Ok(Self::holding(capacity as u32, capacity as u32, need as u32))
     }
 
     fn pins(&self, inputs: &mut CreditInputs, pins: &mut impl Pins) {

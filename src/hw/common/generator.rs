@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::hw::Twin;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
+use crate::hw::pkg::xorshift;
 use crate::hw::probe::Probe;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,10 +21,7 @@ impl Generator {
     }
 
     fn value(self, seed: u32) -> u32 {
-        let mut word = self.state ^ (seed << 1 | 1);
-        word ^= word << 13;
-        word ^= word >> 17;
-        word ^ word << 5
+        xorshift(self.state ^ (seed << 1 | 1))
     }
 }
 

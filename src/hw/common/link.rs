@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 use anyhow::Result;
 
 use crate::hw::Twin;
-use crate::hw::flit::{Flit, FlitFormat, LinkInputs};
+use crate::hw::flit::{Flit, FlitFormat, Lane, LinkInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::MAX_SET;
+use crate::hw::pkg::MAX_LANES;
 use crate::hw::probe::{Probe, scope};
 
 pub const MAX_LATENCY: usize = 10_000;
@@ -73,7 +73,7 @@ pub fn link_registers(
     format: FlitFormat,
     stages: usize,
     flits: impl Iterator<Item = (usize, Flit)> + Clone,
-    credits: impl Iterator<Item = (usize, u8)> + Clone,
+    credits: impl Iterator<Item = (usize, Lane)> + Clone,
 ) {
     fn held<V>(
         stages: usize,
@@ -106,7 +106,7 @@ pub struct LinkBlock {
     format: FlitFormat,
     stages: usize,
     flits: DelayLine<Flit>,
-    credits: DelayLine<u8>,
+    credits: DelayLine<Lane>,
 }
 
 impl Twin for LinkBlock {
@@ -116,7 +116,7 @@ impl Twin for LinkBlock {
     fn new(parameters: &mut Parameters) -> Result<Self> {
         let meaning = "Cycles, the sender's output register included";
         let stages = parameters.number("Latency", 2, 1..=MAX_LATENCY, meaning)? - 1;
-        let lanes = parameters.number("Lanes", 1, 1..=MAX_SET, "Queues at the far end")?;
+        let lanes = parameters.number("Lanes", 1, 1..=MAX_LANES, "Queues at the far end")?;
         let format = FlitFormat::read(parameters, lanes)?;
         Ok(Self { format, stages, flits: DelayLine::new(stages), credits: DelayLine::new(stages) })
     }

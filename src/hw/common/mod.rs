@@ -2,9 +2,11 @@
 
 pub mod arbiter;
 pub mod credit_counter;
+pub mod credits;
 pub mod fifo;
 pub mod flit_counter;
 pub mod generator;
+pub mod index_arbiter;
 pub mod link;
 pub mod matrix_arbiter;
 pub mod rr_arbiter;

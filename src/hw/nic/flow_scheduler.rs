@@ -1,14 +1,17 @@
 //! Twin of `fl_flow_scheduler`: the entry for a new flow, and the entry that sends next.
 
+use super::flow_table::FlowTable;
 use crate::hw::common::arbiter::Arbitrate;
+use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::common::rr_arbiter::RrArbiter;
+use crate::hw::flit::Lane;
 use crate::hw::pkg::{SourceOrder, index_width};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{bit, low_bits};
+use crate::hw::set::{contains, low_bits};
 
 #[derive(Clone, Debug)]
 enum Order {
-    RoundRobin { lanes: RrArbiter, entries: Box<[RrArbiter]> },
+    RoundRobin { lanes: IndexArbiter, entries: Box<[RrArbiter]> },
     Ring { oldest: usize, free: usize },
 }
 
@@ -26,7 +29,7 @@ impl FlowScheduler {
     pub fn new(entries: usize, lanes: usize, order: SourceOrder) -> Self {
         let order = match order {
             SourceOrder::PerDestination => Order::RoundRobin {
-                lanes: RrArbiter::new(lanes),
+                lanes: IndexArbiter::new(lanes),
                 entries: vec![RrArbiter::new(entries); lanes].into(),
             },
             SourceOrder::Fifo => Order::Ring { oldest: 0, free: 0 },
@@ -49,20 +52,16 @@ impl FlowScheduler {
         }
     }
 
-    /// `valid` has the entries of each lane.
     #[inline(always)]
-    pub fn pick(&mut self, valid: &[u64], full_lanes: u64) -> Option<usize> {
-        let lanes_with = |entries: u64| {
-            let has = |(lane, valid): (usize, &u64)| u64::from(valid & entries != 0) << lane;
-            valid.iter().enumerate().map(has).sum::<u64>() & !full_lanes
-        };
+    pub fn pick(&mut self, table: &FlowTable, has_room: impl Fn(Lane) -> bool) -> Option<usize> {
         match &mut self.order {
             Order::RoundRobin { lanes, entries } => {
-                let asking = lanes_with(u64::MAX);
-                let lane = (asking != 0).then(|| lanes.grant(asking))?;
-                Some(entries[lane].grant(valid[lane]))
+                lanes.last = lanes.pick(table.lanes().filter(|&lane| has_room(lane)))?;
+                Some(entries[usize::from(lanes.last)].grant(table.entries_of(lanes.last)))
             }
-            Order::Ring { oldest, .. } => (lanes_with(bit(*oldest)) != 0).then_some(*oldest),
+            &mut Order::Ring { oldest, .. } => {
+                (contains(table.valid, oldest) && has_room(table.lane(oldest))).then_some(oldest)
+            }
         }
     }
 
@@ -80,7 +79,7 @@ impl FlowScheduler {
     pub fn registers(&self, probe: &mut impl Probe) {
         match self.order {
             Order::RoundRobin { ref lanes, ref entries } => scope!(probe, "g_round_robin", {
-                scope!(probe, "u_lanes", lanes.registers(probe));
+                scope!(probe, "u_lanes", lanes.registers(probe, entries.len()));
                 for (l, turn) in entries.iter().enumerate() {
                     scope!(probe, "g_lane[{l}].u_entries", turn.registers(probe));
                 }

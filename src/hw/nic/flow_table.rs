@@ -2,14 +2,15 @@
 
 use arbitrary_int::u4;
 
-use crate::hw::flit::Protocol;
+use crate::hw::flit::Lane;
 use crate::hw::probe::Probe;
+use crate::hw::protocol::Protocol;
 use crate::hw::set::{assign, bit, members};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flow {
     pub destination: u32,
-    pub lane: u8,
+    pub lane: Lane,
     /// Flits not yet taken.
     pub left: u32,
 }
@@ -17,7 +18,7 @@ pub struct Flow {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Packet {
     pub destination: u32,
-    pub lane: u8,
+    pub lane: Lane,
     pub body: u4,
     pub ends_flow: bool,
 }
@@ -45,10 +46,26 @@ impl FlowTable {
         self.by_lane[usize::from(flow.lane)] |= bit(entry);
     }
 
-    /// The valid entries of each lane.
     #[inline(always)]
-    pub fn by_lane(&self) -> &[u64] {
-        &self.by_lane
+    pub fn lane(&self, entry: usize) -> Lane {
+        self.flows[entry].lane
+    }
+
+    /// The valid entries of a lane.
+    #[inline(always)]
+    pub fn entries_of(&self, lane: Lane) -> u64 {
+        self.by_lane[usize::from(lane)]
+    }
+
+    /// Each lane that has a valid entry, once.
+    #[inline(always)]
+    pub fn lanes(&self) -> impl Iterator<Item = Lane> {
+        let mut left = self.valid;
+        std::iter::from_fn(move || {
+            let lane = self.lane(members(left).next()?);
+            left &= !self.entries_of(lane);
+            Some(lane)
+        })
     }
 
     #[inline(always)]

@@ -5,11 +5,14 @@ use anyhow::Result;
 use super::nic_receiver::NicReceiver;
 use super::nic_sender::{NicSender, Payload, Post};
 use crate::hw::Twin;
-use crate::hw::flit::{Addressing, BODY_WIDTH, LinkInputs, Protocol};
+use crate::hw::addressing::Addressing;
+use crate::hw::common::credits::Allotment;
+use crate::hw::flit::{BODY_WIDTH, LinkInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{MAX_SET, SourceOrder, index_width};
+use crate::hw::pkg::{MAX_SET, Queuing, SALT_WIDTH, SourceOrder, index_width};
 use crate::hw::probe::{Probe, scope};
+use crate::hw::protocol::Protocol;
 
 #[derive(Clone, Debug)]
 pub struct Nic {
@@ -98,6 +101,7 @@ impl Nic {
 #[derive(Clone, Debug, Default)]
 pub struct NicInputs {
     pub address: u64,
+    pub salt: u64,
     pub host: HostPins,
     pub link: LinkInputs,
 }
@@ -107,16 +111,18 @@ impl Twin for Nic {
     type Inputs = NicInputs;
 
     fn new(parameters: &mut Parameters) -> Result<Self> {
-        let radix = parameters.number("Radix", 4, 1..=MAX_SET, "Down ports of a switch")?;
-        let addressing = Addressing::new(radix, Addressing::read_stages(parameters)?)?;
-        let protocol = Protocol::read(parameters, addressing, 1)?;
+        let addressing = Addressing::read(parameters, 4)?;
+        let protocol = Protocol::read(parameters, addressing)?;
+        // With a queue for each destination, only this node's arrives here.
+        let is_one = protocol.queuing == Queuing::VoqNet;
+        let lanes = if is_one { protocol.classes } else { protocol.lanes() };
         let entries =
             parameters.number("Entries", 16, 1..=MAX_SET, "Flows in the sender's table")?;
         let meaning = "Which flow sends next: all in turn, or the oldest";
         let order = parameters.choice("SourceOrder", SourceOrder::PerDestination, meaning)?;
         Ok(Self {
             sender: NicSender::new(&protocol, entries, order),
-            receiver: NicReceiver::new(protocol.lanes() * protocol.lane_flits),
+            receiver: NicReceiver::new(Allotment { lanes, ..protocol.allotment }.flits()),
             protocol,
             size_width: parameters.width("SizeWidth", 32, 5..=32, "Bits of a flow's size")?,
         })
@@ -125,6 +131,7 @@ impl Twin for Nic {
     #[inline(always)]
     fn pins(&self, inputs: &mut NicInputs, pins: &mut impl Pins) {
         pins.word("address_i", self.protocol.addressing.width(), &mut inputs.address);
+        pins.word("salt_i", SALT_WIDTH, &mut inputs.salt);
         inputs.host.pins(pins, self, 1);
         inputs.link.pins(pins, self.protocol.format, 1);
     }
@@ -140,7 +147,7 @@ impl Twin for Nic {
         let Self { sender, receiver, protocol, .. } = self;
         let post = inputs.host.post(0, sender);
 
-        sender.address = inputs.address as u32;
+        (sender.address, sender.salt) = (inputs.address as u32, inputs.salt as u16);
         sender.rest();
         if sender.fetch().is_some() {
             sender.send(protocol, inputs.host.payload(0));

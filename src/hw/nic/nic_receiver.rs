@@ -3,13 +3,13 @@
 //! A clock edge is `rest` or `deliver`, then `receive`.
 
 use crate::hw::common::fifo::Fifo;
-use crate::hw::flit::{Flit, FlitFormat, Header};
+use crate::hw::flit::{Flit, FlitFormat, Header, Lane};
 use crate::hw::probe::{Probe, scope};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Word {
     data: u64,
-    lane: u8,
+    lane: Lane,
     head: bool,
 }
 
@@ -18,12 +18,16 @@ pub struct NicReceiver {
     flits: Fifo<Word>,
     headers: Fifo<Header>,
     /// The lane of the credit on the link.
-    credit: Option<u8>,
+    credit: Option<Lane>,
 }
 
 impl NicReceiver {
     pub fn new(depth: usize) -> Self {
         Self { flits: Fifo::new(depth), headers: Fifo::new(depth), credit: None }
+    }
+
+    pub fn room(&self) -> usize {
+        self.flits.depth() - self.flits.len()
     }
 
     #[inline(always)]
@@ -45,7 +49,7 @@ impl NicReceiver {
 
     /// The host takes the offer; returns the lane of its credit.
     #[inline(always)]
-    pub fn deliver(&mut self) -> u8 {
+    pub fn deliver(&mut self) -> Lane {
         let Word { lane, head, .. } = *self.flits.pop();
         if head {
             self.headers.pop();

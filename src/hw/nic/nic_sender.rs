@@ -8,13 +8,12 @@ use arbitrary_int::u4;
 use super::flow_scheduler::FlowScheduler;
 use super::flow_table::{Flow, FlowTable, Packet};
 use super::queue_map::queue;
-use crate::hw::Twin;
-use crate::hw::common::credit_counter::CreditCounter;
+use crate::hw::common::credits::Credits;
 use crate::hw::common::flit_counter::FlitCounter;
-use crate::hw::flit::{BODY_WIDTH, Flit, Protocol};
+use crate::hw::flit::{BODY_WIDTH, Flit, Lane};
 use crate::hw::pkg::{SourceOrder, index_width};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::assign;
+use crate::hw::protocol::Protocol;
 
 /// A flow that the host hands over.
 #[derive(Clone, Copy, Debug)]
@@ -44,30 +43,28 @@ pub struct Payload {
 #[derive(Clone, Debug)]
 pub struct NicSender {
     pub address: u32,
+    pub salt: u16,
     table: FlowTable,
     scheduler: FlowScheduler,
     fetcher: FlitCounter,
     fetch_entry: u8,
     fetch_packet: Packet,
-    pub credits: Box<[CreditCounter]>,
-    /// The lanes without credit for a packet.
-    full_lanes: u64,
+    pub credits: Credits,
     valid: bool,
     flit: Flit,
 }
 
 impl NicSender {
     pub fn new(protocol: &Protocol, entries: usize, order: SourceOrder) -> Self {
-        let credits = CreditCounter::full(protocol.lane_flits, protocol.packet_flits);
         Self {
             address: 0,
+            salt: 0,
             table: FlowTable::new(entries, protocol.lanes()),
             scheduler: FlowScheduler::new(entries, protocol.lanes(), order),
             fetcher: FlitCounter::default(),
             fetch_entry: 0,
             fetch_packet: Packet::default(),
-            credits: vec![credits; protocol.lanes()].into(),
-            full_lanes: 0,
+            credits: Credits::new(1, protocol.allotment),
             valid: false,
             flit: Flit::default(),
         }
@@ -107,18 +104,19 @@ impl NicSender {
         let header = protocol.addressing.header(payload.user, self.address, destination, body);
         let flit = Flit { header, data: payload.data, lane, head: self.fetcher.advance() };
         (self.valid, self.flit) = (true, flit);
-        self.count(lane, CreditCounter::take);
+        self.credits.take(0, lane);
         flit
     }
 
     /// Starts the next packet, unless one is under way.
     #[inline(always)]
     pub fn schedule(&mut self, protocol: &Protocol) {
+        let has_room = |lane| self.credits.room(lane).for_one != 0;
         if !self.fetcher.is_valid()
-            && let Some(entry) = self.scheduler.pick(self.table.by_lane(), self.full_lanes)
+            && let Some(entry) = self.scheduler.pick(&self.table, has_room)
         {
             self.fetch_entry = entry as u8;
-            self.fetch_packet = self.table.take(entry, protocol.packet_flits);
+            self.fetch_packet = self.table.take(entry, protocol.packet_flits());
             self.scheduler.picked(self.fetch_packet.ends_flow);
             self.fetcher.start(self.fetch_packet.body);
         }
@@ -127,21 +125,15 @@ impl NicSender {
     #[inline(always)]
     pub fn post(&mut self, protocol: &Protocol, post: Post) {
         let Post { entry, class, destination, flits } = post;
-        let lane = usize::from(class) * protocol.queues + queue(protocol, destination);
-        self.table.post(entry.into(), Flow { destination, lane: lane as u8, left: flits });
+        let queue = queue(protocol, self.salt, self.address, destination);
+        let lane = usize::from(class) * protocol.queues + queue;
+        self.table.post(entry.into(), Flow { destination, lane: lane as Lane, left: flits });
         self.scheduler.posted();
     }
 
     #[inline(always)]
-    pub fn credit(&mut self, lane: u8) {
-        self.count(lane, CreditCounter::give);
-    }
-
-    #[inline(always)]
-    fn count(&mut self, lane: u8, change: impl FnOnce(&mut CreditCounter)) {
-        let credits = &mut self.credits[usize::from(lane)];
-        change(credits);
-        assign(&mut self.full_lanes, lane.into(), !credits.has_room());
+    pub fn credit(&mut self, lane: Lane) {
+        self.credits.give(0, lane);
     }
 
     #[inline(always)]
@@ -167,8 +159,6 @@ impl NicSender {
         scope!(probe, "u_table", self.table.registers(probe, protocol, size_width));
         scope!(probe, "u_scheduler", self.scheduler.registers(probe));
         scope!(probe, "u_fetcher", self.fetcher.registers(probe));
-        for (l, credits) in self.credits.iter().enumerate() {
-            scope!(probe, "g_lane[{l}].u_credits", credits.registers(probe));
-        }
+        scope!(probe, "u_credits", self.credits.link_registers(probe, 0));
     }
 }

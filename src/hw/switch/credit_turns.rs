@@ -1,87 +1,85 @@
 //! Twin of `fl_credit_turns`: a lane's last room for a packet goes to the inputs in turn.
 
-use super::crossbar::Crossbar;
-use super::input_buffer::InputBuffer;
-use crate::hw::common::arbiter::Arbitrate;
-use crate::hw::common::rr_arbiter::RrArbiter;
+use crate::hw::common::index_arbiter::IndexArbiter;
+use crate::hw::common::rr_pick::RrPointer;
+use crate::hw::flit::Lane;
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{bit, collect, members};
+
+const NOBODY: u16 = u16::MAX;
+
+#[derive(Clone, Copy, Debug)]
+struct Turn {
+    arbiter: IndexArbiter,
+    /// The rank of this cycle's holder.
+    holder: u16,
+}
 
 /// Empty in a switch with one lane, whose allocator is fair already.
 #[derive(Clone, Debug)]
 pub struct CreditTurns {
-    /// By output, then by lane.
-    turns: Box<[RrArbiter]>,
-    lanes: usize,
-    /// For each input, the lanes whose packet must wait for another input in this cycle.
-    barred: Box<[u64]>,
-}
-
-/// Those of `inputs` whose next packet in `lane` wants `output`.
-#[inline(always)]
-fn wanting(buffers: &[impl InputBuffer], inputs: u64, output: usize, lane: usize) -> u64 {
-    let wants = |input: usize| u64::from(buffers[input].wanted_port(lane) == Some(output)) << input;
-    members(inputs).map(wants).sum()
+    /// By lane, then by output.
+    turns: Box<[Turn]>,
+    ports: usize,
+    /// Those that have a holder.
+    claimed: Vec<u32>,
 }
 
 impl CreditTurns {
     pub fn new(ports: usize, lanes: usize) -> Self {
-        let (lanes, inputs) = if lanes > 1 { (lanes, ports) } else { (0, 0) };
-        let turns = vec![RrArbiter::new(ports); ports * lanes].into();
-        Self { turns, lanes, barred: vec![0; inputs].into() }
-    }
-
-    /// Decides who waits in this cycle. `waiting` are the inputs with a packet.
-    #[inline(always)]
-    pub fn decide(&mut self, buffers: &[impl InputBuffer], waiting: u64, crossbar: &Crossbar) {
-        if self.lanes == 0 {
-            return;
-        }
-        self.barred.fill(0);
-        for lane in 0..self.lanes {
-            for output in members(crossbar.ready(0).credited(lane) & crossbar.scarce[lane]) {
-                let wanting = wanting(buffers, waiting, output, lane);
-                if wanting != 0 {
-                    let holder = self.turns[output * self.lanes + lane].pick(wanting);
-                    members(wanting & !bit(holder))
-                        .for_each(|input| self.barred[input] |= bit(lane));
-                }
-            }
-        }
+        let turn = Turn { arbiter: IndexArbiter::new(ports), holder: NOBODY };
+        let turns = vec![turn; if lanes > 1 { ports * lanes } else { 0 }].into();
+        Self { turns, ports, claimed: Vec::new() }
     }
 
     #[inline(always)]
-    pub fn barred_lanes(&self, input: usize) -> u64 {
-        self.barred.get(input).copied().unwrap_or(0)
+    pub fn are_taken(&self) -> bool {
+        !self.turns.is_empty()
     }
 
-    /// `input` has started a packet. So have the other `starters` of this cycle, whose lanes now
-    /// show packets that the RTL does not see yet.
     #[inline(always)]
-    pub fn started(
-        &mut self,
-        buffers: &[impl InputBuffer],
-        (input, output): (usize, usize),
-        waiting: u64,
-        starters: u64,
-    ) {
-        if self.lanes == 0 {
-            return;
-        }
-        let lane = usize::from(buffers[input].lane());
-        let moved_on =
-            collect(members(starters).filter(|&it| usize::from(buffers[it].lane()) == lane));
-        let rivals = wanting(buffers, waiting & !moved_on, output, lane);
-        let turn = &mut self.turns[output * self.lanes + lane];
-        if turn.pick(rivals | bit(input)) == input {
-            turn.advance(input);
+    fn place(&self, output: usize, lane: Lane) -> usize {
+        usize::from(lane) * self.ports + output
+    }
+
+    /// Forgets the claims of the last cycle.
+    #[inline(always)]
+    pub fn open(&mut self) {
+        self.claimed.drain(..).for_each(|place| self.turns[place as usize].holder = NOBODY);
+    }
+
+    /// A claim may be left out where the lane has no room, as nothing can start there.
+    #[inline(always)]
+    pub fn claim(&mut self, input: usize, output: usize, lane: Lane) {
+        let place = self.place(output, lane);
+        let Turn { arbiter, holder } = &mut self.turns[place];
+        *holder = arbiter.rank(input as u16).min(*holder);
+        self.claimed.push(place as u32);
+    }
+
+    /// Only for an input that has made this claim, and before any packet starts at `output`.
+    #[inline(always)]
+    pub fn is_held_by(&self, input: usize, output: usize, lane: Lane) -> bool {
+        let Turn { arbiter, holder } = self.turns[self.place(output, lane)];
+        arbiter.rank(input as u16) == holder
+    }
+
+    /// Told of each start, once no input will ask for a holder again in this cycle.
+    #[inline(always)]
+    pub fn started(&mut self, input: usize, output: usize, lane: Lane) {
+        if self.is_held_by(input, output, lane) {
+            self.turns[self.place(output, lane)].arbiter.last = input as u16;
         }
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {
-        for (o, turns) in self.turns.chunks(self.lanes.max(1)).enumerate() {
-            for (l, turn) in turns.iter().enumerate() {
-                scope!(probe, "g_output[{o}].g_lane[{l}].u_turn", turn.registers(probe));
+        for (l, turns) in self.turns.chunks(self.ports).enumerate() {
+            for (o, turn) in turns.iter().enumerate() {
+                let mask = RrPointer::past(turn.arbiter.last.into()).mask(self.ports);
+                scope!(
+                    probe,
+                    "g_output[{o}].g_lane[{l}].u_turn",
+                    probe.set("mask_q", self.ports, mask)
+                );
             }
         }
     }

@@ -1,11 +1,9 @@
 //! Twin of `fl_crossbar`: connections, output registers and the credits beyond them.
 
-use super::input_buffer::Ready;
-use crate::hw::Twin;
-use crate::hw::common::credit_counter::CreditCounter;
-use crate::hw::flit::{Flit, FlitFormat, Protocol};
+use crate::hw::common::credits::{Allotment, Credits};
+use crate::hw::flit::{Flit, FlitFormat};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{assign, bit, contains, low_bits, members};
+use crate::hw::set::{assign, bit, contains, members};
 
 #[derive(Clone, Debug)]
 pub struct Crossbar {
@@ -15,25 +13,17 @@ pub struct Crossbar {
     /// The outputs with a flit on the link, and those flits.
     pub valid: u64,
     pub flits: Box<[Flit]>,
-    /// By output, then by lane.
-    credits: Box<[CreditCounter]>,
-    /// For each lane, the outputs with credit for a packet, and, if there are several lanes,
-    /// those without credit for two.
-    room: Box<[u64]>,
-    pub scarce: Box<[u64]>,
+    pub credits: Credits,
 }
 
 impl Crossbar {
-    pub fn new(ports: usize, protocol: &Protocol) -> Self {
-        let credits = CreditCounter::full(protocol.lane_flits, protocol.packet_flits);
+    pub fn new(ports: usize, allotment: Allotment) -> Self {
         Self {
             crossing: 0,
             source: vec![0; ports].into(),
             valid: 0,
             flits: vec![Flit::default(); ports].into(),
-            credits: vec![credits; ports * protocol.lanes()].into(),
-            room: vec![low_bits(ports as u32); protocol.lanes()].into(),
-            scarce: vec![if credits.is_scarce() { u64::MAX } else { 0 }; protocol.lanes()].into(),
+            credits: Credits::new(ports, allotment),
         }
     }
 
@@ -42,38 +32,13 @@ impl Crossbar {
     pub fn cross(&mut self, output: usize, flit: Flit, more: bool) {
         self.flits[output] = flit;
         assign(&mut self.crossing, output, more);
-        self.count(output, flit.lane, CreditCounter::take);
+        self.credits.take(output, flit.lane);
     }
 
     #[inline(always)]
     pub fn connect(&mut self, input: usize, output: usize) {
         self.source[output] = input as u8;
         self.crossing |= bit(output);
-    }
-
-    #[inline(always)]
-    pub fn credit(&mut self, output: usize, lane: u8) {
-        self.count(output, lane, CreditCounter::give);
-    }
-
-    /// Where a packet may be granted, once this cycle's flits have crossed.
-    #[inline(always)]
-    pub fn ready(&self, barred_lanes: u64) -> Ready<'_> {
-        Ready { room: &self.room, free_ports: !self.crossing, barred_lanes }
-    }
-
-    pub fn credits(&self, output: usize, lane: usize) -> &CreditCounter {
-        &self.credits[output * self.room.len() + lane]
-    }
-
-    #[inline(always)]
-    fn count(&mut self, output: usize, lane: u8, change: impl FnOnce(&mut CreditCounter)) {
-        let credits = &mut self.credits[output * self.room.len() + usize::from(lane)];
-        change(credits);
-        assign(&mut self.room[usize::from(lane)], output, credits.has_room());
-        if self.scarce.len() > 1 {
-            assign(&mut self.scarce[usize::from(lane)], output, credits.is_scarce());
-        }
     }
 
     /// `holding` are the inputs whose crossing flit is not its packet's last.
@@ -99,10 +64,8 @@ impl Crossbar {
         probe.words("header_q", format.header_width, ports, headers);
         probe.words("data_q", format.data_width, ports, live.map(|(o, flit)| (o, flit.data)));
 
-        for (o, lanes) in self.credits.chunks(self.room.len()).enumerate() {
-            for (l, credits) in lanes.iter().enumerate() {
-                scope!(probe, "g_output[{o}].g_lane[{l}].u_credits", credits.registers(probe));
-            }
+        for o in 0..ports {
+            scope!(probe, "g_output[{o}].u_credits", self.credits.link_registers(probe, o));
         }
     }
 }

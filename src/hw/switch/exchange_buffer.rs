@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::input_buffer::{BufferShape, InputBuffer, Ready, Request};
+use super::input_buffer::{BufferShape, Head, InputBuffer, Request, Ways};
 use super::slot_store::SlotStore;
 use crate::hw::common::fifo::Fifo;
 use crate::hw::common::flit_counter::FlitCounter;
@@ -10,7 +10,7 @@ use crate::hw::flit::Flit;
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::{count_width, index_width};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{bit, contains};
+use crate::hw::set::bit;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Packet {
@@ -37,13 +37,15 @@ impl ExchangeBuffer {
         Ok((window as u8, parameters.number("MaxOvertakes", 4, 1..=255, meaning)? as u8))
     }
 
-    /// The position of the oldest packet in the window that is ready and may pass those ahead.
+    /// The position and the way of the oldest packet in the window that has a way among `ports`,
+    /// and may pass those ahead.
     #[inline(always)]
-    fn chosen(&self, ready_ports: u64) -> Option<usize> {
+    fn chosen(&self, ways: impl Ways, ports: u64) -> Option<(usize, u64)> {
         for position in 0..self.packets.len().min(self.window.into()) {
             let packet = self.packets.at(position);
-            if contains(ready_ports, packet.request.port.into()) {
-                return Some(position);
+            let way = ways(Head { lane: 0, request: packet.request }) & ports;
+            if way != 0 {
+                return Some((position, way));
             }
             if packet.overtaken == self.max_overtakes {
                 break;
@@ -56,12 +58,13 @@ impl ExchangeBuffer {
 impl InputBuffer for ExchangeBuffer {
     const MODULE: &'static str = "fl_exchange_buffer";
     const HAS_LANES: bool = false;
+    const IS_SHARED: bool = false;
 
     fn new(shape: BufferShape, parameters: &mut Parameters) -> Result<Self> {
         let (window, max_overtakes) = Self::read_limits(parameters)?;
         Ok(Self {
-            packets: Fifo::new(shape.lane_flits),
-            store: SlotStore::new(shape.lane_flits),
+            packets: Fifo::new(shape.depth),
+            store: SlotStore::default(),
             reader: FlitCounter::default(),
             window,
             max_overtakes,
@@ -72,8 +75,8 @@ impl InputBuffer for ExchangeBuffer {
         self.reader
     }
 
-    fn lane(&self) -> u8 {
-        0
+    fn leaving(&self) -> Head {
+        Head::default()
     }
 
     #[inline(always)]
@@ -86,19 +89,18 @@ impl InputBuffer for ExchangeBuffer {
         !self.packets.is_empty()
     }
 
-    fn wanted_port(&self, _: usize) -> Option<usize> {
-        self.has_waiting().then(|| self.packets.front().request.port.into())
+    fn heads(&self) -> &[Head] {
+        &[]
     }
 
     #[inline(always)]
-    fn request(&self, ready: Ready<'_>) -> u64 {
-        self.chosen(ready.credited(0) & ready.free_ports)
-            .map_or(0, |at| bit(self.packets.at(at).request.port.into()))
+    fn request(&self, ways: impl Ways, free: u64) -> u64 {
+        self.chosen(ways, free).map_or(0, |(_, way)| way)
     }
 
     #[inline(always)]
-    fn start(&mut self, port: usize, _: Ready<'_>) {
-        let position = self.chosen(bit(port)).expect("the port was requested");
+    fn start(&mut self, port: usize, ways: impl Ways) {
+        let (position, _) = self.chosen(ways, bit(port)).expect("the port was requested");
         (0..position).for_each(|ahead| self.packets.at_mut(ahead).overtaken += 1);
         let packet = self.packets.take(position);
         self.store.start(packet.slot);
@@ -106,15 +108,18 @@ impl InputBuffer for ExchangeBuffer {
     }
 
     #[inline(always)]
-    fn write(&mut self, flit: Flit, port: u8) {
+    fn write(&mut self, flit: Flit, request: Request) {
         let slot = self.store.write(flit);
         if flit.head {
-            let request = Request { port, body: flit.header.body() };
             self.packets.push(Packet { slot, request, overtaken: 0 });
         }
     }
 
     fn flits(&self, _: usize) -> usize {
+        self.store.flits()
+    }
+
+    fn held(&self) -> usize {
         self.store.flits()
     }
 
@@ -125,13 +130,13 @@ impl InputBuffer for ExchangeBuffer {
         probe.array("overtaken_q", count_width(self.max_overtakes.into()), overtaken);
         probe.value_if("discard_q", 1, reading, discarding);
 
-        let request_width = Request::width(shape.ports);
-        let width = index_width(shape.lane_flits) + request_width;
+        let request_width = shape.request_width();
+        let width = index_width(shape.depth) + request_width;
         let pack =
-            |packet: &Packet| u64::from(packet.slot) << request_width | packet.request.pack();
+            |packet: &Packet| u64::from(packet.slot) << request_width | shape.pack(packet.request);
         scope!(probe, "u_packets", self.packets.window_registers(probe, window, width, pack));
         scope!(probe, "u_reader", self.reader.registers(probe));
-        scope!(probe, "u_store", self.store.registers(probe, shape.format, reading));
+        scope!(probe, "u_store", self.store.registers(probe, shape, reading));
     }
 }
 
@@ -139,19 +144,22 @@ impl InputBuffer for ExchangeBuffer {
 mod tests {
     use super::*;
     use crate::hw::Twin;
-    use crate::hw::switch::input_buffer::BufferBlock;
+    use crate::hw::switch::buffer_block::BufferBlock;
 
     /// The order in which one-flit packets for `ports` leave while only `ready_ports` are ready.
     fn departures(given: [(&str, usize); 2], ports: &[u8], ready_ports: u64) -> Vec<u64> {
         let block = BufferBlock::<ExchangeBuffer>::new(&mut Parameters::new(given));
         let mut buffer = block.unwrap().buffer;
         for (data, &port) in (0..).zip(ports) {
-            buffer.write(Flit { data, head: true, ..Flit::default() }, port);
+            buffer.write(
+                Flit { data, head: true, ..Flit::default() },
+                Request { port, ..Request::default() },
+            );
         }
-        let ready = Ready { room: &[ready_ports], free_ports: u64::MAX, barred_lanes: 0 };
+        let ways = |head: Head| bit(head.request.port.into()) & ready_ports;
         let next = || {
-            let port = crate::hw::set::members(buffer.request(ready)).next()?;
-            buffer.start(port, ready);
+            let port = crate::hw::set::members(buffer.request(ways, u64::MAX)).next()?;
+            buffer.start(port, ways);
             Some(buffer.read().data)
         };
         std::iter::from_fn(next).collect()

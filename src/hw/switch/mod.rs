@@ -1,17 +1,23 @@
 //! Twins of `rtl/switch`.
 
 pub mod allocator;
+pub mod buffer_block;
 pub mod credit_turns;
 pub mod crossbar;
+pub mod detours;
 pub mod exchange_buffer;
 pub mod input_buffer;
 pub mod islip_allocator;
 pub mod lane_buffer;
 pub mod lane_picker;
+pub mod lane_reader;
 pub mod output_allocator;
 pub mod recn_cam;
+pub mod round;
 pub mod route;
+pub mod router;
 pub mod separable_allocator;
+pub mod shared_buffer;
 pub mod slot_store;
 #[expect(clippy::module_inception, reason = "each twin has its RTL module's name")]
 pub mod switch;

@@ -1,9 +1,9 @@
 //! Twin of `fl_slot_store`: flit storage in which each packet is a linked list of slots.
 
-use crate::hw::common::fifo::Fifo;
-use crate::hw::flit::{Flit, FlitFormat, Header};
+use super::input_buffer::BufferShape;
+use crate::hw::flit::{Flit, Header};
 use crate::hw::pkg::{count_width, index_width};
-use crate::hw::probe::{Probe, scope};
+use crate::hw::probe::Probe;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
@@ -14,34 +14,27 @@ struct Slot {
     head: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct SlotStore {
-    slots: Box<[Slot]>,
-    free: Fifo<u16>,
-    fresh: u32,
+    /// Those that were ever used, so that a deep store costs only what it has held.
+    slots: Vec<Slot>,
+    free: Vec<u16>,
     last_slot: u16,
     read_slot: u16,
 }
 
 impl SlotStore {
-    pub fn new(depth: usize) -> Self {
-        let slots = vec![Slot::default(); depth].into();
-        Self { slots, free: Fifo::new(depth), fresh: 0, last_slot: 0, read_slot: 0 }
-    }
-
     pub fn flits(&self) -> usize {
-        self.fresh as usize - self.free.len()
+        self.slots.len() - self.free.len()
     }
 
     /// Stores `flit` and returns its slot.
     #[inline(always)]
     pub fn write(&mut self, flit: Flit) -> u16 {
-        let slot = if (self.fresh as usize) < self.slots.len() {
-            self.fresh += 1;
-            (self.fresh - 1) as u16
-        } else {
-            *self.free.pop()
-        };
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(Slot::default());
+            (self.slots.len() - 1) as u16
+        });
         let Flit { header, data, head, .. } = flit;
         self.slots[usize::from(slot)] = Slot { header, data, link: None, held: true, head };
         if !head {
@@ -64,8 +57,8 @@ impl SlotStore {
         Flit { header: slot.header, data: slot.data, lane: 0, head: slot.head }
     }
 
-    pub fn registers(&self, probe: &mut impl Probe, format: FlitFormat, reading: bool) {
-        let (depth, slot_width) = (self.slots.len(), index_width(self.slots.len()));
+    pub fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, reading: bool) {
+        let (depth, slot_width, format) = (shape.depth, index_width(shape.depth), shape.format);
         let held = self.slots.iter().enumerate().filter(|(_, slot)| slot.held);
         let heads = held.clone().filter(|(_, slot)| slot.head);
         let links = held.clone().filter_map(|(at, slot)| Some((at, slot.link?)));
@@ -75,7 +68,8 @@ impl SlotStore {
         probe.words("link_q", slot_width, depth, links);
         probe.value("last_slot_q", slot_width, self.last_slot);
         probe.value_if("read_slot_q", slot_width, reading, self.read_slot);
-        probe.value("fresh_q", count_width(depth), self.fresh);
-        scope!(probe, "u_free", self.free.registers(probe, slot_width, |&slot| slot));
+        probe.words("free_q", slot_width, depth, self.free.iter().copied().enumerate());
+        probe.value("freed_q", count_width(depth), self.free.len());
+        probe.value("fresh_q", count_width(depth), self.slots.len());
     }
 }

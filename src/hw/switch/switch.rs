@@ -3,49 +3,68 @@
 //! A clock edge is [`Switch::advance`], which depends on the switch's state alone, and then a call
 //! for each flit and credit that was on an input.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::allocator::{Allocator, Bidders};
+use super::allocator::Allocator;
 use super::credit_turns::CreditTurns;
 use super::crossbar::Crossbar;
+use super::detours::{Detours, Limits};
 use super::exchange_buffer::ExchangeBuffer;
-use super::input_buffer::{BufferShape, InputBuffer};
+use super::input_buffer::{BufferShape, InputBuffer, Request};
 use super::lane_buffer::LaneBuffer;
-use super::route::Route;
+use super::round::{Outputs, Round, Wires};
+use super::route::Straps;
+use super::router::Router;
+use super::shared_buffer::SharedBuffer;
 use crate::hw::Twin;
+use crate::hw::addressing::Addressing;
 use crate::hw::common::generator::Generator;
-use crate::hw::flit::{Addressing, Flit, LinkInputs, Protocol};
+use crate::hw::flit::{Flit, LinkInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{MAX_SET, Queuing, index_width};
+use crate::hw::pkg::{BufferKind, Queuing, Routing, SALT_WIDTH, index_width};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{assign, bit, members};
-
-/// Told of all that the switch will have on its outputs in the next cycle.
-pub trait Wires {
-    fn flit(&mut self, output: usize, flit: Flit);
-    fn credit(&mut self, input: usize, lane: u8);
-}
-
-impl Wires for () {
-    fn flit(&mut self, _: usize, _: Flit) {}
-    fn credit(&mut self, _: usize, _: u8) {}
-}
+use crate::hw::protocol::Protocol;
 
 /// All inputs have one kind of buffer, so that the kind is looked at once and not for each port.
 #[derive(Clone, Debug)]
 enum Buffers {
-    Lanes(Box<[LaneBuffer]>),
+    Partitioned(Box<[LaneBuffer]>),
+    Shared(Box<[SharedBuffer]>),
     Exchange(Box<[ExchangeBuffer]>),
 }
 
 macro_rules! with_buffers {
     ($all:expr, $buffers:ident => $body:expr) => {
         match $all {
-            Buffers::Lanes($buffers) => $body,
+            Buffers::Partitioned($buffers) => $body,
+            Buffers::Shared($buffers) => $body,
             Buffers::Exchange($buffers) => $body,
         }
     };
+}
+
+impl Buffers {
+    fn new(protocol: &Protocol, parameters: &mut Parameters) -> Result<Self> {
+        fn all<B: InputBuffer>(shape: BufferShape, given: &mut Parameters) -> Result<Box<[B]>> {
+            Ok(vec![B::new(shape, given)?; shape.ports].into())
+        }
+
+        ExchangeBuffer::read_limits(parameters)?;
+        let shape = shape(protocol);
+        match (protocol.queuing, protocol.allotment.kind) {
+            (Queuing::Exchange, _) => all(shape, parameters).map(Self::Exchange),
+            (_, BufferKind::Partitioned) => all(shape, parameters).map(Self::Partitioned),
+            (_, BufferKind::Shared) => all(shape, parameters).map(Self::Shared),
+        }
+    }
+}
+
+fn shape(protocol: &Protocol) -> BufferShape {
+    let Protocol { addressing, queuing, allotment, format, .. } = *protocol;
+    let ports = addressing.ports();
+    let route_width = index_width(ports) + u32::from(queuing.follows_port()) * format.lane_width;
+    BufferShape { ports, lanes: allotment.lanes, depth: allotment.flits(), route_width, format }
 }
 
 #[derive(Clone, Debug)]
@@ -54,153 +73,90 @@ pub struct Switch {
     /// The inputs with a packet that has not started, and those with one that is leaving.
     waiting: u64,
     reading: u64,
-    route: Route,
-    turns: CreditTurns,
+    pub router: Router,
+    pub outputs: Outputs,
     allocator: Allocator,
     /// For a wavefront; the seed comes from the straps.
     dice: Generator,
     seed: u32,
-    pub crossbar: Crossbar,
     pub ports: usize,
     pub protocol: Protocol,
 }
 
-/// The inputs of a switch, bidding for its outputs.
-struct Round<'a, B, W> {
-    buffers: &'a mut [B],
-    crossbar: &'a mut Crossbar,
-    turns: &'a mut CreditTurns,
-    dice: (&'a mut Generator, u32),
-    wires: &'a mut W,
-    waiting: u64,
-    reading: u64,
-    /// The inputs that have been granted so far.
-    starters: u64,
-}
-
-impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
-    #[inline(always)]
-    fn cross(&mut self) {
-        self.crossbar.valid = self.crossbar.crossing;
-        for output in members(self.crossbar.crossing) {
-            let input = usize::from(self.crossbar.source[output]);
-            let buffer = &mut self.buffers[input];
-            let flit = buffer.read();
-            let more = buffer.reader().is_valid();
-            self.crossbar.cross(output, flit, more);
-            assign(&mut self.reading, input, more);
-            self.wires.flit(output, flit);
-            if more {
-                self.wires.credit(input, flit.lane);
-            }
-        }
-    }
-}
-
-impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
-    #[inline(always)]
-    fn inputs(&self) -> u64 {
-        self.waiting & !self.reading
-    }
-
-    #[inline(always)]
-    fn request(&self, input: usize) -> u64 {
-        self.buffers[input].request(self.crossbar.ready(self.turns.barred_lanes(input)))
-    }
-
-    #[inline(always)]
-    fn grant(&mut self, input: usize, output: usize) {
-        let buffer = &mut self.buffers[input];
-        buffer.start(output, self.crossbar.ready(self.turns.barred_lanes(input)));
-        self.crossbar.connect(input, output);
-        assign(&mut self.waiting, input, buffer.has_waiting());
-        self.reading |= bit(input);
-        self.wires.credit(input, buffer.lane());
-        self.starters |= bit(input);
-        self.turns.started(self.buffers, (input, output), self.waiting, self.starters);
-    }
-
-    fn rest(&mut self) -> bool {
-        let (dice, seed) = &mut self.dice;
-        dice.draw(*seed).is_multiple_of(8)
-    }
-}
-
 impl Switch {
     /// Takes the parameters that do not depend on the topology.
-    pub fn with_ports(
-        parameters: &mut Parameters,
-        addressing: Addressing,
-        up_ports: usize,
-    ) -> Result<Self> {
-        let ports = addressing.radix as usize + up_ports;
-        let queuing = parameters.choice("Queuing", Queuing::OneQueue, "Input buffer")?;
-        let queues = if queuing == Queuing::Dbbm { 4 } else { 1 };
-        let protocol = Protocol::read(parameters, addressing, queues)?;
-        ensure!(
-            protocol.queues == 1 || queuing == Queuing::Dbbm,
-            "Queues must be 1 for {queuing}: only dbbm has a choice"
-        );
-        ensure!(
-            protocol.classes == 1 || queuing != Queuing::Exchange,
-            "Classes must be 1 for exchange: its buffer has one lane"
-        );
-
-        ExchangeBuffer::read_limits(parameters)?;
-        let shape = Self::shape(ports, &protocol);
-        let buffers = match queuing {
-            Queuing::OneQueue | Queuing::Dbbm => {
-                Buffers::Lanes(vec![LaneBuffer::new(shape, parameters)?; ports].into())
-            }
-            Queuing::Exchange => {
-                Buffers::Exchange(vec![ExchangeBuffer::new(shape, parameters)?; ports].into())
-            }
-        };
-        Ok(Self {
+    pub fn in_tree(parameters: &mut Parameters, addressing: Addressing) -> Result<Self> {
+        let protocol = Protocol::read(parameters, addressing)?;
+        let (ports, lanes) = (addressing.ports(), protocol.lanes());
+        let buffers = Buffers::new(&protocol, parameters)?;
+        let allocator = Allocator::read(parameters, "Allocator", ports, lanes == 1)?;
+        let limits = Limits::read(parameters, addressing.stages)?;
+        let adapts = protocol.routing == Routing::Adaptive && addressing.up_ports > 0;
+        let mut switch = Self {
             buffers,
             waiting: 0,
             reading: 0,
-            route: Route::new(addressing, up_ports, 0, 0),
+            router: Router::new(&protocol, Straps::default()),
+            outputs: Outputs {
+                crossbar: Crossbar::new(ports, protocol.allotment),
+                turns: CreditTurns::new(ports, lanes),
+                detours: adapts.then(|| Box::new(Detours::new(limits, addressing, lanes))),
+            },
+            allocator,
             dice: Generator::default(),
             seed: 0,
-            turns: CreditTurns::new(ports, shape.lanes),
-            allocator: Allocator::read(parameters, "Allocator", ports, shape.lanes == 1)?,
-            crossbar: Crossbar::new(ports, &protocol),
             ports,
             protocol,
-        })
+        };
+        switch.strap(Straps::default());
+        Ok(switch)
     }
 
-    pub fn strap(&mut self, stage: u32, home: u32) {
-        let addressing = self.protocol.addressing;
-        self.route = Route::new(addressing, self.ports - addressing.radix as usize, stage, home);
-        self.seed = home << index_width(addressing.stages as usize) | stage;
+    /// Only in the state after reset.
+    pub fn strap(&mut self, straps: Straps) {
+        self.router = Router::new(&self.protocol, straps);
+        self.seed = self.router.position();
+        self.outputs.detours.iter_mut().for_each(|detours| detours.strap(straps.stage));
     }
 
     /// Whether `advance` would change nothing.
     #[inline(always)]
     pub fn is_idle(&self) -> bool {
-        self.waiting | self.reading | self.crossbar.valid == 0
+        self.waiting | self.reading | self.outputs.crossbar.valid == 0 && self.is_settled()
+    }
+
+    /// Whether the routing has seen every credit that came back.
+    #[inline(always)]
+    pub fn is_settled(&self) -> bool {
+        self.outputs.detours.as_ref().is_none_or(|detours| detours.is_settled())
     }
 
     #[inline(always)]
     pub fn advance(&mut self, wires: &mut impl Wires) {
-        let Self { waiting, reading, .. } = *self;
+        let (waiting, reading, outputs) = (self.waiting, self.reading, &mut self.outputs);
+        outputs.detours.iter_mut().for_each(|detours| detours.look(&outputs.crossbar.credits));
         (self.waiting, self.reading) = with_buffers!(&mut self.buffers, buffers => {
-            let (crossbar, turns) = (&mut self.crossbar, &mut self.turns);
             let dice = (&mut self.dice, self.seed);
-            let mut round = Round { buffers, crossbar, turns, dice, wires, waiting, reading, starters: 0 };
+            let mut round = Round { buffers, outputs, dice, wires, waiting, reading };
             round.cross();
-            round.turns.decide(round.buffers, waiting, round.crossbar);
+            let (takes_turns, busy) =
+                (round.outputs.turns.are_taken(), round.outputs.crossbar.crossing);
+            if takes_turns {
+                round.claim_turns();
+            }
             self.allocator.allocate(&mut round);
+            if takes_turns {
+                round.pass_turns(round.outputs.crossbar.crossing & !busy);
+            }
             (round.waiting, round.reading)
         });
+        self.outputs.detours.iter_mut().for_each(|detours| detours.settle());
     }
 
     #[inline(always)]
     pub fn receive(&mut self, input: usize, flit: Flit) {
-        let port = self.route.port(flit.header);
-        with_buffers!(&mut self.buffers, buffers => buffers[input].write(flit, port));
+        let request = if flit.head { self.router.request(input, flit) } else { Request::default() };
+        with_buffers!(&mut self.buffers, buffers => buffers[input].write(flit, request));
         self.waiting |= u64::from(flit.head) << input;
     }
 
@@ -209,17 +165,17 @@ impl Switch {
         with_buffers!(&self.buffers, buffers => buffers[input].flits(lane))
     }
 
-    #[inline(always)]
-    pub fn outputs(&self, probe: &mut impl Probe) {
-        let format = self.protocol.format;
-        let lane = |input: usize| with_buffers!(&self.buffers, buffers => buffers[input].lane());
-        format.show_credits(probe, self.ports, self.reading, lane);
-        format.show_flits(probe, self.crossbar.valid, &self.crossbar.flits);
+    /// The flits stored for all lanes of an input.
+    pub fn held(&self, input: usize) -> usize {
+        with_buffers!(&self.buffers, buffers => buffers[input].held())
     }
 
-    fn shape(ports: usize, protocol: &Protocol) -> BufferShape {
-        let Protocol { lane_flits, format, .. } = *protocol;
-        BufferShape { ports, lanes: protocol.lanes(), lane_flits, format }
+    #[inline(always)]
+    pub fn outputs(&self, probe: &mut impl Probe) {
+        let (format, crossbar) = (self.protocol.format, &self.outputs.crossbar);
+        let lane = |input: usize| with_buffers!(&self.buffers, all => all[input].leaving().lane);
+        format.show_credits(probe, self.ports, self.reading, lane);
+        format.show_flits(probe, crossbar.valid, &crossbar.flits);
     }
 }
 
@@ -227,7 +183,18 @@ impl Switch {
 pub struct SwitchInputs {
     pub stage: u64,
     pub home: u64,
+    pub salt: u64,
     pub links: LinkInputs,
+}
+
+impl SwitchInputs {
+    pub fn straps(&self) -> Straps {
+        Straps { stage: self.stage as u32, home: self.home as u32, salt: self.salt as u16 }
+    }
+
+    pub fn strap(&mut self, Straps { stage, home, salt }: Straps) {
+        (self.stage, self.home, self.salt) = (stage.into(), home.into(), salt.into());
+    }
 }
 
 impl Twin for Switch {
@@ -235,13 +202,8 @@ impl Twin for Switch {
     type Inputs = SwitchInputs;
 
     fn new(parameters: &mut Parameters) -> Result<Self> {
-        let ports = parameters.number("Ports", 8, 1..=MAX_SET, "Inputs, and outputs")?;
-        let stages = Addressing::read_stages(parameters)?;
-        let (half, meaning) = (ports / 2, "Ports that face up; at most half of Ports");
-        let up_ports =
-            parameters.number("UpPorts", if stages > 1 { half } else { 0 }, 0..=half, meaning)?;
-        let addressing = Addressing::new(ports - up_ports, stages)?;
-        Self::with_ports(parameters, addressing, up_ports)
+        let addressing = Addressing::read_by_ports(parameters)?;
+        Self::in_tree(parameters, addressing)
     }
 
     #[inline(always)]
@@ -249,36 +211,51 @@ impl Twin for Switch {
         let addressing = self.protocol.addressing;
         pins.word("stage_i", index_width(addressing.stages as usize), &mut inputs.stage);
         pins.word("home_i", addressing.width(), &mut inputs.home);
+        pins.word("salt_i", SALT_WIDTH, &mut inputs.salt);
         inputs.links.pins(pins, self.protocol.format, self.ports);
     }
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
-        let shape = Self::shape(self.ports, &self.protocol);
+        let (shape, Outputs { crossbar, turns, detours }) = (shape(&self.protocol), &self.outputs);
         let branch = match self.buffers {
-            Buffers::Lanes(_) => "g_lanes",
+            Buffers::Partitioned(_) => "g_lanes.g_partitioned",
+            Buffers::Shared(_) => "g_lanes.g_shared",
             Buffers::Exchange(_) => "g_exchange",
         };
         let mut holding = 0;
         with_buffers!(&self.buffers, buffers => for (i, buffer) in buffers.iter().enumerate() {
-            scope!(probe, "g_input[{i}].u_buffer.{branch}.u_buffer", buffer.registers(probe, &shape, false));
-            holding |= u64::from(buffer.reader().has_more()) << i;
+            let (reader, onward) = (buffer.reader(), buffer.leaving().request.onward);
+            scope!(probe, "g_input[{i}].u_buffer", {
+                scope!(probe, "{branch}.u_buffer", buffer.registers(probe, &shape, false));
+                if self.protocol.queuing.follows_port() {
+                    let (width, live) = (shape.format.lane_width, reader.is_valid());
+                    scope!(probe, "g_lanes.g_onward", probe.value_if("onward_q", width, live, onward));
+                }
+            });
+            holding |= u64::from(reader.has_more()) << i;
         });
-        scope!(probe, "g_lanes.u_turns", self.turns.registers(probe));
+        self.router.registers(probe);
+        if let Some(detours) = detours {
+            scope!(probe, "g_adaptive.u_detours", detours.registers(probe));
+        }
+        scope!(probe, "g_lanes.u_turns", turns.registers(probe));
         if matches!(self.allocator, Allocator::Wavefront(_)) {
             scope!(probe, "g_dither.u_dice", self.dice.registers(probe));
         }
         scope!(probe, "u_allocator", self.allocator.registers(probe));
-        scope!(probe, "u_crossbar", self.crossbar.registers(probe, shape.format, holding));
+        scope!(probe, "u_crossbar", crossbar.registers(probe, shape.format, holding));
     }
 
     fn tick(&mut self, inputs: &SwitchInputs, outputs: &mut impl Probe) {
         self.outputs(outputs);
-        self.strap(inputs.stage as u32, inputs.home as u32);
+        if inputs.straps() != self.router.route.straps {
+            self.strap(inputs.straps());
+        }
         if !self.is_idle() {
             self.advance(&mut ());
         }
         inputs.links.flits().for_each(|(input, flit)| self.receive(input, flit));
-        inputs.links.credits().for_each(|(output, lane)| self.crossbar.credit(output, lane));
+        inputs.links.credits().for_each(|(output, lane)| self.outputs.credit(output, lane));
     }
 }

@@ -19,7 +19,7 @@ use crate::cosim::foreign::Found;
 use crate::cosim::foreign::field::Field;
 use crate::cosim::frame::Frame;
 use crate::hw::Twin;
-use crate::hw::flit::{BODY_WIDTH, Flit, Header};
+use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane};
 use crate::hw::parameters::Parameters;
 use crate::hw::set::{contains, low_bits, members};
 use crate::hw::switch::switch::Switch;
@@ -83,7 +83,8 @@ fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
         credit_lane: lane("in_credit_lane_o")?,
     };
     let addresses = low_bits(2 * golden.protocol.addressing.width()) << BODY_WIDTH;
-    let scoreboard = Scoreboard::new(golden.ports, golden.protocol.lanes(), addresses);
+    let flow_mask = golden.protocol.routing.keeps_order().then_some(addresses);
+    let scoreboard = Scoreboard::new(golden.ports, golden.protocol.lanes(), flow_mask);
     let neighbours = Neighbours::new(golden, Frame::zero(&ports.declaration.inputs));
     Ok(Box::new(Transactions { outputs, neighbours, scoreboard, silence: 0 }))
 }
@@ -119,12 +120,13 @@ impl Rules for Transactions {
 
     fn observe(&mut self, _: &Frame, outputs: &[u8], ledger: &mut Ledger) -> Kept {
         let Self { outputs: wires, neighbours, scoreboard, .. } = self;
-        let lane = |field: Option<Field>, port| field.map_or(0, |it| it.word(outputs, port) as u8);
+        let lane =
+            |field: Option<Field>, port| field.map_or(0, |it| it.word(outputs, port) as Lane);
         let (valid, credit_valid) = (wires.valid.get(outputs), wires.credit_valid.get(outputs));
 
-        let route = neighbours.route();
-        for (input, flit) in neighbours.links().flits() {
-            scoreboard.enter(input, flit, route.port(flit.header).into());
+        for input in members(neighbours.links().valid) {
+            let (flit, exit) = neighbours.arrival(input);
+            scoreboard.enter(input, flit, exit);
         }
         for input in members(credit_valid) {
             neighbours.repay(input, lane(wires.credit_lane, input), ledger)?;

@@ -5,12 +5,16 @@
 
 use arbitrary_int::u4;
 
+use super::scoreboard::Exit;
 use crate::cosim::foreign::rules::Rule::{CreditOverdraft, CreditSurplus};
 use crate::cosim::foreign::rules::{Kept, Ledger};
 use crate::cosim::frame::Frame;
-use crate::hw::flit::{Flit, LinkInputs};
-use crate::hw::set::{assign, contains, low_bits, members};
-use crate::hw::switch::route::Route;
+use crate::cosim::stimulus::sender::first_lane;
+use crate::hw::flit::{Flit, Lane, LinkInputs};
+use crate::hw::protocol::Protocol;
+use crate::hw::set::{assign, bit, contains, low_bits, members};
+use crate::hw::switch::input_buffer::Request;
+use crate::hw::switch::route::Straps;
 use crate::hw::switch::switch::{Switch, SwitchInputs};
 
 /// Odd, so that packet numbers stay distinct while they stir every bit of the field.
@@ -23,17 +27,17 @@ struct Link {
     received: Vec<usize>,
     packets_sent: u32,
     /// Of the packet that is being sent.
-    lane: u8,
+    lane: Lane,
     flits_left: u32,
 }
 
 #[derive(Clone)]
 pub struct Neighbours {
-    /// Only its shape is used.
+    /// Only its shape and its routing are used.
     golden: Switch,
     zero: Frame,
-    /// The stage and the home, which the first frame decides.
-    straps: Option<(u64, u64)>,
+    /// The first frame decides them.
+    straps: Option<Straps>,
     /// The last legal frame.
     inputs: SwitchInputs,
     links: Vec<Link>,
@@ -52,11 +56,14 @@ impl Neighbours {
         &self.inputs.links
     }
 
-    pub fn route(&self) -> Route {
-        let (addressing, SwitchInputs { stage, home, .. }) =
-            (self.golden.protocol.addressing, &self.inputs);
-        let up_ports = self.golden.ports - addressing.radix as usize;
-        Route::new(addressing, up_ports, *stage as u32, *home as u32)
+    /// The flit on `input`, and where the golden switch would send it if it is a head.
+    pub fn arrival(&mut self, input: usize) -> (Flit, Exit) {
+        let (flit, router) = (self.inputs.links.flit(input), &mut self.golden.router);
+        let Request { port, onward, .. } = router.request(input, flit);
+        let Protocol { addressing, routing, .. } = self.golden.protocol;
+        let is_open = !routing.keeps_order() && router.route.goes_up(flit.header);
+        let up_ports = low_bits(addressing.up_ports) << (addressing.radix % 64);
+        (flit, Exit { outputs: if is_open { up_ports } else { bit(port.into()) }, lane: onward })
     }
 
     pub fn constrain(&mut self, frame: &mut Frame) {
@@ -74,8 +81,11 @@ impl Neighbours {
     }
 
     fn make_legal(&mut self, frame: &mut Frame) {
-        let SwitchInputs { stage, home, .. } = &mut self.inputs;
-        (*stage, *home) = *self.straps.get_or_insert((*stage, *home));
+        let straps = *self.straps.get_or_insert_with(|| {
+            self.golden.strap(self.inputs.straps());
+            self.inputs.straps()
+        });
+        self.inputs.strap(straps);
         for input in 0..self.links.len() {
             match self.next_flit(input) {
                 Some(flit) => self.inputs.links.put_flit(input, flit),
@@ -85,11 +95,9 @@ impl Neighbours {
         let wires = &mut self.inputs.links;
         for output in members(wires.credit_valid) {
             let (received, wanted) = (&mut self.links[output].received, wires.credit_lane[output]);
-            let mut lanes =
-                (0..received.len()).map(|step| (wanted as usize + step) % received.len());
-            if let Some(lane) = lanes.find(|&lane| received[lane] > 0) {
-                received[lane] -= 1;
-                wires.put_credit(output, lane as u8);
+            if let Some(lane) = first_lane(wanted, received.len(), |lane| received[lane] > 0) {
+                received[usize::from(lane)] -= 1;
+                wires.put_credit(output, lane);
             } else {
                 assign(&mut wires.credit_valid, output, false);
             }
@@ -102,8 +110,8 @@ impl Neighbours {
         let mut flit = Flit { head: link.flits_left == 0, ..self.inputs.links.flit(input) };
         if flit.head {
             let lane = usize::from(flit.lane) % protocol.lanes();
-            let credits = (protocol.lane_flits - link.spent[lane]) as u32;
-            let flits = flit.header.flits().min(protocol.packet_flits).min(credits);
+            let credits = protocol.allotment.free(lane, |lane| link.spent[lane]) as u32;
+            let flits = flit.header.flits().min(protocol.packet_flits()).min(credits);
             if flits == 0 || !contains(self.inputs.links.valid, input) {
                 return None;
             }
@@ -115,7 +123,7 @@ impl Neighbours {
             let tag = (link.packets_sent.wrapping_mul(STIR) << 1) | (input / addressing.nodes());
             let user = tag & low_bits(protocol.user_width) as u32;
             flit.header = addressing.header(user, source, destination, u4::new(flits as u8 - 1));
-            (link.lane, link.flits_left) = (lane as u8, flits);
+            (link.lane, link.flits_left) = (lane as Lane, flits);
             link.packets_sent = link.packets_sent.wrapping_add(1);
         }
         link.flits_left -= 1;
@@ -124,7 +132,7 @@ impl Neighbours {
     }
 
     /// The design returns a credit to a sender.
-    pub fn repay(&mut self, input: usize, lane: u8, ledger: &Ledger) -> Kept {
+    pub fn repay(&mut self, input: usize, lane: Lane, ledger: &Ledger) -> Kept {
         let spent = self.links[input].spent.get_mut(usize::from(lane)).filter(|spent| **spent > 0);
         ledger.require(CreditSurplus, spent.map(|spent| *spent -= 1).is_some(), || {
             format!("lane {lane} of input {input} gets back a credit that it has not spent")
@@ -132,11 +140,13 @@ impl Neighbours {
     }
 
     /// The design sends a flit to a receiver, on a lane that exists.
-    pub fn receive(&mut self, output: usize, lane: u8, ledger: &Ledger) -> Kept {
-        let (received, slots) = (&mut self.links[output].received, self.golden.protocol.lane_flits);
+    pub fn receive(&mut self, output: usize, lane: Lane, ledger: &Ledger) -> Kept {
+        let received = &mut self.links[output].received;
+        let has_credit = self.golden.protocol.allotment.free(lane.into(), |it| received[it]) > 0;
+        let spent = received[usize::from(lane)];
         received[usize::from(lane)] += 1;
-        ledger.require(CreditOverdraft, received[usize::from(lane)] <= slots, || {
-            format!("output {output} sends a flit on lane {lane}, whose {slots} credits are spent")
+        ledger.require(CreditOverdraft, has_credit, || {
+            format!("output {output} sends a flit on lane {lane}, whose {spent} credits are spent")
         })
     }
 

@@ -3,16 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use itertools::Itertools;
+
 use crate::cosim::foreign::rules::Rule::{Framing, Integrity, NoGaps, Order, Progress, Route};
 use crate::cosim::foreign::rules::{Broken, Kept, Ledger};
-use crate::hw::flit::{Flit, Header};
+use crate::hw::flit::{Flit, Header, Lane};
+use crate::hw::set::{contains, members};
+
+/// Where a packet belongs: on any of some outputs, and on one lane.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Exit {
+    pub outputs: u64,
+    pub lane: Lane,
+}
 
 #[derive(Clone)]
 pub struct Packet {
     pub input: usize,
     pub is_overtaken: bool,
-    output: usize,
-    lane: u8,
+    lane: Lane,
+    exit: Exit,
     header: Header,
     /// The payload that has arrived so far, and how much of it has left.
     data: Vec<u64>,
@@ -23,7 +33,8 @@ pub struct Packet {
 
 impl fmt::Display for Packet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { header: Header(header), input, output, .. } = self;
+        let Self { header: Header(header), input, exit, .. } = self;
+        let output = members(exit.outputs).format(" or ");
         write!(f, "the packet with header {header:#x} from input {input} to output {output}")
     }
 }
@@ -34,7 +45,7 @@ type Number = u64;
 #[derive(Clone)]
 pub struct Scoreboard {
     lanes: usize,
-    flow_mask: u64,
+    flow_mask: Option<u64>,
     arrivals: Number,
     packets: BTreeMap<Number, Packet>,
     /// The packets whose heads have not left, by input; and all of those by header.
@@ -48,8 +59,9 @@ pub struct Scoreboard {
 }
 
 impl Scoreboard {
-    /// The bits of `flow_mask` are those of a header that the packets of a flow share.
-    pub fn new(ports: usize, lanes: usize, flow_mask: u64) -> Self {
+    /// The bits of `flow_mask` are those of a header that the packets of a flow share. With none,
+    /// packets may leave in any order.
+    pub fn new(ports: usize, lanes: usize, flow_mask: Option<u64>) -> Self {
         Self {
             lanes,
             flow_mask,
@@ -76,14 +88,14 @@ impl Scoreboard {
         suspect.or_else(|| self.packets.values().next())
     }
 
-    /// `output` is where the flit belongs, if it is a head.
-    pub fn enter(&mut self, input: usize, flit: Flit, output: usize) {
+    /// `exit` counts for a head only.
+    pub fn enter(&mut self, input: usize, flit: Flit, exit: Exit) {
         if flit.head {
             self.arrivals += 1;
             let (number, Flit { header, lane, .. }) = (self.arrivals, flit);
             let (data, flits_sent, passed_over, is_overtaken) = (Vec::new(), 0, 0, false);
             let packet =
-                Packet { input, is_overtaken, output, lane, header, data, flits_sent, passed_over };
+                Packet { input, is_overtaken, lane, exit, header, data, flits_sent, passed_over };
             self.packets.insert(number, packet);
             self.waiting[input].insert(number);
             self.by_header.insert((header.0, number));
@@ -113,8 +125,8 @@ impl Scoreboard {
         };
         let packet = self.packets.get_mut(&number).expect("it has not left");
         let (place, Flit { lane, data, .. }) = (packet.flits_sent, flit);
-        ledger.require(Integrity, lane == packet.lane, || {
-            format!("{packet} came on lane {}, and leaves on lane {lane}", packet.lane)
+        ledger.require(Integrity, lane == packet.exit.lane, || {
+            format!("{packet} belongs on lane {}, and leaves on lane {lane}", packet.exit.lane)
         })?;
         ledger.require(Integrity, packet.data.get(place) == Some(&data), || {
             let came = packet.data.get(place);
@@ -136,12 +148,12 @@ impl Scoreboard {
     fn start(&mut self, output: usize, head: Flit, ledger: &Ledger) -> Result<Number, Broken> {
         let header = head.header.0;
         let alike = self.by_header.range((header, 0)..=(header, Number::MAX)).map(|it| it.1);
-        let Some(number) = alike.min_by_key(|it| self.packets[it].lane != head.lane) else {
+        let Some(number) = alike.min_by_key(|it| self.packets[it].exit.lane != head.lane) else {
             let what = "no waiting packet has that, so it is corrupt or a repeat";
             return Err((Integrity, format!("output {output} sends header {header:#x}: {what}")));
         };
         let packet = self.packets[&number].clone();
-        ledger.require(Route, output == packet.output, || {
+        ledger.require(Route, contains(packet.exit.outputs, output), || {
             format!("{packet} leaves by output {output}")
         })?;
         if let Some((_, broken)) = self.suspect.take_if(|(suspect, _)| *suspect == number) {
@@ -156,7 +168,8 @@ impl Scoreboard {
     }
 
     fn overtaken(&mut self, leaver: Number, ledger: &Ledger) -> Option<(Number, Broken)> {
-        let flow = |packet: &Packet| (packet.lane, packet.header.0 & self.flow_mask);
+        let flow_mask = self.flow_mask?;
+        let flow = |packet: &Packet| (packet.lane, packet.header.0 & flow_mask);
         let later = &self.packets[&leaver];
         let mut older = self.waiting[later.input].range(..leaver).copied();
         let number = older.find(|number| flow(&self.packets[number]) == flow(later))?;
@@ -171,7 +184,7 @@ impl Scoreboard {
         let limit = ledger.terms.max_wait * (self.waiting.len() * self.lanes) as u64;
         self.waiting.iter().filter_map(BTreeSet::first).find_map(|&number| {
             let packet = self.packets.get_mut(&number)?;
-            let is_rival = (packet.output, packet.lane) == (leaver.output, leaver.lane);
+            let is_rival = packet.exit == leaver.exit;
             packet.passed_over += u64::from(is_rival);
             let message = || format!("{packet} starved while over {limit} others took its output");
             Some((number, ledger.require(Progress, packet.passed_over <= limit, message).err()?))

@@ -1,0 +1,32 @@
+// Round-robin arbiter for many requesters. It grants as fl_rr_arbiter does, with the same timing,
+// but keeps just the index of the last winner.
+module fl_index_arbiter #(
+  parameter int N = 4
+) (
+  input  logic         clk_i,
+  input  logic         rst_i,
+  input  logic [N-1:0] req_i,
+  input  logic         advance_i,
+  output logic [N-1:0] gnt_o
+);
+
+  if (N < 1 || N > 4096) begin : g_bad_n
+    $fatal(1, "N must be 1 to 4096");
+  end
+
+  typedef logic [fl_pkg::index_width(N)-1:0] index_t;
+
+  index_t last_d, last_q;
+  logic [N-1:0] later, candidates;
+  assign later      = req_i & ({N{1'b1}} << 1 << last_q);
+  assign candidates = |later ? later : req_i;
+  assign gnt_o      = candidates & -candidates;
+
+  fl_encoder #(.N(N)) u_winner (.one_hot_i(gnt_o), .index_o(last_d));
+
+  always_ff @(posedge clk_i) begin
+    if (rst_i) last_q <= index_t'(N - 1);
+    else if (advance_i && |req_i) last_q <= last_d;
+  end
+
+endmodule

@@ -1,0 +1,51 @@
+// Stops elaboration unless the parameters that both ends of a link share make sense together.
+module fl_protocol_rules #(
+  parameter int Radix        = 4,
+  parameter int UpPorts      = 4,
+  parameter int Stages       = 3,
+  parameter int TopRadix     = Radix,
+  parameter int Routing      = fl_pkg::DModK,
+  parameter int Queuing      = fl_pkg::OneQueue,
+  parameter int Classes      = 1,
+  parameter int Queues       = 1,
+  parameter int Buffer       = fl_pkg::Partitioned,
+  parameter int BufferFlits  = 64,
+  parameter int ReserveFlits = 64,
+  parameter int PacketFlits  = 4
+);
+
+  localparam int Nodes = fl_pkg::nodes(Radix, Stages, TopRadix);
+  localparam int Lanes = Classes * Queues;
+
+  if (UpPorts < 0 || UpPorts > Radix) begin : g_bad_up_ports
+    $fatal(1, "UpPorts must be at most half of a switch's ports");
+  end
+  if (TopRadix < Radix || TopRadix > (Stages > 1 ? Radix + UpPorts : Radix)) begin : g_bad_top
+    $fatal(1, "TopRadix must be from a switch's down ports to all its ports");
+  end
+  if (Queuing < 0 || Queuing > fl_pkg::Flow2sl) begin : g_bad_queuing
+    $fatal(1, "Queuing must be an fl_pkg::queuing_e");
+  end
+  if (!fl_pkg::has_choice(Queuing)
+      && Queues != fl_pkg::default_queues(Queuing, Radix + UpPorts, Nodes)) begin : g_bad_queues
+    $fatal(1, "this Queuing has no choice of Queues");
+  end
+  if (Lanes < 1 || Lanes > 4096) begin : g_bad_lanes
+    $fatal(1, "Classes * Queues must be 1 to 4096");
+  end
+  if (fl_pkg::follows_port(Queuing)
+      && (Routing == fl_pkg::Random || Routing == fl_pkg::Adaptive)) begin : g_bad_routing
+    $fatal(1, "this Queuing must know the next switch's port, which this Routing leaves open");
+  end
+  if (Queuing == fl_pkg::Exchange && (Lanes > 1 || Buffer == fl_pkg::Shared)) begin : g_bad_exchange
+    $fatal(1, "the exchange buffer has one lane, so Classes must be 1 and nothing is shared");
+  end
+  if (ReserveFlits > BufferFlits / Lanes
+      || Buffer != fl_pkg::Shared && ReserveFlits != BufferFlits / Lanes) begin : g_bad_reserve
+    $fatal(1, "ReserveFlits is a lane's share of BufferFlits, or in a shared buffer at most that");
+  end
+  if (PacketFlits < 1 || PacketFlits > 16 || PacketFlits > ReserveFlits) begin : g_bad_packet
+    $fatal(1, "PacketFlits must be 1 to 16, and fit a lane's own flits");
+  end
+
+endmodule

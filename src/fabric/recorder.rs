@@ -1,0 +1,139 @@
+//! Follows a run over time, by flow size and by link, for its page and its CSV files.
+
+use std::collections::BTreeMap;
+
+use super::fat_tree::FatTree;
+use super::testbench::{Event, Testbench};
+use super::topology::{End, Topology};
+use crate::report::detail::{Bin, ClassDetail, Detail, LinkDetail, Port, SizeBand};
+use crate::report::statistics::Times;
+use crate::scenario::Scenario;
+use crate::workload::Class;
+
+/// A run of unknown length doubles the width of its bins whenever it has twice this many.
+const BINS: u64 = 100;
+/// Cycles between two looks at the buffers. A prime keeps step with no usual packet length.
+const SAMPLE_CYCLES: u64 = 17;
+
+#[derive(Clone, Copy, Default)]
+struct Input {
+    arrived: u64,
+    held_sum: u64,
+    held_max: usize,
+}
+
+pub struct Recorder {
+    bin_cycles: u64,
+    /// By class.
+    bins: Vec<Vec<Bin>>,
+    /// By class, then by the power of two that a flow's flits round up to.
+    completion: Vec<BTreeMap<u64, Times>>,
+    /// By the number of the receiving end.
+    inputs: Vec<Input>,
+    measured: std::ops::Range<u64>,
+}
+
+impl Recorder {
+    pub fn new(scenario: &Scenario, topology: &Topology) -> Self {
+        let end = scenario.cycles.map(|cycles| scenario.warmup + cycles);
+        Self {
+            bin_cycles: end.map_or(1, |end| end.div_ceil(BINS)),
+            bins: vec![Vec::new(); scenario.traffic.len()],
+            completion: scenario.traffic.iter().map(|_| BTreeMap::new()).collect(),
+            inputs: vec![Input::default(); topology.ends()],
+            measured: scenario.warmup..end.unwrap_or(u64::MAX),
+        }
+    }
+
+    /// After each step.
+    pub fn note(&mut self, testbench: &Testbench, network: &FatTree) {
+        let cycle = testbench.cycle() - 1;
+        self.make_room(cycle);
+        for event in testbench.events() {
+            let bin = (cycle / self.bin_cycles) as usize;
+            match *event {
+                Event::Created { class, flits } => {
+                    self.bins[class][bin].offered += u64::from(flits)
+                }
+                Event::Arrived { class } => self.bins[class][bin].accepted += 1,
+                Event::Finished(ref flow) if cycle >= self.measured.start => {
+                    let band = u64::from(flow.flits).next_power_of_two();
+                    self.completion[flow.class]
+                        .entry(band)
+                        .or_default()
+                        .record(cycle - flow.created);
+                }
+                Event::Finished(_) => {}
+            }
+        }
+        if self.measured.contains(&cycle) {
+            self.note_links(cycle, network);
+        }
+    }
+
+    fn make_room(&mut self, cycle: u64) {
+        while cycle / self.bin_cycles >= 2 * BINS {
+            self.bin_cycles *= 2;
+            for bins in &mut self.bins {
+                *bins = bins.chunks(2).map(Bin::total).collect();
+            }
+        }
+        let count = (cycle / self.bin_cycles) as usize + 1;
+        self.bins.iter_mut().for_each(|bins| bins.resize(count, Bin::default()));
+    }
+
+    fn note_links(&mut self, cycle: u64, network: &FatTree) {
+        let topology = &network.topology;
+        for end in network.links.flits.arrivals() {
+            self.inputs[topology.index(end)].arrived += 1;
+        }
+        if (cycle - self.measured.start).is_multiple_of(SAMPLE_CYCLES) {
+            for (_, _, end) in topology.links() {
+                let (input, held) = (&mut self.inputs[topology.index(end)], network.held(end));
+                input.held_sum += held as u64;
+                input.held_max = input.held_max.max(held);
+            }
+        }
+    }
+
+    pub fn finish(mut self, cycles: u64, classes: &[Class], network: &FatTree) -> Detail {
+        self.make_room(cycles.max(1) - 1);
+        let topology = &network.topology;
+        let measured = cycles.min(self.measured.end).saturating_sub(self.measured.start).max(1);
+        let links = topology.links().map(|(_, near, far)| {
+            let Input { arrived, held_sum, held_max } = self.inputs[topology.index(far)];
+            LinkDetail {
+                from: port(topology, near),
+                to: port(topology, far),
+                used: arrived as f64 / measured as f64,
+                queue_mean: held_sum as f64 / measured.div_ceil(SAMPLE_CYCLES) as f64,
+                queue_max: held_max,
+            }
+        });
+        let stages = (0..topology.addressing.stages).map(|stage| topology.stage(stage).len());
+        let classes = itertools::izip!(classes, self.bins, &self.completion);
+        Detail {
+            cycles,
+            bin_cycles: self.bin_cycles,
+            buffer_flits: network.nics[0].protocol.allotment.flits(),
+            layers: [topology.nodes].into_iter().chain(stages).collect(),
+            links: links.collect(),
+            classes: Vec::from_iter(classes.map(|(class, bins, completion)| ClassDetail {
+                name: class.name.clone(),
+                sources: class.sources,
+                bins,
+                sizes:
+                    completion.iter().map(|(&flits, times)| SizeBand::new(flits, times)).collect(),
+            })),
+        }
+    }
+}
+
+fn port(topology: &Topology, End { unit, port, is_nic }: End) -> Port {
+    let unit = unit as usize;
+    if is_nic {
+        return Port { layer: 0, index: unit, port };
+    }
+    let stage = topology.place(unit).stage;
+    Port { layer: stage as usize + 1, index: unit - topology.stage(stage).start, port }
+}

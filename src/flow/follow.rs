@@ -1,0 +1,105 @@
+//! A run of the model that is followed in detail, for a page and for CSV files.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::simulate::Experiment;
+use crate::fabric::flows::FlowRecord;
+use crate::fabric::recorder::Recorder;
+use crate::fabric::testbench::Event;
+use crate::report::detail::{self, Detail};
+use crate::report::files;
+use crate::report::page::{self, Page, Problem, Section, Table};
+use crate::report::plot::{self, Labelled};
+use crate::report::result::RunResult;
+use crate::report::sheet::{Sheet, cell};
+use crate::report::tables::{CLASS_HEADER, counted};
+
+const FLOW_HEADER: [&str; 7] = [
+    "class",
+    "source",
+    "destination",
+    "size (flits)",
+    "created (cycle)",
+    "finished (cycle)",
+    "completion time (cycles)",
+];
+
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub page: bool,
+    pub csv: bool,
+    pub dir: &'a Path,
+}
+
+pub fn run(experiment: &Experiment, Wanted { page, csv, dir }: Wanted) -> Result<RunResult> {
+    if !page && !csv {
+        return experiment.on_model();
+    }
+    // An unusable folder shows before the run, not after it.
+    files::staged(&dir.join(page::FILE))?;
+    let mut flows = csv.then(|| Sheet::create(&dir.join("flows.csv"), FLOW_HEADER)).transpose()?;
+    let classes = experiment.workload.classes();
+    let row = |flow: &FlowRecord, finished: Option<u64>| {
+        let numbers = [flow.source, flow.destination, flow.flits].map(|it| Some(it.into()));
+        let times = [Some(flow.created), finished, finished.map(|cycle| cycle - flow.created)];
+        [classes[flow.class].name.clone()]
+            .into_iter()
+            .chain(numbers.into_iter().chain(times).map(cell))
+    };
+
+    let (mut network, mut testbench) = experiment.set_up()?;
+    let mut recorder = Recorder::new(&experiment.scenario, &network.topology);
+    testbench.keep_events();
+    let mut result =
+        experiment.step_through(&mut network, &mut testbench, &mut |testbench, network| {
+            recorder.note(testbench, network);
+            let Some(flows) = &mut flows else { return Ok(()) };
+            testbench.events().iter().try_for_each(|event| match event {
+                Event::Finished(flow) => flows.add(row(flow, Some(testbench.cycle() - 1))),
+                _ => Ok(()),
+            })
+        })?;
+    let detail = recorder.finish(result.cycles, classes, &network);
+
+    let shown = |name: &str| dir.join(name).display().to_string();
+    if let Some(mut flows) = flows {
+        testbench.unfinished().try_for_each(|flow| flows.add(row(&flow, None)))?;
+        flows.close()?;
+        detail.write_sheets(dir)?;
+        result.artifacts.csv = ["flows.csv", "links.csv", "series.csv"].map(shown).into();
+    }
+    if page {
+        files::write(&dir.join(detail::FILE), &serde_json::to_vec(&detail)?)?;
+        page_of(experiment, &result, detail)?.write(dir)?;
+        result.artifacts.page = Some(shown(page::FILE));
+    }
+    Ok(result)
+}
+
+fn page_of(experiment: &Experiment, result: &RunResult, detail: Detail) -> Result<Page> {
+    let rows = result.traffic.iter().flat_map(|traffic| traffic.rows()).map(Vec::from);
+    let warnings = result.warnings.iter().map(|warning| format!("Warning: {warning}"));
+    let failure =
+        |cause: &String| Problem { title: "The run failed".into(), lines: vec![cause.clone()] };
+    let section = Section {
+        title: result.summary.clone(),
+        notes: warnings.collect(),
+        figures: plot::figures(&[Labelled { label: String::new(), runs: &[detail] }], "")?,
+        table: Table {
+            header: CLASS_HEADER.map(String::from).into(),
+            first_number: 1,
+            rows: rows.collect(),
+        },
+    };
+    let (cycles, version) = (counted(result.cycles, "cycle"), &result.tools["flitlock"]);
+    Ok(Page {
+        result: result.result,
+        title: result.name.clone(),
+        description: experiment.scenario.description.clone(),
+        origin: format!("Seed {}, {cycles}, on the model of flitlock {version}", result.seed),
+        problems: result.cause.iter().map(failure).collect(),
+        sections: vec![section],
+    })
+}

@@ -1,0 +1,64 @@
+//! The highest load of one class that a network sustains, found by bisection.
+
+use anyhow::{Result, ensure};
+
+use super::simulate::Experiment;
+use crate::report::result::{Saturation, Verdict};
+use crate::scenario::{Scenario, Supply};
+use crate::workload::Workload;
+
+/// A load is sustained while this part of what is offered is accepted.
+const SUSTAINED: f64 = 0.99;
+const BISECTIONS: usize = 7;
+
+/// Refuses a class whose load cannot be varied.
+pub fn admit(scenario: &Scenario, index: usize) -> Result<()> {
+    let class = &scenario.traffic[index];
+    ensure!(
+        scenario.cycles.is_some()
+            && matches!(class.supply, Supply::Synthetic(_))
+            && class.flows.is_none(),
+        "{}: saturation needs a run with `cycles`, and a class with a `load` and no `flows`",
+        class.origin
+    );
+    Ok(())
+}
+
+/// Returns the experiment at the load that was found. If a run fails, it is that run's, and nothing
+/// was found.
+pub fn find(base: Experiment, name: Option<&str>) -> Result<(Experiment, Option<Saturation>)> {
+    let index = base.scenario.class(name)?;
+    admit(&base.scenario, index)?;
+    let at = |load: f64| {
+        let mut scenario = base.scenario.clone();
+        if let Supply::Synthetic(class) = &mut scenario.traffic[index].supply {
+            class.load = load;
+        }
+        anyhow::Ok(Experiment { workload: Workload::new(&scenario)?, scenario })
+    };
+
+    let class = base.scenario.traffic[index].name.clone();
+    let mut found = Saturation { class, load: 0.0, throughput: 0.0, overloaded: 0.0 };
+    let (mut load, mut too_high) = (1.0, 1.0);
+    for round in 0..=BISECTIONS {
+        let experiment = at(load)?;
+        let result = experiment.on_model()?;
+        let Some(traffic) = result.traffic.filter(|_| result.result == Verdict::Pass) else {
+            return Ok((experiment, None));
+        };
+        let class = &traffic.classes[index];
+        if round == 0 {
+            found.overloaded = class.accepted;
+        }
+        if class.accepted >= SUSTAINED * class.offered {
+            (found.load, found.throughput) = (load, class.accepted);
+        } else {
+            too_high = load;
+        }
+        if found.load == too_high {
+            break;
+        }
+        load = (found.load + too_high) / 2.0;
+    }
+    Ok((at(if found.load > 0.0 { found.load } else { too_high })?, Some(found)))
+}

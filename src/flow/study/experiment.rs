@@ -1,0 +1,301 @@
+//! One grid of a study, checked and spread out into runs.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::axes::{self, Axis, Steps};
+use super::metric::Metric;
+use super::{Options, keys};
+use crate::flow::batch::{DEFAULT_TIME_LIMIT, MAX_TIME_LIMIT, Task, digest};
+use crate::flow::grid::{self, MAX_JOBS, Seeds};
+use crate::flow::saturation;
+use crate::input::section::{Choice, Section};
+use crate::input::text::{alternatives, quoted};
+use crate::scenario::{self, Scenario, Unpaired};
+use crate::workload::Workload;
+
+const DEFAULT_SEEDS: u64 = 5;
+const QUICK_SEEDS: usize = 2;
+/// Each has a line in the plots over time, and a picture of the tree.
+const MAX_DETAILED: usize = 8;
+
+/// All that a report needs, so that a merge needs no study file.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Experiment {
+    pub name: String,
+    pub description: String,
+    /// The last is the plots' x, the one before it their series, and the others their panels.
+    pub axes: Vec<Axis>,
+    /// The class that is plotted; by default, each run's first.
+    pub class: Option<String>,
+    pub plot: Vec<Metric>,
+    /// An axis, and the value of it that the others are compared with.
+    pub baseline: Option<(usize, usize)>,
+    pub points: Vec<Point>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Point {
+    /// An index into the labels of each axis.
+    pub values: Vec<usize>,
+    /// One run each.
+    pub seeds: Vec<u64>,
+    pub is_detailed: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Skipped {
+    pub values: Vec<usize>,
+    pub reason: String,
+}
+
+/// A task, with a digest of all that decides its result wherever its files lie.
+pub struct Run {
+    pub task: Task,
+    pub fingerprint: String,
+}
+
+/// The sections that describe an experiment. Of two that give one key, the later counts.
+pub struct Layers<'a> {
+    /// The top of the file, and the experiment's own section if it has one.
+    full: Vec<&'a Section<'a>>,
+    /// Their `quick` tables, in the quick form.
+    quick: Vec<Section<'a>>,
+}
+
+impl<'a> Layers<'a> {
+    pub fn new(full: Vec<&'a Section<'a>>, is_quick: bool) -> Result<Self> {
+        let quick = full.iter().map(|section| section.child(&keys::QUICK));
+        let quick = quick.collect::<Result<Vec<_>>>()?;
+        Ok(Self { full, quick: if is_quick { quick } else { Vec::new() } })
+    }
+
+    fn all(&self) -> Vec<&Section<'a>> {
+        self.full.iter().copied().chain(&self.quick).collect()
+    }
+
+    fn own(&self) -> &Section<'a> {
+        self.full[self.full.len() - 1]
+    }
+
+    /// The section whose `key` counts.
+    fn with(&self, key: &str) -> &Section<'a> {
+        let giving = self.all().into_iter().rfind(|it| it.takes(key) && it.get(key).is_some());
+        giving.unwrap_or(self.own())
+    }
+
+    pub fn is_skipped(&self) -> Result<bool> {
+        let flags = self.quick.iter().map(|section| section.flag("skip"));
+        Ok(flags.collect::<Result<Vec<_>>>()?.into_iter().flatten().next_back().unwrap_or(false))
+    }
+}
+
+/// What every run of an experiment starts from.
+struct Recipe<'a> {
+    layers: &'a Layers<'a>,
+    options: &'a Options,
+    scenario: PathBuf,
+    fixed: Vec<String>,
+    steps: Vec<Steps>,
+    seeds: Seeds,
+    saturates: bool,
+    time_limit: u64,
+}
+
+impl Experiment {
+    /// Adds its runs to `runs`, point by point and seed by seed.
+    pub fn read(
+        name: &str,
+        layers: &Layers,
+        options: &Options,
+        runs: &mut Vec<Run>,
+    ) -> Result<Self> {
+        let recipe = Recipe::read(layers, options)?;
+        let axes = Vec::from_iter(recipe.steps.iter().map(|steps| steps.axis.clone()));
+        let mut experiment = Self {
+            name: name.into(),
+            description: layers.own().text("description")?.unwrap_or_default().into(),
+            class: layers.with("class").text("class")?.map(String::from),
+            plot: read_plot(layers.with("plot"), recipe.saturates)?,
+            baseline: read_baseline(layers.with("baseline"), &axes, options.is_quick)?,
+            points: Vec::new(),
+            skipped: Vec::new(),
+            axes,
+        };
+        let sizes = || experiment.axes.iter().map(|axis| axis.labels.len());
+        let count = sizes().fold(recipe.seeds(0).len(), usize::saturating_mul);
+        let origin = layers.own().origin;
+        ensure!(count <= MAX_JOBS - runs.len(), "{origin}: a study has at most {MAX_JOBS} runs");
+
+        let detail = layers.with("detail");
+        let picks = axes::picks(detail, "detail", &experiment.axes, options.is_quick)?;
+        let detailed = experiment.detailed(&picks);
+        let too_many = format!("this picks {} points; the limit is {MAX_DETAILED}", detailed.len());
+        detail.require(picks.is_empty() || detailed.len() <= MAX_DETAILED, "detail", too_many)?;
+        let wants_none = detail.table("detail")?.is_some_and(|table| table.is_empty());
+        let detailed = &detailed[..if wants_none { 0 } else { detailed.len().min(MAX_DETAILED) }];
+
+        for values in Vec::from_iter(sizes().map(|size| 0..size).multi_cartesian_product()) {
+            let is_detailed = detailed.contains(&values);
+            match recipe.runs(&experiment, &values, is_detailed) {
+                Ok((seeds, added)) => {
+                    runs.extend(added);
+                    experiment.points.push(Point { values, seeds, is_detailed });
+                }
+                Err(error) => match error.downcast_ref::<Unpaired>() {
+                    Some(it) if experiment.skipped.len() + 1 < count / recipe.seeds(0).len() => {
+                        experiment.skipped.push(Skipped { values, reason: it.reason.clone() });
+                    }
+                    _ => return Err(error),
+                },
+            }
+        }
+        Ok(experiment)
+    }
+
+    /// An axis that is not picked gives its last value as x, all as series, and else its first.
+    fn detailed(&self, picks: &[(usize, Vec<usize>)]) -> Vec<Vec<usize>> {
+        let values = self.axes.iter().enumerate().map(|(index, axis)| {
+            let picked = picks.iter().find(|pick| pick.0 == index && !pick.1.is_empty());
+            picked.map(|pick| pick.1.clone()).unwrap_or_else(|| match self.axes.len() - index {
+                1 if self.axes.len() > 1 || axis.numbers().is_some() => vec![axis.labels.len() - 1],
+                1 | 2 => (0..axis.labels.len()).collect(),
+                _ => vec![0],
+            })
+        });
+        values.multi_cartesian_product().collect()
+    }
+
+    /// The values of a point, on those axes that `is_wanted` takes by their index.
+    pub fn describe(&self, values: &[usize], is_wanted: impl Fn(usize) -> bool) -> String {
+        let values =
+            self.axes.iter().zip(values).enumerate().filter(|(index, _)| is_wanted(*index));
+        values.map(|(_, (axis, &value))| axis.describe(value)).join(", ")
+    }
+}
+
+fn read_plot(section: &Section, saturates: bool) -> Result<Vec<Metric>> {
+    if section.get("plot").is_none() {
+        let usual: &[_] = if saturates {
+            &[Metric::Saturation]
+        } else {
+            &[Metric::LatencyMean, Metric::Accepted]
+        };
+        return Ok(usual.into());
+    }
+    let metric = |word: &str| {
+        let advice = alternatives(word, &Metric::names());
+        let metric = Metric::named(word);
+        let metric = metric.ok_or_else(|| {
+            section.error("plot", format!("no figure is {}; {advice}", quoted(word)))
+        })?;
+        let cause = format!("{metric} needs saturation = true");
+        section.require(saturates || !metric.needs_saturation(), "plot", cause).map(|()| metric)
+    };
+    section.texts("plot")?.into_iter().unique().map(metric).collect()
+}
+
+fn read_baseline(
+    section: &Section,
+    axes: &[Axis],
+    is_quick: bool,
+) -> Result<Option<(usize, usize)>> {
+    let picks = axes::picks(section, "baseline", axes, is_quick)?;
+    let values = picks.iter().flat_map(|(axis, values)| values.iter().map(move |&it| (*axis, it)));
+    values.at_most_one().map_err(|_| section.error("baseline", "expected one value of one axis"))
+}
+
+impl<'a> Recipe<'a> {
+    fn read(layers: &'a Layers<'a>, options: &'a Options) -> Result<Self> {
+        let mut fixed = Vec::new();
+        for layer in layers.all() {
+            fixed.extend(grid::pairs(&layer.table("set")?.map_or(Ok(Vec::new()), grid::fixed)?));
+        }
+        let named = layers.with("scenario");
+        let time_limit = layers.with("time_limit").integer("time_limit", 1..=MAX_TIME_LIMIT)?;
+        Ok(Self {
+            layers,
+            options,
+            scenario: scenario::SHELF.locate(named.required_text("scenario")?, named.origin),
+            fixed,
+            steps: axes::read(&layers.all(), &layers.full)?,
+            seeds: Seeds::read(layers.with("seeds"), options.first_seed, DEFAULT_SEEDS)?,
+            saturates: layers.with("saturation").flag("saturation")?.unwrap_or(false),
+            time_limit: options.time_limit.or(time_limit).unwrap_or(DEFAULT_TIME_LIMIT),
+        })
+    }
+
+    fn seeds(&self, own: u64) -> Vec<u64> {
+        let is_cut =
+            self.options.is_quick && self.layers.quick.iter().all(|it| it.get("seeds").is_none());
+        self.seeds
+            .starting_at(own)
+            .into_iter()
+            .take(if is_cut { QUICK_SEEDS } else { usize::MAX })
+            .collect()
+    }
+
+    /// The seeds and the runs of one point. Refuses what the runs themselves would.
+    fn runs(
+        &self,
+        experiment: &Experiment,
+        values: &[usize],
+        is_detailed: bool,
+    ) -> Result<(Vec<u64>, Vec<Run>)> {
+        let own =
+            self.steps.iter().zip(values).flat_map(|(steps, &it)| grid::pairs(&steps.settings[it]));
+        let pairs = [self.fixed.clone(), own.collect(), self.options.set.clone()].concat();
+        let label = [&*experiment.name, &experiment.describe(values, |_| true)]
+            .into_iter()
+            .filter(|it| !it.is_empty())
+            .join(": ");
+        let scenario = self.examine(&pairs, experiment.class.as_deref()).map_err(|error| {
+            // The message of a bad setting quotes it, which finds its axis.
+            let text = format!("{error:#}");
+            let blamed = self.steps.iter().zip(values).find(|(steps, value)| {
+                grid::pairs(&steps.settings[**value])
+                    .iter()
+                    .any(|pair| text.contains(&format!("--set {pair}:")))
+            });
+            let origin = blamed.map_or(self.layers.own().origin, |(steps, _)| &steps.origin);
+            error.context(format!("{origin}: in {label}"))
+        })?;
+
+        let class = experiment.class.as_ref().map_or(String::new(), |class| format!("={class}"));
+        let flags = [
+            self.saturates.then(|| format!("--saturate{class}")),
+            is_detailed.then(|| "--page".into()),
+        ];
+        let flags = Vec::from_iter(flags.into_iter().flatten());
+        let mut arguments = vec!["sim".into(), self.scenario.to_string_lossy().into_owned()];
+        arguments
+            .extend(pairs.into_iter().flat_map(|pair| ["--set".into(), pair]).chain(flags.clone()));
+        let (seeds, contents) = (self.seeds(scenario.seed), scenario.contents()?);
+        let run = |seed: &u64| Run {
+            fingerprint: digest(&(&label, &contents, &flags, seed)),
+            task: Task {
+                name: format!("{label}, seed {seed}"),
+                steps: vec![[&arguments[..], &[format!("--seed={seed}")]].concat()],
+                time_limit: self.time_limit,
+                takes_rtl: false,
+                edit: None,
+            },
+        };
+        let runs = seeds.iter().map(run).collect();
+        Ok((seeds, runs))
+    }
+
+    fn examine(&self, pairs: &[String], class: Option<&str>) -> Result<Scenario> {
+        let scenario = Scenario::load(&self.scenario, pairs)?;
+        Workload::new(&scenario)?;
+        let index = scenario.class(class)?;
+        if self.saturates {
+            saturation::admit(&scenario, index)?;
+        }
+        Ok(scenario)
+    }
+}

@@ -1,0 +1,111 @@
+//! Study files: experiments, each a base scenario over a grid of axes and seeds.
+
+mod axes;
+mod experiment;
+mod keys;
+mod metric;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+pub use axes::Axis;
+pub use experiment::{Experiment, Point, Run};
+pub use metric::Metric;
+
+use crate::input::document;
+use crate::input::globs::Globs;
+use crate::input::section::Section;
+use crate::input::shelf::Shelf;
+use crate::input::text::{alternatives, quoted};
+use experiment::Layers;
+
+pub const SHELF: Shelf = Shelf { folder: "studies", noun: "study" };
+const MAX_FILE_MEBIBYTES: u64 = 4;
+const MAX_NAME_CHARS: usize = 64;
+
+/// What the command line changes of a study.
+#[derive(Default)]
+pub struct Options {
+    pub is_quick: bool,
+    /// The experiments that are wanted.
+    pub only: Globs,
+    /// Arguments of `--set`, which come after the study's own settings.
+    pub set: Vec<String>,
+    pub first_seed: Option<u64>,
+    pub time_limit: Option<u64>,
+}
+
+/// All of a study but its runs.
+#[derive(Serialize, Deserialize)]
+pub struct Outline {
+    pub description: String,
+    pub is_quick: bool,
+    pub experiments: Vec<Experiment>,
+}
+
+pub struct Study {
+    pub name: String,
+    pub outline: Outline,
+    /// By experiment, point and seed.
+    pub runs: Vec<Run>,
+    /// Whether `only` left some experiment out.
+    pub is_selection: bool,
+}
+
+impl Study {
+    pub fn load(name_or_path: &Path, options: &Options) -> Result<Self> {
+        let root = document::parse(&SHELF.read(name_or_path, MAX_FILE_MEBIBYTES)?, name_or_path)?;
+        let top = Section::top(&root, keys::ALL)?;
+        let sections = top.children(&keys::EXPERIMENT)?;
+        let mut named: Vec<(&str, Layers)> = Vec::new();
+        for section in &sections {
+            let name = read_name(section)?;
+            let is_new = named.iter().all(|(known, _)| !known.eq_ignore_ascii_case(name));
+            section.require(
+                is_new,
+                "name",
+                format!("an earlier experiment is also {}", quoted(name)),
+            )?;
+            named.push((name, Layers::new(vec![&top, section], options.is_quick)?));
+        }
+        if named.is_empty() {
+            named.push(("results", Layers::new(vec![&top], options.is_quick)?));
+        }
+        let names = Vec::from_iter(named.iter().map(|(name, _)| *name));
+        if let Some(glob) = options.only.idle(names.iter().copied()) {
+            bail!("no experiment is {}; {}", quoted(glob), alternatives(glob, &names));
+        }
+
+        let (mut experiments, mut runs) = (Vec::new(), Vec::new());
+        for (name, layers) in named.iter().filter(|(name, _)| options.only.picks(name)) {
+            if !layers.is_skipped()? {
+                experiments.push(Experiment::read(name, layers, options, &mut runs)?);
+            }
+        }
+        ensure!(!runs.is_empty(), "{}: the quick form skips every selected experiment", top.origin);
+        let description = top.text("description")?.unwrap_or_default().into();
+        Ok(Self {
+            name: name_or_path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            outline: Outline { description, is_quick: options.is_quick, experiments },
+            runs,
+            is_selection: !names.iter().all(|name| options.only.picks(name)),
+        })
+    }
+}
+
+fn read_name<'a>(section: &Section<'a>) -> Result<&'a str> {
+    let name = section.required_text("name")?;
+    let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
+    let cause = format!("it names files, so it is 1 to {MAX_NAME_CHARS} letters, digits, - and _");
+    section.require(is_plain && (1..=MAX_NAME_CHARS).contains(&name.len()), "name", cause)?;
+    Ok(name)
+}
+
+/// Each shipped study's name and description.
+pub fn shipped() -> impl Iterator<Item = (&'static str, String)> {
+    SHELF.descriptions(keys::ALL)
+}

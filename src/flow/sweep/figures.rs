@@ -1,0 +1,130 @@
+//! A study's plots, and the page that holds them.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::report::{Findings, Measured, Report};
+use super::tables;
+use crate::flow::study::{Axis, Metric};
+use crate::report::page::{Page, Problem, Section};
+use crate::report::plot::{self, Chart, Figure, Labelled, Panel, Steps};
+use crate::report::tables::counted;
+
+/// A larger grid is for the CSV files.
+const MAX_PANELS: usize = 24;
+const MAX_SERIES: usize = 16;
+const MAX_PROBLEMS: usize = 100;
+
+pub fn page(report: &Report) -> Result<Page> {
+    let problems = report.failures.iter().take(MAX_PROBLEMS).map(|failure| Problem {
+        title: failure.name.clone(),
+        lines: failure.outcome.cause.iter().chain([&failure.command]).cloned().collect(),
+    });
+    let warnings = (!report.warnings.is_empty()).then(|| Problem {
+        title: counted(report.warnings.len() as u64, "warning"),
+        lines: report.warnings.iter().take(MAX_PROBLEMS).cloned().collect(),
+    });
+    let shard = report.shard.map_or(String::new(), |shard| format!(", shard {shard}"));
+    let runs = counted((report.passed + report.failures.len()) as u64, "run");
+    Ok(Page {
+        result: report.result,
+        title: format!("{}{shard}", report.study),
+        description: report.description.clone(),
+        origin: format!("{} of {runs} passed · {}", report.passed, report.stamp),
+        problems: problems.chain(warnings).collect(),
+        sections: report
+            .experiments
+            .iter()
+            .map(|it| section(it, &report.description))
+            .try_collect()?,
+    })
+}
+
+fn section(findings: &Findings, said_above: &str) -> Result<Section> {
+    let experiment = &findings.experiment;
+    let description =
+        Some(experiment.description.clone()).filter(|it| !it.is_empty() && it != said_above);
+    let mut notes = Vec::from_iter(description.into_iter().chain(tables::left_out(findings)));
+    notes.extend(experiment.baseline.map(|(axis, value)| {
+        format!(
+            "The table gives each change from {}, seed by seed.",
+            experiment.axes[axis].describe(value)
+        )
+    }));
+
+    let seeds =
+        findings.points.iter().map(|measured| measured.runs.len()).max().unwrap_or_default();
+    let caption =
+        format!("Means of {}, with 95% confidence intervals.", counted(seeds as u64, "seed"));
+    let mut figures = Vec::new();
+    for &metric in &experiment.plot {
+        let Some(chart) = chart(findings, metric) else { continue };
+        if chart.panels.len() > MAX_PANELS || chart.series.len() > MAX_SERIES {
+            notes.push(format!(
+                "No plot of {metric}: one has at most {MAX_PANELS} panels and {MAX_SERIES} series."
+            ));
+            continue;
+        }
+        figures.extend(chart.svg()?.map(|svg| Figure {
+            name: metric.to_string(),
+            caption: caption.clone(),
+            svg,
+        }));
+    }
+
+    let detailed = Vec::from_iter(findings.points.iter().filter(|it| !it.details.is_empty()));
+    let is_common = |axis: usize| detailed.iter().map(|it| it.point.values[axis]).all_equal();
+    let sets = Vec::from_iter(detailed.iter().map(|measured| Labelled {
+        label: experiment.describe(&measured.point.values, |axis| !is_common(axis)),
+        runs: &measured.details,
+    }));
+    let common = detailed
+        .first()
+        .map_or(String::new(), |it| experiment.describe(&it.point.values, is_common));
+    figures.extend(plot::figures(&sets, &common)?);
+
+    figures
+        .iter_mut()
+        .for_each(|figure| figure.name = format!("{}.{}", experiment.name, figure.name));
+    Ok(Section { title: experiment.name.clone(), notes, figures, table: tables::plotted(findings) })
+}
+
+/// `None` for an experiment without axes.
+fn chart(findings: &Findings, metric: Metric) -> Option<Chart> {
+    let Findings { experiment, points, .. } = findings;
+    let (x, others) = experiment.axes.split_last()?;
+    let (panel_axes, series) = (others.len().saturating_sub(1), others.last());
+    let names = |axis: &Axis| Vec::from_iter((0..axis.labels.len()).map(|it| axis.describe(it)));
+    let series = series.map_or(vec![String::new()], names);
+
+    let numbers = x.numbers();
+    let panels =
+        points.chunk_by(|a, b| a.point.values[..panel_axes] == b.point.values[..panel_axes]);
+    let panels = panels.map(|points| {
+        let mut marks = vec![Vec::new(); series.len()];
+        for Measured { point, classes, .. } in points {
+            let step = point.values[others.len()];
+            let at = numbers.as_ref().map_or(step as f64, |numbers| numbers[step]);
+            let line = if others.is_empty() { 0 } else { point.values[panel_axes] };
+            marks[line].extend(findings.figure(classes, metric).map(|estimate| (at, estimate)));
+        }
+        marks.iter_mut().for_each(|line| line.sort_by(|one, other| one.0.total_cmp(&other.0)));
+        Panel {
+            title: experiment.describe(&points[0].point.values, |axis| axis < panel_axes),
+            marks,
+        }
+    });
+    let class = experiment
+        .class
+        .as_ref()
+        .or_else(|| points.iter().find_map(|it| it.classes.keys().next()))?;
+    Some(Chart {
+        title: format!("{}: {class}, {}", metric.title(), experiment.name),
+        x_title: x.title(),
+        y_title: format!("{} ({})", metric.title(), metric.unit()),
+        steps: if numbers.is_some() { Steps::Linear } else { Steps::Named(x.labels.clone()) },
+        is_time: metric.is_time(),
+        panels: panels.collect(),
+        series,
+    })
+}

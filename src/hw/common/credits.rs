@@ -1,0 +1,196 @@
+//! Twin of `fl_credits`: the credits for all lanes of the buffer at the far end of a link.
+
+use anyhow::{Result, ensure};
+
+use super::credit_counter::CreditCounter;
+use crate::hw::Twin;
+use crate::hw::flit::{Lane, MAX_BUFFER_FLITS};
+use crate::hw::parameters::Parameters;
+use crate::hw::pins::Pins;
+use crate::hw::pkg::{BufferKind, MAX_LANES, MAX_PACKET_FLITS, count_width, index_width};
+use crate::hw::probe::{Probe, scope};
+use crate::hw::set::{assign, contains, low_bits};
+
+/// How the flits of an input buffer are divided among its lanes.
+#[derive(Clone, Copy, Debug)]
+pub struct Allotment {
+    pub kind: BufferKind,
+    pub lanes: usize,
+    /// Flits that each lane owns, and flits that any may borrow.
+    pub reserve: u32,
+    pub pool: u32,
+    pub packet_flits: u32,
+}
+
+impl Allotment {
+    pub fn flits(self) -> usize {
+        self.lanes * self.reserve as usize + self.pool as usize
+    }
+
+    pub fn used_width(self) -> u32 {
+        count_width((self.reserve + self.pool) as usize)
+    }
+
+    /// The flits that `lane` may still take, when each lane has taken `used`.
+    pub fn free(self, lane: usize, used: impl Fn(usize) -> usize) -> usize {
+        let reserve = self.reserve as usize;
+        let lenders = if self.pool == 0 { 0 } else { self.lanes };
+        let borrowed: usize = (0..lenders).map(|lane| used(lane).saturating_sub(reserve)).sum();
+        reserve.saturating_sub(used(lane)) + self.pool as usize - borrowed
+    }
+}
+
+/// The links on which some space fits one packet, and those on which it fits two.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Room {
+    pub for_one: u64,
+    pub for_two: u64,
+}
+
+impl Room {
+    fn everywhere(links: usize, free: u32, packet_flits: u32) -> Self {
+        let fits =
+            |packets| if free >= packets * packet_flits { low_bits(links as u32) } else { 0 };
+        Self { for_one: fits(1), for_two: fits(2) }
+    }
+
+    #[inline(always)]
+    fn note(&mut self, link: usize, free: u32, packet_flits: u32) {
+        assign(&mut self.for_one, link, free >= packet_flits);
+        assign(&mut self.for_two, link, free >= 2 * packet_flits);
+    }
+}
+
+/// The credits of some links, which the RTL keeps in an instance each.
+#[derive(Clone, Debug)]
+pub struct Credits {
+    pub allotment: Allotment,
+    /// By lane, then by link.
+    used: Box<[u32]>,
+    pools: Box<[u32]>,
+    /// By lane.
+    in_reserve: Box<[Room]>,
+    in_pool: Room,
+}
+
+impl Credits {
+    pub fn new(links: usize, allotment: Allotment) -> Self {
+        let Allotment { lanes, reserve, pool, packet_flits, .. } = allotment;
+        Self {
+            allotment,
+            used: vec![0; lanes * links].into(),
+            pools: vec![pool; links].into(),
+            in_reserve: vec![Room::everywhere(links, reserve, packet_flits); lanes].into(),
+            in_pool: Room::everywhere(links, pool, packet_flits),
+        }
+    }
+
+    #[inline(always)]
+    pub fn room(&self, lane: Lane) -> Room {
+        let (own, shared) = (self.in_reserve[usize::from(lane)], self.in_pool);
+        Room { for_one: own.for_one | shared.for_one, for_two: own.for_two | shared.for_two }
+    }
+
+    /// By link.
+    #[inline(always)]
+    pub fn used(&self, lane: usize) -> &[u32] {
+        &self.used[lane * self.pools.len()..][..self.pools.len()]
+    }
+
+    pub fn free(&self, link: usize, lane: usize) -> usize {
+        (self.allotment.reserve.saturating_sub(self.used(lane)[link]) + self.pools[link]) as usize
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, link: usize, lane: Lane) {
+        self.count(link, lane, 1);
+    }
+
+    #[inline(always)]
+    pub fn give(&mut self, link: usize, lane: Lane) {
+        self.count(link, lane, -1);
+    }
+
+    #[inline(always)]
+    fn count(&mut self, link: usize, lane: Lane, change: i32) {
+        let Allotment { reserve, packet_flits, .. } = self.allotment;
+        let used = &mut self.used[usize::from(lane) * self.pools.len() + link];
+        let before = *used;
+        *used = (before as i32 + change) as u32;
+        if before.max(*used) <= reserve {
+            self.in_reserve[usize::from(lane)].note(link, reserve - *used, packet_flits);
+        } else {
+            self.pools[link] = (self.pools[link] as i32 - change) as u32;
+            self.in_pool.note(link, self.pools[link], packet_flits);
+        }
+    }
+
+    #[inline(always)]
+    pub fn link_registers(&self, probe: &mut impl Probe, link: usize) {
+        let Allotment { kind, lanes, reserve, pool, packet_flits } = self.allotment;
+        let used = (0..lanes).map(|lane| self.used[lane * self.pools.len() + link]);
+        match kind {
+            BufferKind::Partitioned => used.enumerate().for_each(|(l, used)| {
+                let counter = CreditCounter::holding(reserve - used, reserve, packet_flits);
+                scope!(probe, "g_partitioned.g_lane[{l}].u_counter", counter.registers(probe));
+            }),
+            BufferKind::Shared => scope!(probe, "g_shared", {
+                probe.array("used_q", self.allotment.used_width(), used);
+                probe.value("pool_q", count_width(pool as usize), self.pools[link]);
+            }),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct CreditsInputs {
+    pub take: bool,
+    pub take_lane: u64,
+    pub give: bool,
+    pub give_lane: u64,
+}
+
+impl Twin for Credits {
+    const MODULE: &'static str = "fl_credits";
+    type Inputs = CreditsInputs;
+
+    fn new(parameters: &mut Parameters) -> Result<Self> {
+        let lanes = parameters.number("Lanes", 2, 1..=MAX_LANES, "Queues")?;
+        let kind = parameters.choice("Buffer", BufferKind::Shared, "Whether lanes may borrow")?;
+        let (most, meaning) = (MAX_BUFFER_FLITS, "Flits that each lane owns");
+        let reserve = parameters.number("ReserveFlits", 8, 1..=most, meaning)?;
+        let (usual, most) = if kind == BufferKind::Shared { (16, most) } else { (0, 0) };
+        let pool = parameters.number("PoolFlits", usual, 0..=most, "Flits that any may borrow")?;
+        let (longest, meaning) = (MAX_PACKET_FLITS as usize, "Flits of the longest packet");
+        let packet_flits =
+            parameters.number("PacketFlits", reserve.min(4), 1..=longest, meaning)?;
+        ensure!(packet_flits <= reserve, "PacketFlits must be at most ReserveFlits");
+        let [reserve, pool, packet_flits] = [reserve, pool, packet_flits].map(|it| it as u32);
+        Ok(Self::new(1, Allotment { kind, lanes, reserve, pool, packet_flits }))
+    }
+
+    fn pins(&self, inputs: &mut CreditsInputs, pins: &mut impl Pins) {
+        let lane_width = index_width(self.allotment.lanes);
+        pins.flag("take_i", &mut inputs.take);
+        pins.word("take_lane_i", lane_width, &mut inputs.take_lane);
+        pins.flag("give_i", &mut inputs.give);
+        pins.word("give_lane_i", lane_width, &mut inputs.give_lane);
+    }
+
+    fn registers(&self, probe: &mut impl Probe) {
+        self.link_registers(probe, 0);
+    }
+
+    fn tick(&mut self, inputs: &CreditsInputs, outputs: &mut impl Probe) {
+        outputs.array("used_o", self.allotment.used_width(), self.used.iter().copied());
+        if inputs.take {
+            self.take(0, inputs.take_lane as Lane);
+        }
+        let rooms = (0..self.allotment.lanes).map(|lane| self.room(lane as Lane));
+        outputs.array("room_o", 1, rooms.clone().map(|room| contains(room.for_one, 0)));
+        outputs.array("scarce_o", 1, rooms.map(|room| !contains(room.for_two, 0)));
+        if inputs.give {
+            self.give(0, inputs.give_lane as Lane);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Twin of `fl_protocol_rules`: what the two ends of a link must agree on.
+
+use anyhow::{Result, ensure};
+
+use super::addressing::Addressing;
+use super::common::credits::Allotment;
+use super::flit::{BODY_WIDTH, FlitFormat, MAX_BUFFER_FLITS};
+use super::parameters::Parameters;
+use super::pkg::{BufferKind, MAX_LANES, MAX_PACKET_FLITS, MAX_SET, Queuing, Routing};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Protocol {
+    pub addressing: Addressing,
+    pub routing: Routing,
+    pub queuing: Queuing,
+    pub classes: usize,
+    pub queues: usize,
+    pub allotment: Allotment,
+    pub user_width: u32,
+    pub format: FlitFormat,
+}
+
+impl Protocol {
+    pub fn read(parameters: &mut Parameters, addressing: Addressing) -> Result<Self> {
+        let routing = parameters.choice("Routing", Routing::DModK, "The choice of up port")?;
+        let queuing = parameters.choice("Queuing", Queuing::OneQueue, "The choice of queue")?;
+        queuing.admit(routing)?;
+        let classes = parameters.number("Classes", 1, 1..=MAX_SET, "Traffic classes")?;
+        let usual = queuing.default_queues(addressing.ports(), addressing.nodes() as usize);
+        let queues = parameters.number("Queues", usual, 1..=MAX_LANES, "Queues of a class")?;
+        ensure!(queues == usual || queuing.has_choice(), "Queues must be {usual} for {queuing}");
+        let lanes = classes * queues;
+        ensure!(lanes <= MAX_LANES, "Classes * Queues must be at most {MAX_LANES}, not {lanes}");
+
+        let allotment = read_allotment(parameters, queuing, lanes)?;
+        ensure!(
+            queuing != Queuing::Exchange || (lanes == 1 && allotment.kind != BufferKind::Shared),
+            "the exchange buffer has one lane, so Classes must be 1 and Buffer partitioned"
+        );
+
+        let fixed_width = BODY_WIDTH + 2 * addressing.width();
+        let widest = (u64::BITS - fixed_width).min(u32::BITS) as usize;
+        let user_width =
+            parameters.width("UserWidth", 16, 1..=widest, "Header bits that belong to the host")?;
+        let format = FlitFormat::with_header(parameters, lanes, fixed_width + user_width)?;
+        Ok(Self { addressing, routing, queuing, classes, queues, allotment, user_width, format })
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self) -> usize {
+        self.allotment.lanes
+    }
+
+    #[inline(always)]
+    pub fn packet_flits(&self) -> u32 {
+        self.allotment.packet_flits
+    }
+}
+
+fn read_allotment(
+    parameters: &mut Parameters,
+    queuing: Queuing,
+    lanes: usize,
+) -> Result<Allotment> {
+    let meaning = "Whether each lane has a RAM of its own";
+    let kind = parameters.choice("Buffer", queuing.default_buffer(), meaning)?;
+    let usual = if queuing == Queuing::VoqNet { 8 * lanes } else { 64 };
+    let meaning = "Flits of an input buffer, over all its lanes";
+    let buffer_flits = parameters.number("BufferFlits", usual, 1..=MAX_BUFFER_FLITS, meaning)?;
+    let share = buffer_flits / lanes;
+    ensure!(share > 0, "BufferFlits = {buffer_flits} leaves nothing for each of {lanes} lanes");
+
+    let is_shared = kind == BufferKind::Shared;
+    let usual = if is_shared && queuing != Queuing::VoqNet { share.div_ceil(2) } else { share };
+    let legal = if is_shared { 1..=share } else { share..=share };
+    let meaning = "Flits that each lane owns; in a shared buffer, any lane may use the rest";
+    let reserve = parameters.number("ReserveFlits", usual, legal, meaning)?;
+    let (longest, meaning) = (MAX_PACKET_FLITS as usize, "Flits of the longest packet");
+    let packet_flits = parameters.number("PacketFlits", reserve.min(4), 1..=longest, meaning)?;
+    ensure!(
+        packet_flits <= reserve,
+        "BufferFlits = {buffer_flits} gives each of {lanes} lanes {reserve} flits, \
+         and a packet has {packet_flits}"
+    );
+    let pool = if is_shared { buffer_flits - lanes * reserve } else { 0 };
+    let [reserve, pool, packet_flits] = [reserve, pool, packet_flits].map(|it| it as u32);
+    Ok(Allotment { kind, lanes, reserve, pool, packet_flits })
+}

@@ -1,0 +1,77 @@
+//! Twin of `fl_router`, for all inputs of a switch: each packet's port, and its onward lane.
+
+use super::input_buffer::Request;
+use super::route::{Route, Straps};
+use crate::hw::Twin;
+use crate::hw::common::generator::Generator;
+use crate::hw::flit::{Flit, Lane};
+use crate::hw::pkg::{Routing, index_width};
+use crate::hw::probe::{Probe, scope};
+use crate::hw::protocol::Protocol;
+
+#[derive(Clone, Debug)]
+pub struct Router {
+    pub route: Route,
+    /// For random routing, one for each input that faces down.
+    dice: Box<[Generator]>,
+    look_ahead: Option<Box<LookAhead>>,
+}
+
+/// The routes of the neighbours, for queues that follow the port.
+#[derive(Clone, Debug)]
+struct LookAhead {
+    above: Option<Route>,
+    queues: Lane,
+}
+
+impl Router {
+    pub fn new(protocol: &Protocol, straps: Straps) -> Self {
+        let Protocol { addressing, routing, queuing, queues, .. } = *protocol;
+        let draws = routing == Routing::Random && addressing.up_ports > 0;
+        let above = (!addressing.is_top(straps.stage))
+            .then(|| Route::new(addressing, routing, Straps { stage: straps.stage + 1, ..straps }));
+        let look_ahead = || Box::new(LookAhead { above, queues: queues as Lane });
+        Self {
+            route: Route::new(addressing, routing, straps),
+            dice: vec![Generator::default(); if draws { addressing.radix as usize } else { 0 }]
+                .into(),
+            look_ahead: queuing.follows_port().then(look_ahead),
+        }
+    }
+
+    /// What the straps give to the seed of each generator in the switch.
+    pub fn position(&self) -> u32 {
+        let Straps { stage, home, .. } = self.route.straps;
+        home << index_width(self.route.addressing.stages as usize) | stage
+    }
+
+    /// Only for a head flit.
+    #[inline(always)]
+    pub fn request(&mut self, input: usize, flit: Flit) -> Request {
+        let (route, header) = (self.route, flit.header);
+        let port = route.port(header, || {
+            let seed = (self.position() << 6 | input as u32) ^ u32::from(route.straps.salt) << 15;
+            self.dice.get_mut(input).map_or(0, |dice| (dice.draw(seed) >> 16) as u16)
+        });
+        Request { port, body: header.body(), onward: self.onward(flit) }
+    }
+
+    #[inline(always)]
+    fn onward(&self, Flit { header, lane, .. }: Flit) -> Lane {
+        let Some(LookAhead { above, queues }) = self.look_ahead.as_deref() else { return lane };
+        let Route { addressing, straps: Straps { stage, .. }, .. } = self.route;
+        let next_port = match above {
+            Some(above) if self.route.goes_up(header) => above.port(header, || 0).into(),
+            _ if stage == 0 => return lane,
+            _ => addressing.digit(addressing.destination(header), stage - 1) as Lane,
+        };
+        lane - lane % queues + next_port % queues
+    }
+
+    #[inline(always)]
+    pub fn registers(&self, probe: &mut impl Probe) {
+        for (i, dice) in self.dice.iter().enumerate() {
+            scope!(probe, "g_input[{i}].u_router.g_random.u_dice", dice.registers(probe));
+        }
+    }
+}

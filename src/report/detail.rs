@@ -1,0 +1,138 @@
+//! One run over time, by flow size and by link, and the CSV files of that.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::sheet::{Sheet, cell};
+use super::statistics::Times;
+
+pub const FILE: &str = "detail.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Detail {
+    pub cycles: u64,
+    /// The last bin may be shorter.
+    pub bin_cycles: u64,
+    pub buffer_flits: usize,
+    /// How many nodes there are, and then how many switches in each stage.
+    pub layers: Vec<usize>,
+    pub classes: Vec<ClassDetail>,
+    pub links: Vec<LinkDetail>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ClassDetail {
+    pub name: String,
+    pub sources: usize,
+    pub bins: Vec<Bin>,
+    pub sizes: Vec<SizeBand>,
+}
+
+/// Flits, of all sources.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Bin {
+    pub offered: u64,
+    pub accepted: u64,
+}
+
+/// The completion times of the flows of over half of `flits`, up to `flits`.
+#[derive(Serialize, Deserialize)]
+pub struct SizeBand {
+    pub flits: u64,
+    pub flows: u64,
+    pub fct_mean: f64,
+    pub fct_p50: u64,
+    pub fct_p99: u64,
+}
+
+/// One direction of a link, over the measured cycles.
+#[derive(Serialize, Deserialize)]
+pub struct LinkDetail {
+    pub from: Port,
+    pub to: Port,
+    /// Flits a cycle.
+    pub used: f64,
+    /// Flits in the buffer that it leads to.
+    pub queue_mean: f64,
+    pub queue_max: usize,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Port {
+    pub layer: usize,
+    pub index: usize,
+    pub port: u8,
+}
+
+impl Bin {
+    pub fn total(bins: &[Self]) -> Self {
+        let sum = |flits: fn(&Self) -> u64| bins.iter().map(flits).sum();
+        Self { offered: sum(|bin| bin.offered), accepted: sum(|bin| bin.accepted) }
+    }
+}
+
+impl SizeBand {
+    /// At least one flow has been timed.
+    pub fn new(flits: u64, times: &Times) -> Self {
+        let [fct_p50, fct_p99] = [0.5, 0.99].map(|it| times.quantile(it).unwrap_or_default());
+        let fct_mean = times.mean().unwrap_or_default();
+        Self { flits, flows: times.count(), fct_mean, fct_p50, fct_p99 }
+    }
+}
+
+/// A bin in flits a cycle a source.
+pub struct Rates {
+    pub start: u64,
+    pub end: u64,
+    pub offered: f64,
+    pub accepted: f64,
+}
+
+impl Detail {
+    pub fn rates<'a>(&'a self, class: &'a ClassDetail) -> impl Iterator<Item = Rates> + 'a {
+        (0..).zip(&class.bins).map(|(index, bin)| {
+            let start = index * self.bin_cycles;
+            let end = (start + self.bin_cycles).min(self.cycles.max(start + 1));
+            let rate = |flits| flits as f64 / ((end - start) as f64 * class.sources as f64);
+            Rates { start, end, offered: rate(bin.offered), accepted: rate(bin.accepted) }
+        })
+    }
+
+    pub fn write_sheets(&self, dir: &Path) -> Result<()> {
+        let header = [
+            "class",
+            "start (cycle)",
+            "end (cycle)",
+            "offered (flits/cycle/source)",
+            "accepted (flits/cycle/source)",
+        ];
+        let rows = self.classes.iter().flat_map(|class| {
+            self.rates(class).map(|Rates { start, end, offered, accepted }| {
+                let figures =
+                    [start as f64, end as f64, offered, accepted].map(|it| it.to_string());
+                [class.name.clone()].into_iter().chain(figures)
+            })
+        });
+        Sheet::write(&dir.join("series.csv"), header, rows)?;
+
+        let ends = ["from", "to"]
+            .into_iter()
+            .flat_map(|end| ["layer", "index", "port"].map(|field| format!("{end} {field}")));
+        let figures = ["use (flits/cycle)", "mean queue (flits)", "longest queue (flits)"];
+        let rows = self.links.iter().map(|link| {
+            let figures = [link.used, link.queue_mean, link.queue_max as f64];
+            [link.from.cells(), link.to.cells(), figures.map(|it| it.to_string())].concat()
+        });
+        Sheet::write(&dir.join("links.csv"), ends.chain(figures.map(String::from)), rows)
+    }
+}
+
+impl Port {
+    fn cells(self) -> [String; 3] {
+        let stage = self.layer.checked_sub(1);
+        let layer = stage.map_or("node".into(), |stage| format!("stage {stage}"));
+        [layer, self.index.to_string(), cell(stage.map(|_| self.port))]
+    }
+}

@@ -1,0 +1,71 @@
+//! HTML pages that need no other file: of a study or of one run, and the look of every page.
+
+use std::path::Path;
+
+use anyhow::Result;
+use minijinja::value::Serde;
+use minijinja::{Environment, context};
+use serde::Serialize;
+use thousands::Separable;
+
+use super::files;
+use super::plot::Figure;
+use super::result::Verdict;
+
+pub const FILE: &str = "report.html";
+pub const PLOTS: &str = "plots";
+
+/// A template's extension turns escaping on.
+pub fn environment() -> Result<Environment<'static>> {
+    let mut environment = Environment::new();
+    environment.add_template("head.html", include_str!("templates/head.html"))?;
+    environment.add_filter("commas", |number: u64| number.separate_with_commas());
+    Ok(environment)
+}
+
+#[derive(Serialize)]
+pub struct Page {
+    pub result: Verdict,
+    pub title: String,
+    pub description: String,
+    /// What made the figures.
+    pub origin: String,
+    pub problems: Vec<Problem>,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Serialize)]
+pub struct Problem {
+    pub title: String,
+    pub lines: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Section {
+    pub title: String,
+    pub notes: Vec<String>,
+    pub figures: Vec<Figure>,
+    pub table: Table,
+}
+
+#[derive(Default, Serialize)]
+pub struct Table {
+    pub header: Vec<String>,
+    pub first_number: usize,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Page {
+    /// Also writes each figure as a file of its own.
+    pub fn write(&self, dir: &Path) -> Result<()> {
+        for Figure { name, svg, .. } in self.sections.iter().flat_map(|section| &section.figures) {
+            files::write(&dir.join(PLOTS).join(format!("{name}.svg")), svg.as_bytes())?;
+        }
+        let (template, values) =
+            (include_str!("templates/page.html"), context! { page => Serde(self) });
+        files::write(
+            &dir.join(FILE),
+            environment()?.render_named_str("page.html", template, values)?.as_bytes(),
+        )
+    }
+}

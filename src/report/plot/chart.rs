@@ -1,0 +1,195 @@
+//! Lines or bars with confidence intervals, in panels that share their scales and one legend.
+
+use anyhow::Result;
+use itertools::Itertools;
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use super::scale::Scale;
+use super::{Area, CHAR_WIDTH, INK, WIDTH, fitted, font, render, write};
+use crate::report::estimate::Estimate;
+
+/// Okabe and Ito's colours, which the colour-blind can tell apart.
+const COLOURS: [RGBColor; 8] = [
+    RGBColor(0, 114, 178),
+    RGBColor(230, 159, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(213, 94, 0),
+    RGBColor(204, 121, 167),
+    RGBColor(86, 180, 233),
+    RGBColor(60, 60, 60),
+    RGBColor(190, 175, 30),
+];
+/// The corners of a square, a triangle, a diamond, an upturned triangle and a cross.
+const MARKERS: [&[(i32, i32)]; 5] = [
+    &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
+    &[(0, -5), (5, 4), (-5, 4)],
+    &[(0, -5), (5, 0), (0, 5), (-5, 0)],
+    &[(0, 5), (5, -4), (-5, -4)],
+    &[(-5, -5), (0, -2), (5, -5), (2, 0), (5, 5), (0, 2), (-5, 5), (-2, 0)],
+];
+const MAX_MARKERS: usize = 20;
+const ROW_HEIGHT: u32 = 26;
+const Y_LABELS_WIDTH: u32 = 76;
+
+pub enum Steps {
+    Linear,
+    Doubling,
+    /// Bars, whose x is an index into the names.
+    Named(Vec<String>),
+}
+
+pub struct Chart {
+    pub title: String,
+    pub x_title: String,
+    pub y_title: String,
+    pub steps: Steps,
+    /// Whether values that span a decade get a logarithmic scale.
+    pub is_time: bool,
+    pub series: Vec<String>,
+    pub panels: Vec<Panel>,
+}
+
+pub struct Panel {
+    pub title: String,
+    /// For each series, by ascending x.
+    pub marks: Vec<Vec<(f64, Estimate)>>,
+}
+
+fn colour(series: usize) -> RGBColor {
+    COLOURS[series % COLOURS.len()]
+}
+
+fn marker(series: usize, (x, y): (i32, i32)) -> Polygon<(i32, i32)> {
+    let corners = MARKERS[series % MARKERS.len()].iter().map(|(dx, dy)| (x + dx, y + dy));
+    Polygon::new(Vec::from_iter(corners), colour(series))
+}
+
+impl Chart {
+    /// `None` if there is nothing to show.
+    pub fn svg(&self) -> Result<Option<String>> {
+        let has_bars = matches!(self.steps, Steps::Named(_));
+        let is_wide = matches!(&self.steps, Steps::Named(names) if names.len() > 2);
+        let columns = if is_wide { 1 } else { self.panels.len().min(2) } as u32;
+        let Some(scales) = self.scales(WIDTH / columns.max(1)) else { return Ok(None) };
+        let rows = (self.panels.len() as u32).div_ceil(columns);
+        let legend = self.legend();
+        let head = legend.last().map_or(ROW_HEIGHT / 2, |(_, (_, y))| *y as u32) + ROW_HEIGHT;
+        let panel_height = if self.panels.len() == 1 {
+            400
+        } else if is_wide {
+            270
+        } else {
+            330
+        };
+        let svg = render(head + rows * panel_height, |area| {
+            write(area, &fitted(&self.title, WIDTH * 4 / 5), 21, HPos::Left, (12, 18))?;
+            for (series, (name, (x, y))) in legend.into_iter().enumerate() {
+                if has_bars {
+                    area.draw(&Rectangle::new(
+                        [(x + 6, y - 6), (x + 24, y + 6)],
+                        colour(series).filled(),
+                    ))?;
+                } else {
+                    area.draw(&PathElement::new(
+                        [(x, y), (x + 24, y)],
+                        colour(series).stroke_width(2),
+                    ))?;
+                    area.draw(&marker(series, (x + 12, y)))?;
+                }
+                write(area, &name, 17, HPos::Left, (x + 30, y))?;
+            }
+            let areas =
+                area.split_vertically(head).1.split_evenly((rows as usize, columns as usize));
+            self.panels
+                .iter()
+                .zip(&areas)
+                .try_for_each(|(panel, area)| self.draw(panel, area, &scales))
+        });
+        svg.map(Some)
+    }
+
+    fn scales(&self, panel_width: u32) -> Option<(Scale, Scale)> {
+        let marks = || self.panels.iter().flat_map(|panel| &panel.marks).flatten();
+        let (left, right) = marks().map(|mark| mark.0).minmax().into_option()?;
+        let (lowest, highest) = marks().map(|mark| mark.1.mean).minmax().into_option()?;
+        let top = marks().map(|mark| mark.1.high()).fold(highest, f64::max);
+        let x = match &self.steps {
+            Steps::Linear => Scale::linear(left, right),
+            Steps::Doubling => Scale::doublings(left, right),
+            Steps::Named(names) => {
+                let room = (panel_width - Y_LABELS_WIDTH) / names.len() as u32;
+                Scale::named(names.iter().map(|name| fitted(name, room)))
+            }
+        };
+        let is_log = self.is_time && lowest > 0.0 && highest > 10.0 * lowest;
+        Some((x, if is_log { Scale::decades(lowest, top) } else { Scale::linear(0.0, top) }))
+    }
+
+    /// Each named series and its place.
+    fn legend(&self) -> Vec<(String, (i32, i32))> {
+        let (mut x, mut y) = (12, 20 + ROW_HEIGHT);
+        let names = self.series.iter().filter(|name| !name.is_empty());
+        let entries = names.map(|name| {
+            let name = fitted(name, WIDTH - 80);
+            let width = 48 + CHAR_WIDTH * name.chars().count() as u32;
+            if x + width > WIDTH {
+                (x, y) = (12, y + ROW_HEIGHT);
+            }
+            x += width;
+            (name, ((x - width) as i32, y as i32))
+        });
+        entries.collect()
+    }
+
+    fn draw(&self, panel: &Panel, area: &Area, (x, y): &(Scale, Scale)) -> Result<()> {
+        let width = area.dim_in_pixel().0;
+        let middle = (width + Y_LABELS_WIDTH) as i32 / 2;
+        write(area, &fitted(&panel.title, width - Y_LABELS_WIDTH), 17, HPos::Center, (middle, 10))?;
+        let mut chart = ChartBuilder::on(area)
+            .margin(8)
+            .margin_top(24)
+            .margin_bottom(18)
+            .margin_right(24)
+            .x_label_area_size(44)
+            .y_label_area_size(Y_LABELS_WIDTH)
+            .build_cartesian_2d(x.clone(), y.clone())?;
+        let mut mesh = chart.configure_mesh();
+        if matches!(self.steps, Steps::Named(_)) {
+            mesh.disable_x_mesh();
+        }
+        mesh.bold_line_style(RGBColor(225, 229, 234))
+            .label_style(font(15))
+            .axis_desc_style(font(16))
+            .x_desc(fitted(&self.x_title, width - Y_LABELS_WIDTH))
+            .y_desc(&self.y_title)
+            .draw()?;
+
+        for (series, marks) in panel.marks.iter().enumerate() {
+            let whisker = |at: f64, it: &Estimate, colour: RGBColor| {
+                ErrorBar::new_vertical(at, it.low(), it.mean, it.high(), colour, 1)
+            };
+            let uncertain = marks.iter().filter(|mark| mark.1.ci95.is_some());
+            if matches!(self.steps, Steps::Named(_)) {
+                let bar = 0.84 / self.series.len() as f64;
+                let offset = bar * (series as f64 + 0.5) - 0.42;
+                chart.draw_series(marks.iter().map(|(at, it)| {
+                    let [left, right] = [-0.46, 0.46].map(|side| at + offset + side * bar);
+                    Rectangle::new(
+                        [(left, y.range.start), (right, it.mean)],
+                        colour(series).filled(),
+                    )
+                }))?;
+                chart.draw_series(uncertain.map(|(at, it)| whisker(at + offset, it, INK)))?;
+                continue;
+            }
+            let line = marks.iter().map(|(at, it)| (*at, it.mean));
+            chart.draw_series(LineSeries::new(line.clone(), colour(series).stroke_width(2)))?;
+            chart.draw_series(uncertain.map(|(at, it)| whisker(*at, it, colour(series))))?;
+            let every = if marks.len() > MAX_MARKERS { marks.len() / 8 } else { 1 };
+            let marked = line.skip(series % every).step_by(every);
+            chart.draw_series(marked.map(|at| EmptyElement::at(at) + marker(series, (0, 0))))?;
+        }
+        Ok(())
+    }
+}

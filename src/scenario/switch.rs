@@ -1,0 +1,230 @@
+//! The section for the switches: its defaults, limits and legal pairings.
+
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Link, Nic, Topology};
+use crate::hw::flit::MAX_BUFFER_FLITS;
+use crate::hw::pkg::{
+    AllocatorKind, ArbiterKind, BufferKind, MAX_LANES, MAX_SET, Queuing, Routing,
+};
+use crate::input::section::Section;
+
+const DEFAULT_BUFFER_FLITS: usize = 64;
+/// Over all switch inputs. A shared buffer takes memory for its flits only as they come.
+const MAX_QUEUES: u64 = 1 << 24;
+const MAX_SHARED_FLITS: u64 = 1 << 28;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Switch {
+    pub allocator: AllocatorKind,
+    pub iterations: usize,
+    pub arbiter: ArbiterKind,
+    pub queuing: Queuing,
+    pub queues: usize,
+    pub window: usize,
+    pub max_overtakes: usize,
+    pub cam_lines: usize,
+    #[serde(flatten)]
+    pub storage: Storage,
+    pub routing: Routing,
+    #[serde(flatten)]
+    pub adaptive: Adaptive,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Storage {
+    pub buffer: BufferKind,
+    pub buffer_flits: usize,
+    /// The flits that each queue owns.
+    pub reserve_flits: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Adaptive {
+    /// Free parts of a queue's share: below one a packet leaves its port, and at the other it stays.
+    pub adaptive_threshold: f64,
+    pub adaptive_release: f64,
+    pub adaptive_stages: Vec<usize>,
+    pub adaptive_stride: usize,
+}
+
+/// Two mechanisms that each exist and do not work together. A study leaves such a point out.
+#[derive(Debug)]
+pub struct Unpaired {
+    message: String,
+    pub reason: String,
+}
+
+impl fmt::Display for Unpaired {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Unpaired {}
+
+/// What the keys of the section are read against.
+struct Context<'a> {
+    section: &'a Section<'a>,
+    topology: &'a Topology,
+    packet: usize,
+    /// The flits that a queue needs for one flow to fill a link.
+    credit_loop: usize,
+    warnings: &'a mut Vec<String>,
+}
+
+impl Switch {
+    pub(super) fn read(
+        section: &Section,
+        topology: &Topology,
+        link: &Link,
+        nic: &Nic,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let allocator = section.choice("allocator")?.unwrap_or(AllocatorKind::Islip);
+        let iterations = section.integer("iterations", 1..=4)?.unwrap_or(1);
+        section.require(
+            iterations == 1 || allocator == AllocatorKind::Islip,
+            "iterations",
+            format!("only the islip allocator iterates, and this one is {allocator}"),
+        )?;
+        let arbiter = section.choice("arbiter")?.unwrap_or(ArbiterKind::RoundRobin);
+        section.require(
+            arbiter == ArbiterKind::RoundRobin || allocator == AllocatorKind::Separable,
+            "arbiter",
+            format!("{arbiter} needs the separable allocator, and this one is {allocator}"),
+        )?;
+        let queuing = section.choice("queuing")?.unwrap_or(Queuing::OneQueue);
+        let routing = section.choice("routing")?.unwrap_or(Routing::DModK);
+        queuing.admit(routing).map_err(|cause| Unpaired {
+            message: section.message("routing", &cause),
+            reason: cause.to_string(),
+        })?;
+
+        let packet = nic.packet_flits as usize;
+        let credit_loop = packet + 2 * link.latency + 2;
+        let mut context = Context { section, topology, packet, credit_loop, warnings };
+        let queues = context.queues(queuing)?;
+        let storage = context.storage(queuing, queues)?;
+        Ok(Self {
+            allocator,
+            iterations,
+            arbiter,
+            queuing,
+            queues,
+            window: section.integer("window", 1..=8)?.unwrap_or(2),
+            max_overtakes: section.integer("max_overtakes", 1..=255)?.unwrap_or(4),
+            cam_lines: section.integer("cam_lines", 1..=MAX_SET)?.unwrap_or(4),
+            adaptive: context.adaptive(routing, storage.buffer_flits / queues)?,
+            storage,
+            routing,
+        })
+    }
+}
+
+/// The credits that a queue of `share` flits has used when the part `free` of it is left.
+pub fn used_flits(share: usize, free: f64) -> usize {
+    // The margin keeps a product such as 10 * 0.7 from rounding up to the next flit.
+    share - (share as f64 * free - 1e-9).ceil() as usize
+}
+
+impl Context<'_> {
+    fn warn(&mut self, key: &str, text: String) {
+        self.warnings.push(self.section.message(key, text));
+    }
+
+    fn queues(&mut self, queuing: Queuing) -> Result<usize> {
+        let (section, topology) = (self.section, self.topology);
+        let usual = queuing.default_queues(topology.ports(), topology.nodes());
+        let given = section.integer("queues", 1..=MAX_LANES)?;
+        let queues = given.filter(|_| queuing.has_choice()).unwrap_or(usual);
+        if let Some(given) = given.filter(|given| ![1, queues].contains(given)) {
+            self.warn("queues", format!("{queuing} has no choice: it has {queues}, not {given}"));
+        }
+        let key = if queuing.has_choice() { "queues" } else { "queuing" };
+        let cause = format!("{queuing} needs {queues} queues a port; the limit is {MAX_LANES}");
+        section.require(queues <= MAX_LANES, key, cause)?;
+        topology.require_room(section, key, (queues, "queues"), MAX_QUEUES)?;
+
+        let (usable, what) = match queuing {
+            Queuing::Obqa => (topology.ports(), "ports of a switch"),
+            Queuing::Vftree => (topology.nodes() / topology.radix(), "leaf switches"),
+            _ => (queues, ""),
+        };
+        if usable < queues {
+            let text = format!("{queuing} uses no more queues than there are {what}: {usable}");
+            self.warn("queues", text);
+        }
+        Ok(queues)
+    }
+
+    fn storage(&mut self, queuing: Queuing, queues: usize) -> Result<Storage> {
+        const KEY: &str = "buffer_flits";
+        let Self { section, packet, credit_loop, .. } = *self;
+        let buffer = section.choice("buffer")?.unwrap_or(queuing.default_buffer());
+        let is_shared = buffer == BufferKind::Shared;
+        let cause = "the exchange buffer has one queue, so nothing is shared";
+        section.require(!is_shared || queuing != Queuing::Exchange, "buffer", cause)?;
+
+        let ample = DEFAULT_BUFFER_FLITS.div_ceil(queues).max(2 * packet).max(credit_loop);
+        let usual = queues * ample.min(MAX_BUFFER_FLITS / queues);
+        let buffer_flits = section.integer(KEY, 1..=MAX_BUFFER_FLITS)?.unwrap_or(usual);
+        let limit = if is_shared { MAX_SHARED_FLITS } else { Topology::MAX_FLITS };
+        self.topology.require_room(section, KEY, (buffer_flits, "flits"), limit)?;
+        let (share, least) = (buffer_flits / queues, packet * queues);
+        let cause = format!(
+            "a queue of {share} flits cannot hold a packet of {packet}; give at least {least}"
+        );
+        section.require(share >= packet, KEY, cause)?;
+
+        let given = section.integer("reserve_flits", packet..=share)?;
+        let cause =
+            format!("a partitioned buffer gives each queue {share}; set buffer = \"shared\"");
+        section.require(is_shared || given.is_none_or(|it| it == share), "reserve_flits", cause)?;
+        let has_pool = is_shared && queuing != Queuing::VoqNet;
+        let reserve_flits = given.unwrap_or(if has_pool { share.min(credit_loop) } else { share });
+
+        let rest = buffer_flits - queues * reserve_flits;
+        if rest > 0 && !is_shared {
+            let text =
+                format!("{queues} queues get {share} flits each, which leaves {rest} unused");
+            self.warn(KEY, text);
+        }
+        let longest = reserve_flits + if is_shared { rest } else { 0 };
+        if longest < credit_loop {
+            let text = format!(
+                "a queue of {longest} flits is shorter than the credit loop of {credit_loop}, \
+                 so one flow may not fill a link"
+            );
+            self.warn(KEY, text);
+        }
+        Ok(Storage { buffer, buffer_flits, reserve_flits })
+    }
+
+    fn adaptive(&mut self, routing: Routing, share: usize) -> Result<Adaptive> {
+        let Self { section, topology: &Topology { n, up_ports, .. }, packet, .. } = *self;
+        let threshold = section.real("adaptive_threshold", 0.0..=1.0)?.unwrap_or(1.0);
+        let below_top = 0..n.max(2) - 1;
+        let stages = section.integers("adaptive_stages", "stages", 0..=below_top.end - 1)?;
+        let adaptive = Adaptive {
+            adaptive_threshold: threshold,
+            adaptive_release: section
+                .real("adaptive_release", threshold..=1.0)?
+                .unwrap_or(threshold),
+            adaptive_stages: stages.unwrap_or_else(|| below_top.collect()),
+            adaptive_stride: section.integer("adaptive_stride", 1..=MAX_SET)?.unwrap_or(1),
+        };
+        let idle = [
+            ("adaptive_threshold", used_flits(share, threshold) >= share - share % packet),
+            ("adaptive_stages", adaptive.adaptive_stages.is_empty()),
+            ("adaptive_stride", adaptive.adaptive_stride >= up_ports.max(2)),
+        ];
+        for (key, _) in idle.iter().filter(|it| it.1 && routing == Routing::Adaptive) {
+            self.warn(key, "with this, no packet of full length ever leaves its port".into());
+        }
+        Ok(adaptive)
+    }
+}

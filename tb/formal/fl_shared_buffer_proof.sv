@@ -1,0 +1,36 @@
+// The shared buffer, while the packets of all lanes together fit, keeps fl_lane_rules.
+module fl_shared_buffer_proof #(
+  parameter  int Ports       = 3,
+  parameter  int Lanes       = 2,
+  parameter  int Depth       = 3,
+  parameter  int HeaderWidth = 5,
+  parameter  int DataWidth   = 1,
+  localparam int PortWidth   = fl_pkg::index_width(Ports),
+  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
+) (
+  input logic                        clk_i,
+  input logic                        rst_i,
+  input logic                        in_valid_i,
+  input logic                        in_head_i,
+  input logic [LaneWidth-1:0]        in_lane_i,
+  input logic [PortWidth-1:0]        in_port_i,
+  input logic [HeaderWidth-1:0]      in_header_i,
+  input logic [DataWidth-1:0]        in_data_i,
+  input logic [Lanes-1:0][Ports-1:0] room_i,
+  input logic [Ports-1:0]            free_i,
+  input logic [Ports-1:0]            gnt_i,
+  input logic                        discard_i,
+  input logic [Lanes-1:0]            mark_i,
+  input fl_pkg::body_t               mark_tail_i
+);
+
+  fl_lane_rules #(
+    .Buffer     (fl_pkg::Shared),
+    .Ports      (Ports),
+    .Lanes      (Lanes),
+    .Depth      (Depth),
+    .HeaderWidth(HeaderWidth),
+    .DataWidth  (DataWidth)
+  ) u_rules (.*);
+
+endmodule

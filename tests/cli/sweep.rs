@@ -1,0 +1,178 @@
+//! Studies, and the page and CSV files of one run. None of this needs Verilator.
+
+use serde_json::Value;
+
+use crate::support::{Run, Workspace};
+
+const STUDY: &str = "scenario = 'uniform'\nseeds = 3\nbaseline = { switch.queuing = '1q' }\n\
+                     set = { warmup = 200, cycles = 600, topology.k = 2 }\n\
+                     axes = { switch.queuing = ['1q', 'dbbm'], traffic.load = [0.2, 0.9] }";
+
+fn with_study(text: &str) -> Workspace {
+    let workspace = Workspace::new();
+    workspace.write("s.toml", text);
+    workspace
+}
+
+/// The rows of a CSV file, each by its header.
+fn rows(workspace: &Workspace, file: &str) -> Vec<std::collections::HashMap<String, String>> {
+    csv::Reader::from_path(workspace.path(file))
+        .unwrap()
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn a_point_is_the_mean_of_the_runs_that_its_command_gives() {
+    let workspace = with_study(STUDY);
+    let mut sweep = workspace.command("sweep s.toml --out o --json");
+    let result = Run::of(sweep.env("VERILATOR", "none").env("CXX", "none")).exits(0).stdout;
+    let result: Value = serde_json::from_str(&result).unwrap();
+    let point = &result["experiments"][0]["points"][3];
+    let command = point["command"].as_str().unwrap().strip_prefix("flitlock ").unwrap();
+    let latencies = |queuing: &str| {
+        [1, 2, 3].map(|seed| {
+            let command =
+                command.replace("seed=1", &format!("seed={seed}")).replace("dbbm", queuing);
+            number(&workspace.json(&command, 0)["classes"]["uniform"]["latency_mean"])
+        })
+    };
+    let (own, usual) = (latencies("dbbm"), latencies("1q"));
+    let mean = own.iter().sum::<f64>() / 3.0;
+    let deviation = (own.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / 2.0).sqrt();
+    let change = (0..3).map(|it| 100.0 * (own[it] / usual[it] - 1.0)).sum::<f64>() / 3.0;
+
+    let found = &point["classes"]["uniform"]["latency_mean"];
+    assert!((number(&found["mean"]) - mean).abs() < 1e-9);
+    assert!((number(&found["ci95"]) / (4.303 * deviation / 3f64.sqrt()) - 1.0).abs() < 1e-3);
+    assert!((number(&point["change"]["uniform"]["latency_mean"]["mean"]) - change).abs() < 1e-9);
+    let row = &rows(&workspace, "o/tables/results.csv")[3];
+    assert!((row["latency_mean (cycles)"].parse::<f64>().unwrap() - mean).abs() < 1e-9);
+    assert_eq!((&*row["traffic.load (flits/cycle/source)"], &*row["seeds"]), ("0.9", "3"));
+    assert_eq!(rows(&workspace, "o/tables/results.runs.csv").len(), 12);
+
+    let page = workspace.read("o/report.html");
+    for plot in ["latency_mean", "accepted", "throughput", "completion", "tree-1", "tree-2"] {
+        assert!(page.contains(&workspace.read(&format!("o/plots/results.{plot}.svg"))), "{plot}");
+    }
+}
+
+#[test]
+fn shards_merge_to_the_local_result_and_a_missing_one_fails() {
+    let workspace = with_study(STUDY);
+    workspace.run("sweep s.toml --out local").exits(0).says("12 of 12 runs passed");
+    workspace.run("sweep s.toml --shard 1/2 --out parts/1").exits(0);
+    workspace.run("sweep --merge parts --out merged").exits(1).says("its shard was not run");
+    workspace.run("sweep s.toml --shard 2/2 --out parts/2").exits(0);
+    workspace.run("sweep --merge parts --out merged").exits(0);
+    for file in ["result.json", "report.html", "tables/results.csv"] {
+        assert_eq!(
+            workspace.read(&format!("local/{file}")),
+            workspace.read(&format!("merged/{file}"))
+        );
+    }
+    workspace
+        .run("sweep s.toml --set cycles=500 --merge parts --out merged")
+        .exits(2)
+        .says("another plan");
+}
+
+#[test]
+fn a_resumed_study_keeps_its_runs() {
+    let workspace = with_study(STUDY);
+    workspace.run("sweep s.toml --shard 1/3 --out o").exits(0);
+    workspace.run("sweep s.toml --out o").exits(0).says("resuming: 4 of 12").says("12 of 12 runs");
+}
+
+#[test]
+fn a_run_that_fails_fails_the_study_and_the_others_are_still_reported() {
+    let workspace = with_study(
+        "scenario = 'incast'\nseeds = 2\nset = { topology.k = 2, receiver.0.nodes = 7 }\n\
+         axes.receiver.0.rate = [0, 1]",
+    );
+    workspace.run("sweep s.toml --out o").exits(1).says("watchdog").says("2 of 4 runs passed");
+    assert_eq!(rows(&workspace, "o/tables/results.csv")[0]["receiver.0.rate (flits/cycle)"], "1");
+    assert!(workspace.read("o/report.html").contains("watchdog"));
+}
+
+#[test]
+fn saturation_is_found_where_theory_puts_it() {
+    let workspace = Workspace::new();
+    let found = |settings: &str| {
+        let result = workspace.json(&format!("sim {settings} --cycles 10000 --saturate"), 0);
+        ["throughput", "overloaded"].map(|key| number(&result["saturation"][key]))
+    };
+    assert!(found("karol --set topology.k=2").iter().all(|it| (it - 0.75).abs() < 0.015));
+    assert!(
+        found("shift --set topology.k=2 --set nic.packet_flits=1 --set traffic.flow_flits=1")
+            == [1.0; 2]
+    );
+    workspace.run("sim websearch --saturate").exits(2).says("saturation needs");
+    workspace.run("sim karol --saturate=hot").exits(2).says("no class is \"hot\"");
+}
+
+#[test]
+fn the_csv_files_of_a_run_add_up_to_its_result() {
+    let workspace = Workspace::new();
+    let result = workspace.json("sim websearch --csv --out o", 0);
+    assert_eq!(result["classes"], workspace.json("sim websearch", 0)["classes"]);
+    let column = |file: &str, name: &str| {
+        Vec::from_iter(rows(&workspace, file).iter().map(|row| row[name].parse::<f64>().unwrap()))
+    };
+    let times = column("o/flows.csv", "completion time (cycles)");
+    let mean = times.iter().sum::<f64>() / 256.0;
+    assert!((mean - number(&result["classes"]["websearch"]["fct_mean"])).abs() < 1e-9);
+
+    let flits: f64 = column("o/flows.csv", "size (flits)").iter().sum();
+    let [start, end, rate] = ["start (cycle)", "end (cycle)", "accepted (flits/cycle/source)"]
+        .map(|name| column("o/series.csv", name));
+    let accepted: f64 = (0..rate.len()).map(|bin| (end[bin] - start[bin]) * rate[bin] * 64.0).sum();
+    assert_eq!(accepted.round(), flits);
+    let carried =
+        column("o/links.csv", "use (flits/cycle)").iter().sum::<f64>() * number(&result["cycles"]);
+    assert_eq!(carried.round(), number(&result["flit_hops"]) + flits);
+}
+
+#[test]
+fn the_links_file_shows_the_hot_link_and_the_full_buffer_before_it() {
+    let workspace = Workspace::new();
+    workspace.run("sim victims --set topology.k=2 --set topology.n=2 --set traffic.hot.sources=0,2 --csv --out o").exits(0);
+    let links = rows(&workspace, "o/links.csv");
+    let at = |end: &str, node: &str| {
+        let is_it = |row: &&std::collections::HashMap<_, String>| {
+            row[&format!("{end} layer")] == "node" && row[&format!("{end} index")] == node
+        };
+        links.iter().find(is_it).unwrap()
+    };
+    assert_eq!(at("to", "1")["use (flits/cycle)"], "1");
+    assert!(at("from", "0")["mean queue (flits)"].parse::<f64>().unwrap() > 56.0);
+    assert!(rows(&workspace, "o/flows.csv").iter().any(|row| row["finished (cycle)"].is_empty()));
+}
+
+#[test]
+fn a_users_text_stays_text() {
+    let name = "=<script>&\"";
+    let workspace = with_study(&format!(
+        "description = '{name}'\nscenario = 'uniform'\nseeds = 1\naxes.'{name}' = 'all'\n\
+         set = {{ warmup = 0, cycles = 200, topology.k = 2, traffic.name = '{name}' }}\n\
+         cases.'{name}'.'{name}' = {{}}"
+    ));
+    workspace.run("sweep s.toml --out o").exits(0);
+    workspace
+        .run(&format!("sim uniform --cycles 99 --set 'traffic.name={name}' --page --csv --out p"))
+        .exits(0);
+    for page in ["o/report.html", "p/report.html"] {
+        assert!(
+            workspace.read(page).contains("&lt;script&gt;")
+                && !workspace.read(page).contains("<script")
+        );
+    }
+    for file in ["o/tables/results.csv", "p/flows.csv", "p/series.csv"] {
+        assert_eq!(rows(&workspace, file)[0]["class"], format!("'{name}"));
+    }
+}
