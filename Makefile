@@ -27,6 +27,7 @@ bench:
 	cargo bench --locked --bench speed
 
 # What takes too long for every commit.
+signoff: export FLITLOCK_SIGNOFF := 1
 signoff: test
 	scripts/signoff
 

@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde::Serialize;
 
 use crate::cosim::sources::Sources;
+use crate::flow::batch::holds_batch;
 use crate::flow::simulate::Experiment;
 use crate::report::{files, progress};
 
@@ -30,6 +31,9 @@ impl Output {
 
     /// Finds an unusable `--out` before the run, not after it.
     pub fn prepare(&self) -> Result<()> {
+        if let Some(dir) = self.out.as_ref().filter(|dir| holds_batch(dir)) {
+            bail!("{} holds a batch, whose result would be lost; use another --out", dir.display());
+        }
         self.result_file().map_or(Ok(()), |file| files::staged(&file).map(drop))
     }
 

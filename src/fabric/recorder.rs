@@ -115,7 +115,6 @@ impl Recorder {
         Detail {
             cycles,
             bin_cycles: self.bin_cycles,
-            buffer_flits: network.nics[0].protocol.allotment.flits(),
             layers: [topology.nodes].into_iter().chain(stages).collect(),
             links: links.collect(),
             classes: Vec::from_iter(classes.map(|(class, bins, completion)| ClassDetail {

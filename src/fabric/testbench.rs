@@ -67,14 +67,13 @@ pub struct Outcome {
 impl Testbench {
     pub fn new(scenario: &Scenario, workload: &Workload, protocol: Protocol) -> Self {
         let nodes = scenario.topology.nodes();
-        // The hosts see nothing of a flit while it crosses an empty network.
-        let longest_path = 2 * scenario.topology.n * (scenario.link.latency + 2);
         Self {
             cycle: 0,
             warmup: scenario.warmup,
             end: scenario.cycles.map_or(u64::MAX, |cycles| scenario.warmup + cycles),
             runs_until_done: scenario.cycles.is_none() || scenario.drain,
-            watchdog: scenario.watchdog + longest_path as u64,
+            // The hosts see nothing of a flit while it crosses an empty network.
+            watchdog: scenario.watchdog + scenario.crossing_cycles(),
             last_progress: 0,
             workload: workload.clone(),
             new_flows: Vec::new(),

@@ -10,12 +10,14 @@ use crate::fabric::recorder::Recorder;
 use crate::fabric::testbench::Event;
 use crate::report::detail::{self, Detail};
 use crate::report::files;
+use crate::report::outputs::Outputs;
 use crate::report::page::{self, Page, Problem, Section, Table};
 use crate::report::plot::{self, Labelled};
 use crate::report::result::RunResult;
 use crate::report::sheet::{Sheet, cell};
 use crate::report::tables::{CLASS_HEADER, counted};
 
+const FLOWS: &str = "flows.csv";
 const FLOW_HEADER: [&str; 7] = [
     "class",
     "source",
@@ -38,8 +40,12 @@ pub fn run(experiment: &Experiment, Wanted { page, csv, dir }: Wanted) -> Result
         return experiment.on_model();
     }
     // An unusable folder shows before the run, not after it.
-    files::staged(&dir.join(page::FILE))?;
-    let mut flows = csv.then(|| Sheet::create(&dir.join("flows.csv"), FLOW_HEADER)).transpose()?;
+    let mut outputs = Outputs::open(dir);
+    let sheets = if csv { &[FLOWS, detail::LINKS, detail::SERIES][..] } else { &[] };
+    for name in sheets.iter().chain(if page { &[page::FILE, detail::FILE][..] } else { &[] }) {
+        files::staged(&outputs.admit(name)?)?;
+    }
+    let mut flows = csv.then(|| Sheet::create(&dir.join(FLOWS), FLOW_HEADER)).transpose()?;
     let classes = experiment.workload.classes();
     let row = |flow: &FlowRecord, finished: Option<u64>| {
         let numbers = [flow.source, flow.destination, flow.flits].map(|it| Some(it.into()));
@@ -63,16 +69,18 @@ pub fn run(experiment: &Experiment, Wanted { page, csv, dir }: Wanted) -> Result
         })?;
     let detail = recorder.finish(result.cycles, classes, &network);
 
+    outputs.clear()?;
     let shown = |name: &str| dir.join(name).display().to_string();
     if let Some(mut flows) = flows {
         testbench.unfinished().try_for_each(|flow| flows.add(row(&flow, None)))?;
+        outputs.claim(FLOWS)?;
         flows.close()?;
-        detail.write_sheets(dir)?;
-        result.artifacts.csv = ["flows.csv", "links.csv", "series.csv"].map(shown).into();
+        detail.write_sheets(&mut outputs)?;
+        result.artifacts.csv = sheets.iter().map(|name| shown(name)).collect();
     }
     if page {
-        files::write(&dir.join(detail::FILE), &serde_json::to_vec(&detail)?)?;
-        page_of(experiment, &result, detail)?.write(dir)?;
+        files::write(&outputs.claim(detail::FILE)?, &serde_json::to_vec(&detail)?)?;
+        page_of(experiment, &result, detail)?.write(&mut outputs)?;
         result.artifacts.page = Some(shown(page::FILE));
     }
     Ok(result)

@@ -3,8 +3,9 @@
 use anyhow::{Result, ensure};
 
 use super::simulate::Experiment;
+use crate::report::progress;
 use crate::report::result::{Saturation, Verdict};
-use crate::scenario::{Scenario, Supply};
+use crate::scenario::{Scenario, Sizes, Supply, Synthetic};
 use crate::workload::Workload;
 
 /// A load is sustained while this part of what is offered is accepted.
@@ -14,26 +15,52 @@ const BISECTIONS: usize = 7;
 /// Refuses a class whose load cannot be varied.
 pub fn admit(scenario: &Scenario, index: usize) -> Result<()> {
     let class = &scenario.traffic[index];
+    let is_steady = class.flows.is_none() && class.start == 0 && class.stop.is_none();
     ensure!(
-        scenario.cycles.is_some()
-            && matches!(class.supply, Supply::Synthetic(_))
-            && class.flows.is_none(),
-        "{}: saturation needs a run with `cycles`, and a class with a `load` and no `flows`",
+        scenario.cycles.is_some() && matches!(class.supply, Supply::Synthetic(_)) && is_steady,
+        "{}: saturation needs a run with `cycles`, and a class with a `load` and no `flows`, \
+         `start` or `stop`",
         class.origin
     );
     Ok(())
 }
 
+/// In a short run, the flits that are merely on their way pass for a backlog.
+fn doubt(Experiment { scenario, workload }: &Experiment, index: usize) -> Option<String> {
+    let has_one_size = matches!(
+        scenario.traffic[index].supply,
+        Supply::Synthetic(Synthetic { sizes: Sizes::Fixed { .. }, .. })
+    );
+    let flits = workload.classes()[index].mean_flits?;
+    let cycles = (flits * if has_one_size { 100.0 } else { 1000.0 }) as u64;
+    let warmup = 10 * scenario.crossing_cycles();
+    (scenario.warmup < warmup || scenario.cycles? < cycles).then(|| {
+        format!(
+            "the saturation throughput may be far too low: for these links and flows, give a warmup \
+             of at least {warmup} and cycles of at least {cycles}"
+        )
+    })
+}
+
+pub fn with_load(scenario: &Scenario, index: usize, load: f64) -> Scenario {
+    let mut scenario = scenario.clone();
+    if let Supply::Synthetic(class) = &mut scenario.traffic[index].supply {
+        class.load = load;
+    }
+    scenario
+}
+
 /// Returns the experiment at the load that was found. If a run fails, it is that run's, and nothing
 /// was found.
-pub fn find(base: Experiment, name: Option<&str>) -> Result<(Experiment, Option<Saturation>)> {
+pub fn find(mut base: Experiment, name: Option<&str>) -> Result<(Experiment, Option<Saturation>)> {
     let index = base.scenario.class(name)?;
     admit(&base.scenario, index)?;
+    if let Some(doubt) = doubt(&base, index) {
+        progress::note(&format!("warning: {doubt}"));
+        base.scenario.warnings.push(doubt);
+    }
     let at = |load: f64| {
-        let mut scenario = base.scenario.clone();
-        if let Supply::Synthetic(class) = &mut scenario.traffic[index].supply {
-            class.load = load;
-        }
+        let scenario = with_load(&base.scenario, index, load);
         anyhow::Ok(Experiment { workload: Workload::new(&scenario)?, scenario })
     };
 

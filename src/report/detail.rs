@@ -1,21 +1,21 @@
 //! One run over time, by flow size and by link, and the CSV files of that.
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::outputs::Outputs;
 use super::sheet::{Sheet, cell};
 use super::statistics::Times;
 
 pub const FILE: &str = "detail.json";
+pub const LINKS: &str = "links.csv";
+pub const SERIES: &str = "series.csv";
 
 #[derive(Serialize, Deserialize)]
 pub struct Detail {
     pub cycles: u64,
     /// The last bin may be shorter.
     pub bin_cycles: u64,
-    pub buffer_flits: usize,
     /// How many nodes there are, and then how many switches in each stage.
     pub layers: Vec<usize>,
     pub classes: Vec<ClassDetail>,
@@ -100,7 +100,7 @@ impl Detail {
         })
     }
 
-    pub fn write_sheets(&self, dir: &Path) -> Result<()> {
+    pub fn write_sheets(&self, outputs: &mut Outputs) -> Result<()> {
         let header = [
             "class",
             "start (cycle)",
@@ -115,7 +115,7 @@ impl Detail {
                 [class.name.clone()].into_iter().chain(figures)
             })
         });
-        Sheet::write(&dir.join("series.csv"), header, rows)?;
+        Sheet::write(&outputs.claim(SERIES)?, header, rows)?;
 
         let ends = ["from", "to"]
             .into_iter()
@@ -125,7 +125,7 @@ impl Detail {
             let figures = [link.used, link.queue_mean, link.queue_max as f64];
             [link.from.cells(), link.to.cells(), figures.map(|it| it.to_string())].concat()
         });
-        Sheet::write(&dir.join("links.csv"), ends.chain(figures.map(String::from)), rows)
+        Sheet::write(&outputs.claim(LINKS)?, ends.chain(figures.map(String::from)), rows)
     }
 }
 

@@ -1,7 +1,5 @@
 //! HTML pages that need no other file: of a study or of one run, and the look of every page.
 
-use std::path::Path;
-
 use anyhow::Result;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
@@ -9,11 +7,11 @@ use serde::Serialize;
 use thousands::Separable;
 
 use super::files;
+use super::outputs::Outputs;
 use super::plot::Figure;
 use super::result::Verdict;
 
 pub const FILE: &str = "report.html";
-pub const PLOTS: &str = "plots";
 
 /// A template's extension turns escaping on.
 pub fn environment() -> Result<Environment<'static>> {
@@ -57,14 +55,14 @@ pub struct Table {
 
 impl Page {
     /// Also writes each figure as a file of its own.
-    pub fn write(&self, dir: &Path) -> Result<()> {
+    pub fn write(&self, outputs: &mut Outputs) -> Result<()> {
         for Figure { name, svg, .. } in self.sections.iter().flat_map(|section| &section.figures) {
-            files::write(&dir.join(PLOTS).join(format!("{name}.svg")), svg.as_bytes())?;
+            files::write(&outputs.claim(&format!("plots/{name}.svg"))?, svg.as_bytes())?;
         }
         let (template, values) =
             (include_str!("templates/page.html"), context! { page => Serde(self) });
         files::write(
-            &dir.join(FILE),
+            &outputs.claim(FILE)?,
             environment()?.render_named_str("page.html", template, values)?.as_bytes(),
         )
     }

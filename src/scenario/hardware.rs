@@ -45,6 +45,11 @@ impl Scenario {
         Parameters::new(given.iter().copied())
     }
 
+    /// No flit takes longer to cross the network while it is empty.
+    pub fn crossing_cycles(&self) -> u64 {
+        (2 * self.topology.n * (self.link.latency + 2)) as u64
+    }
+
     /// So that the seed also varies hashed and random routes.
     pub fn salt(&self) -> u16 {
         (self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16

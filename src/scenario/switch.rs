@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Link, Nic, Topology};
@@ -66,6 +66,16 @@ impl fmt::Display for Unpaired {
 
 impl std::error::Error for Unpaired {}
 
+fn require_pairing(
+    section: &Section,
+    holds: bool,
+    key: &str,
+    cause: impl fmt::Display,
+) -> Result<()> {
+    ensure!(holds, Unpaired { message: section.message(key, &cause), reason: cause.to_string() });
+    Ok(())
+}
+
 /// What the keys of the section are read against.
 struct Context<'a> {
     section: &'a Section<'a>,
@@ -86,23 +96,24 @@ impl Switch {
     ) -> Result<Self> {
         let allocator = section.choice("allocator")?.unwrap_or(AllocatorKind::Islip);
         let iterations = section.integer("iterations", 1..=4)?.unwrap_or(1);
-        section.require(
+        require_pairing(
+            section,
             iterations == 1 || allocator == AllocatorKind::Islip,
             "iterations",
             format!("only the islip allocator iterates, and this one is {allocator}"),
         )?;
         let arbiter = section.choice("arbiter")?.unwrap_or(ArbiterKind::RoundRobin);
-        section.require(
+        require_pairing(
+            section,
             arbiter == ArbiterKind::RoundRobin || allocator == AllocatorKind::Separable,
             "arbiter",
             format!("{arbiter} needs the separable allocator, and this one is {allocator}"),
         )?;
         let queuing = section.choice("queuing")?.unwrap_or(Queuing::OneQueue);
         let routing = section.choice("routing")?.unwrap_or(Routing::DModK);
-        queuing.admit(routing).map_err(|cause| Unpaired {
-            message: section.message("routing", &cause),
-            reason: cause.to_string(),
-        })?;
+        queuing
+            .admit(routing)
+            .or_else(|cause| require_pairing(section, false, "routing", cause))?;
 
         let packet = nic.packet_flits as usize;
         let credit_loop = packet + 2 * link.latency + 2;
@@ -167,9 +178,11 @@ impl Context<'_> {
         let buffer = section.choice("buffer")?.unwrap_or(queuing.default_buffer());
         let is_shared = buffer == BufferKind::Shared;
         let cause = "the exchange buffer has one queue, so nothing is shared";
-        section.require(!is_shared || queuing != Queuing::Exchange, "buffer", cause)?;
+        require_pairing(section, !is_shared || queuing != Queuing::Exchange, "buffer", cause)?;
 
-        let ample = DEFAULT_BUFFER_FLITS.div_ceil(queues).max(2 * packet).max(credit_loop);
+        // As the ideal bound, voq-net must keep a link full that several inputs contend for.
+        let loops = if queuing == Queuing::VoqNet { 2 } else { 1 };
+        let ample = DEFAULT_BUFFER_FLITS.div_ceil(queues).max(2 * packet).max(loops * credit_loop);
         let usual = queues * ample.min(MAX_BUFFER_FLITS / queues);
         let buffer_flits = section.integer(KEY, 1..=MAX_BUFFER_FLITS)?.unwrap_or(usual);
         let limit = if is_shared { MAX_SHARED_FLITS } else { Topology::MAX_FLITS };

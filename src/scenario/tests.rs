@@ -56,7 +56,7 @@ fn defaults_scale_to_fit() {
         ("switch.queuing=dbbm switch.queues=3", 3, 66),
         ("switch.queuing=dbbm nic.packet_flits=16", 4, 128),
         ("switch.queuing=voq-switch", 8, 64),
-        ("switch.queuing=voq-net", 64, 512),
+        ("switch.queuing=voq-net", 64, 1024),
         ("link.latency=100", 1, 206),
     ] {
         let Scenario { switch, warnings, .. } = with(overrides);

@@ -45,6 +45,8 @@ pub struct Class {
     pub name: String,
     /// How many nodes send; at least one.
     pub sources: usize,
+    /// Of a flow that a pattern creates.
+    pub mean_flits: Option<f64>,
     pub reading: Option<Reading>,
 }
 
@@ -141,7 +143,10 @@ fn build(
         Supply::List(file) => {
             let (list, reading) = FlowList::new(traffic, file, scenario, warnings)?;
             let sources = list.sources(scenario.topology.nodes());
-            Ok((Class { name, sources, reading: Some(reading) }, Feed::Listed(list)))
+            Ok((
+                Class { name, sources, mean_flits: None, reading: Some(reading) },
+                Feed::Listed(list),
+            ))
         }
         Supply::Synthetic(synthetic) => {
             let mut stream = Stream::new(scenario.seed, &name);
@@ -157,11 +162,12 @@ fn build(
                 ));
             }
             let (sizes, reading) = FlowSizes::new(&synthetic.sizes, &scenario.link, warnings)?;
+            let mean_flits = Some(sizes.mean_flits());
             let feed = match synthetic.load {
                 0.0 => Feed::Silent,
                 load => Feed::Generated(Generator::new(traffic, load, senders, sizes, stream)?),
             };
-            Ok((Class { name, sources, reading }, feed))
+            Ok((Class { name, sources, mean_flits, reading }, feed))
         }
     }
 }

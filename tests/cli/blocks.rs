@@ -1,9 +1,9 @@
 //! Every block in lockstep at every size, each clean under `verilator -Wall` at that size too.
 
 use crate::rtl::lint;
-use crate::support::{Workspace, block_names};
+use crate::support::{Workspace, block_names, first_or_all};
 
-const SIZES: [usize; 6] = [1, 2, 3, 5, 8, 16];
+const SIZES: [usize; 6] = [1, 2, 5, 3, 8, 16];
 
 /// A switch discards nothing, and its random stimulus is too uneven to lock a lane out. The runs of
 /// the buffers reach both.
@@ -30,7 +30,7 @@ macro_rules! lockstep {
     ($($test:ident: $block:literal, $parameters:expr;)*) => {
         $(#[test]
         fn $test() {
-            for parameters in $parameters {
+            for parameters in first_or_all(3, $parameters) {
                 passes($block, &parameters);
             }
         })*
@@ -56,11 +56,11 @@ lockstep! {
     islip_sizes: "allocator", sized("Kind=islip N={n}");
     wavefront_sizes: "allocator", sized("Kind=wavefront N={n}");
     allocator_variants: "allocator", [
-        "N=5 Iterations=2", "N=3 Iterations=3", "N=8 Iterations=4", "N=1 Iterations=2",
-        "N=5 Kind=separable Arbiter=matrix", "N=3 OneRequest=1",
+        "N=5 Iterations=2", "N=5 Kind=separable Arbiter=matrix", "N=3 OneRequest=1",
+        "N=3 Iterations=3", "N=8 Iterations=4", "N=1 Iterations=2",
     ];
     fifo_sizes: "fifo", sized("Depth={n}");
-    fifo_widths: "fifo", [1, 7, 33, 64, 65, 128, 129, 200, 1024].map(|width| format!("Width={width}"));
+    fifo_widths: "fifo", [1, 65, 1024, 7, 33, 64, 128, 129, 200].map(|width| format!("Width={width}"));
     fifo_other_depths: "fifo", ["Depth=6", "Depth=300"];
     credit_counter_sizes: "credit_counter", sized("Capacity={n}");
     credit_counter_needs: "credit_counter", ["Need=1", "Need=16", "Capacity=4 Need=3"];
@@ -82,7 +82,7 @@ lockstep! {
     switch_sizes: "switch", sized("Ports={n} BufferFlits=12");
     switch_variants: "switch", [
         "Ports=4 Queuing=obqa Queues=3 Classes=2 BufferFlits=32 Iterations=2 Routing=hash",
-        "Ports=3 Stages=1 Queuing=exchange Window=3 BufferFlits=20 PacketFlits=16 Allocator=wavefront",
+        "Ports=3 Stages=1 Queuing=exchange Window=3 BufferFlits=16 PacketFlits=16 Allocator=wavefront",
         "Ports=5 Routing=adaptive Queuing=dbbm Queues=2 BufferFlits=8 Allocator=separable Arbiter=matrix DataWidth=64",
         "Ports=2 BufferFlits=1 DataWidth=1 UserWidth=1",
     ];

@@ -67,7 +67,7 @@ fn a_missing_reset_shows_at_power_on_or_at_a_later_reset() {
     let cycles = (1..=6).map(|seed| {
         let result =
             workspace.json(&format!("cosim lane_buffer --rtl-dir edited --seed {seed}"), 1);
-        assert_eq!(mismatch(&result).1, "fl_lane_buffer.u_reader.head_q");
+        assert_eq!(mismatch(&result).1, "fl_lane_buffer.u_reader.u_flits.head_q");
         let saved = result["saved"].as_str().unwrap();
         workspace.run(&format!("replay {saved} --shrunk")).exits(1).says("head_q");
         mismatch(&result).0
@@ -362,7 +362,7 @@ fn a_fault_in_a_network_is_found_placed_and_shrunk_to_one_switch() {
     let result = workspace.json("cosim s.toml --rtl-dir edited", 1);
     let (cycle, signal) = mismatch(&result);
     assert!(
-        signal.starts_with("fl_fat_tree.g_") && signal.ends_with("u_credits.spare_q"),
+        signal.starts_with("fl_fat_tree.g_") && signal.ends_with("u_counter.spare_q"),
         "{signal}"
     );
     assert!(result["shrunk_cycles"].as_u64().unwrap() < cycle);
@@ -375,7 +375,7 @@ fn a_fault_in_a_network_is_found_placed_and_shrunk_to_one_switch() {
 #[test]
 fn wrong_wiring_shows_in_the_fabric() {
     let workspace = Workspace::new();
-    workspace.edit_rtl("fabric/fl_fat_tree.sv", "address_of(n)", "address_of(n ^ 1)");
+    workspace.edit_rtl("fabric/fl_fat_tree.sv", "address_of(n,", "address_of(n ^ 1,");
     let command = "cosim uniform --set topology.k=2 --set topology.n=1 --rtl-dir edited --fabric";
     assert!(mismatch(&workspace.json(command, 1)).1.ends_with("u_nic.u_sender.header_q"));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{CHECKOUT, Workspace};
+use crate::support::{CHECKOUT, Workspace, first_or_all};
 
 fn traffic(result: &Value) -> [&Value; 8] {
     ["result", "seed", "cycles", "flit_hops", "lost", "reordered", "unfinished", "classes"]
@@ -34,9 +34,27 @@ fn a_batch_of_websearch_flows_finishes_on_64_nodes() {
 #[test]
 fn every_shipped_scenario_passes_in_lockstep() {
     let workspace = Workspace::new();
-    for scenario in workspace.json("list", 0)["scenarios"].as_array().unwrap() {
-        let name = scenario["name"].as_str().unwrap();
+    let listing = workspace.json("list", 0);
+    let names = listing["scenarios"].as_array().unwrap().iter();
+    for name in first_or_all(4, names.rev().map(|scenario| scenario["name"].as_str().unwrap())) {
         agreed(&workspace, &format!("{name} --set warmup=100 --cycles 1200"), &["cosim"]);
+    }
+}
+
+#[test]
+fn schemes_and_routings_pass_in_lockstep_under_a_hot_spot() {
+    // The nightly plan has every pairing.
+    for settings in
+        ["voq-net --set switch.routing=adaptive", "voq-switch --set switch.routing=s-mod-k"]
+    {
+        let scenario = format!(
+            "victims --set topology.k=2 --set warmup=0 --cycles 800 --set switch.queuing={settings}"
+        );
+        agreed(&Workspace::new(), &scenario, &["cosim"]);
+    }
+    let illegal = "victims --set switch.queuing=obqa --set switch.routing=random";
+    for command in ["sim", "cosim"] {
+        Workspace::new().run(&format!("{command} {illegal}")).exits(2).says("leaves open");
     }
 }
 
@@ -49,13 +67,15 @@ fn fl_fat_tree_is_wired_as_the_model_is() {
          switch = { buffer_flits = 24 }\nnic = { flow_entries = 3 }\n\
          traffic = [{ load = 0.7, flow_flits = 6, include_self = true }]",
     );
-    for settings in [
+    let trees = [
+        "topology.kind=rlft topology.k=2 topology.n=2 topology.up_ports=1 link.latency=3 switch.routing=hash",
         "topology.k=2 topology.n=3 topology.up_ports=1",
-        "topology.k=3 topology.n=2 topology.up_ports=2 link.latency=3 switch.queuing=vftree switch.queues=2 switch.routing=random",
+        "topology.k=3 topology.n=2 topology.up_ports=2 switch.queuing=vftree switch.queues=2 switch.routing=random",
         "topology.kind=crossbar topology.k=3 switch.queuing=exchange switch.allocator=wavefront link.payload_bits=7",
-        "topology.kind=rlft topology.k=2 topology.n=2 switch.allocator=separable switch.arbiter=matrix nic.source_order=fifo",
+        "topology.k=2 topology.n=3 switch.allocator=separable switch.arbiter=matrix nic.source_order=fifo",
         "topology.k=1 topology.n=2",
-    ] {
+    ];
+    for settings in first_or_all(1, trees) {
         let scenario = format!("s.toml --set {}", settings.replace(' ', " --set "));
         assert_eq!(agreed(&workspace, &scenario, &["cosim --fabric"])["unfinished"], 0);
     }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Run, Workspace, block_names, rtl_files, tool};
 
@@ -57,21 +57,39 @@ fn synthesizes(module: &str, parameters: &Value) {
 #[test]
 fn every_block_synthesizes_without_a_latch() {
     for block in block_names() {
-        synthesizes(&format!("fl_{block}"), &serde_json::json!({}));
+        synthesizes(&format!("fl_{block}"), &json!({}));
     }
 }
 
 #[test]
-fn every_generate_branch_synthesizes_inside_a_fat_tree() {
-    for parameters in [
-        serde_json::json!({"Queuing": "obqa", "Queues": 2, "Buffer": "shared", "Routing": "hash", "Iterations": 2, "Latency": 3, "Stages": 2}),
-        serde_json::json!({"Queuing": "vftree", "Queues": 2, "Routing": "adaptive", "Stages": 2, "TopRadix": 4}),
-        serde_json::json!({"Queuing": "flow2sl", "Queues": 3, "Routing": "random", "Stages": 2}),
-        serde_json::json!({"Queuing": "dbbm", "Allocator": "separable", "Arbiter": "matrix", "Stages": 1}),
-        serde_json::json!({"Queuing": "exchange", "Allocator": "wavefront", "SourceOrder": "fifo", "Radix": 3, "Stages": 1}),
+fn every_generate_branch_synthesizes() {
+    for (module, parameters) in [
+        (
+            "fl_switch",
+            json!({"Ports": 4, "Queuing": "obqa", "Queues": 2, "Buffer": "shared", "Routing": "hash", "Iterations": 2}),
+        ),
+        (
+            "fl_switch",
+            json!({"Ports": 4, "Queuing": "vftree", "Queues": 2, "Routing": "adaptive", "Allocator": "separable", "Arbiter": "matrix"}),
+        ),
+        (
+            "fl_switch",
+            json!({"Ports": 3, "Queuing": "exchange", "Routing": "random", "Allocator": "wavefront"}),
+        ),
+        ("fl_nic", json!({"Queuing": "flow2sl", "Queues": 3, "Radix": 3, "Entries": 2})),
+        ("fl_nic", json!({"Queuing": "vftree", "Radix": 3, "Entries": 2})),
+        ("fl_nic", json!({"Queuing": "voq-net", "Radix": 2, "Entries": 2})),
+        (
+            "fl_nic",
+            json!({"Queuing": "obqa", "Routing": "s-mod-k", "Radix": 3, "UpPorts": 2, "Entries": 2}),
+        ),
+        (
+            "fl_fat_tree",
+            json!({"Stages": 2, "UpPorts": 1, "Latency": 3, "SourceOrder": "fifo", "Entries": 2, "BufferFlits": 4}),
+        ),
     ] {
-        lint("fl_fat_tree", &parameters).exits(0);
-        synthesizes("fl_fat_tree", &parameters);
+        lint(module, &parameters).exits(0);
+        synthesizes(module, &parameters);
     }
 }
 
@@ -89,7 +107,7 @@ fn every_flip_flop_and_ram_is_a_compared_register() {
     ] {
         let result = Workspace::new().json(&format!("cosim {targets} --audit"), 0);
         for run in result["runs"].as_array().unwrap_or(&vec![result.clone()]) {
-            assert_eq!(run["audit"]["unchecked"], serde_json::json!([]));
+            assert_eq!(run["audit"]["unchecked"], json!([]));
             assert!(
                 run["audit"]["flip_flops"] != 0 || run["audit"]["rams"] != 0,
                 "{}",
@@ -119,7 +137,7 @@ fn both_twins_refuse_an_illegal_parameter_set_and_say_why() {
         ("switch", "UpPorts=5", "UpPorts must be"),
         ("nic", "Entries=65", "Entries "),
         ("nic", "Queuing=1 Queues=32 PacketFlits=4", "Flits"),
-        ("switch", "Queuing=5 Routing=3", "Routing"),
+        ("switch", "Queuing=5 Routing=3", "leaves open"),
         ("switch", "TopRadix=9", "TopRadix must be"),
         ("switch", "Queuing=1 ReserveFlits=8", "ReserveFlits"),
         ("credits", "ReserveFlits=2 PacketFlits=3", "PacketFlits must be"),

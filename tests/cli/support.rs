@@ -124,3 +124,12 @@ pub fn block_names() -> Vec<String> {
     let blocks = listing["blocks"].as_array().unwrap();
     blocks.iter().map(|block| block["name"].as_str().unwrap().into()).collect()
 }
+
+/// The first `count` of `cases`, each of which takes a build; under `make signoff`, all.
+pub fn first_or_all<T>(
+    count: usize,
+    cases: impl IntoIterator<Item = T>,
+) -> impl Iterator<Item = T> {
+    let is_signoff = std::env::var_os("FLITLOCK_SIGNOFF").is_some();
+    cases.into_iter().take(if is_signoff { usize::MAX } else { count })
+}

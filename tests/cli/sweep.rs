@@ -112,6 +112,7 @@ fn saturation_is_found_where_theory_puts_it() {
         found("shift --set topology.k=2 --set nic.packet_flits=1 --set traffic.flow_flits=1")
             == [1.0; 2]
     );
+    workspace.run("sim karol --set warmup=0 --cycles 200 --saturate").exits(0).says("far too low");
     workspace.run("sim websearch --saturate").exits(2).says("saturation needs");
     workspace.run("sim karol --saturate=hot").exits(2).says("no class is \"hot\"");
 }
@@ -175,4 +176,23 @@ fn a_users_text_stays_text() {
     for file in ["o/tables/results.csv", "p/flows.csv", "p/series.csv"] {
         assert_eq!(rows(&workspace, file)[0]["class"], format!("'{name}"));
     }
+}
+
+#[test]
+fn a_report_replaces_its_own_files_and_no_others() {
+    let workspace = with_study(STUDY);
+    workspace.run("sweep s.toml --out o").exits(0);
+    workspace.write("o/tables/mine.ods", "mine");
+    workspace.write("s.toml", &format!("plot = 'carried'\n{STUDY}"));
+    workspace.run("sweep s.toml --out o --resume").exits(0);
+    assert!(!workspace.path("o/plots/results.accepted.svg").exists());
+    assert_eq!(workspace.read("o/tables/mine.ods"), "mine");
+    workspace.run("sim incast --out o").exits(2).says("holds a batch");
+
+    workspace.run("sim incast --csv --out p").exits(0);
+    workspace.run("sim incast --page --out p").exits(0);
+    assert!(!workspace.path("p/flows.csv").exists());
+    workspace.write("p/flows.csv", "mine");
+    workspace.run("sim incast --csv --out p").exits(2).says("has its own flows.csv");
+    assert!(workspace.read("p/flows.csv") == "mine" && workspace.path("p/report.html").exists());
 }

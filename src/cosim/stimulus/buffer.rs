@@ -13,6 +13,7 @@ const BLOCK_ONE_PORT: Knob = Knob(FIRST_FREE_KNOB + 1);
 const GRANT: Knob = Knob(FIRST_FREE_KNOB + 2);
 const DISCARD: Knob = Knob(FIRST_FREE_KNOB + 3);
 const FREE: Knob = Knob(FIRST_FREE_KNOB + 4);
+const PORT_OF_LANE: Knob = Knob(FIRST_FREE_KNOB + 5);
 
 #[derive(Default)]
 pub struct Packets {
@@ -27,7 +28,11 @@ impl<B: InputBuffer> Stimulus<BufferBlock<B>> for Packets {
             inputs.header = shape_length(dice, inputs.header, MAX_PACKET_FLITS);
             inputs.lane = dice.biased(SAME_LANE, lanes) as u64;
             inputs.route &= !low_bits(index_width(ports));
-            inputs.route |= dice.biased(SAME_DESTINATION, ports) as u64;
+            // A lane that keeps to its own port can pass a blocked lane many times in a row.
+            inputs.route |= match B::HAS_LANES && dice.chance(PORT_OF_LANE) {
+                true => inputs.lane % ports as u64,
+                false => dice.biased(SAME_DESTINATION, ports) as u64,
+            };
         }
         // A port that stays blocked while the others flow is what makes packets overtake.
         let blocked = bit(dice.biased(BLOCK_ONE_PORT, ports + 1) % 64);

@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 use super::{Batch, Finished, Record, Shard};
 use crate::cosim::sources::Sources;
 use crate::input::text::read_text;
+use crate::report::outputs::Outputs;
 use crate::report::result::Verdict;
 use crate::report::{files, progress};
 
@@ -27,7 +28,7 @@ const LOCKS: &str = ".locks";
 const MAX_MANIFEST_MEBIBYTES: u64 = 256;
 
 /// What a command may write beside the manifest. A new run removes those of the last.
-const REPORTS: [&str; 11] = [
+const REPORTS: [&str; 9] = [
     MERGED,
     "slurm",
     "result.json",
@@ -37,8 +38,6 @@ const REPORTS: [&str; 11] = [
     "toggle.info",
     "holes.txt",
     "survivors.diff",
-    "plots",
-    "tables",
 ];
 
 /// What to do with results that are in the folder already.
@@ -144,6 +143,7 @@ impl Folder {
             .files()
             .try_for_each(|(path, text)| files::write(&folder.rtl().join(path), text))?;
 
+        Outputs::open(dir).clear()?;
         REPORTS.iter().try_for_each(|report| remove(&dir.join(report)))?;
         remove(&shard.map_or(dir.join(SHARD_REPORTS), |_| folder.report_dir(shard)))?;
         Ok(folder)
@@ -246,6 +246,10 @@ impl Folder {
     pub fn clear(&self, task: usize) -> Result<()> {
         remove(&self.task_dir(task).join(RECORD)).and_then(|()| remove(&self.task_dir(task)))
     }
+}
+
+pub fn holds_batch(dir: &Path) -> bool {
+    dir.join(MANIFEST).exists()
 }
 
 fn own_names() -> impl Iterator<Item = &'static str> {

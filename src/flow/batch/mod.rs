@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-pub use folder::{Folder, Start};
+pub use folder::{Folder, Start, holds_batch};
 pub use identity::{Identity, Stamp, digest};
 pub use outcome::Outcome;
 pub use shard::Shard;

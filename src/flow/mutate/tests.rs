@@ -56,7 +56,9 @@ fn broken_text_gives_no_panic() {
 fn every_module_has_mutants_and_each_has_its_own_id() {
     let all = of_the_rtl();
     let files = BTreeSet::from_iter(all.iter().map(|(mutant, _)| Path::new(&mutant.file)));
-    for (path, _) in Sources::embedded().files().filter(|(path, _)| !path.ends_with("fl_pkg.sv")) {
+    let is_logic =
+        |path: &Path| !path.ends_with("fl_pkg.sv") && !path.ends_with("fl_protocol_rules.sv");
+    for (path, _) in Sources::embedded().files().filter(|(path, _)| is_logic(path)) {
         assert!(files.contains(path), "{}", path.display());
     }
     assert!(all.iter().map(|(mutant, _)| &mutant.id).all_unique());

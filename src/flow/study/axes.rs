@@ -69,6 +69,11 @@ pub fn read(layers: &[&Section], case_layers: &[&Section]) -> Result<Vec<Steps>>
     Ok(axes.into_values().collect())
 }
 
+/// 1 and 1.0 are one value.
+fn is_same(one: &str, other: &str) -> bool {
+    one == other || one.parse::<f64>().is_ok_and(|one| other.parse() == Ok(one))
+}
+
 fn table<'a>(entry: &'a Entry, what: &str) -> Result<&'a Table> {
     match &entry.value {
         Value::Table(table) => Ok(table),
@@ -80,6 +85,8 @@ impl Steps {
     fn read(name: &str, entry: &Entry, cases: Option<&Table>) -> Result<Self> {
         let (origin, values) = (entry.origin.clone(), grid::axis(name, entry)?);
         ensure!(normal_key(name) != "seed", "{origin}: the seed is no axis; give `seeds`");
+        let is_span = ["from", "to", "step"].iter().any(|end| name.ends_with(&format!(".{end}")));
+        ensure!(!is_span, "{origin}: an axis is a list of its values, such as [0.1, 0.5, 0.9]");
         let mut labels = Vec::from_iter(values.iter().map(|(_, value)| value.clone()));
         let settings = match cases {
             None => values.into_iter().map(|setting| vec![setting]).collect(),
@@ -111,12 +118,12 @@ impl Steps {
 }
 
 /// For each axis that `key` of the section names, its index and the values that are picked of it.
-/// A value that only the full form of a study has is passed over in the quick one.
+/// With `forgives`, a value that the axis lacks is passed over.
 pub fn picks(
     section: &Section,
     key: &str,
     axes: &[Axis],
-    is_quick: bool,
+    forgives: bool,
 ) -> Result<Vec<(usize, Vec<usize>)>> {
     let names = Vec::from_iter(axes.iter().map(|axis| &*axis.name));
     let refuse = |what: &str, word: &str, known: &[&str]| {
@@ -127,8 +134,8 @@ pub fn picks(
         let axis = axis.ok_or_else(|| refuse("axis", &name, &names))?;
         let labels = Vec::from_iter(axes[axis].labels.iter().map(String::as_str));
         let values = grid::axis(&name, entry)?.into_iter().filter_map(|(_, label)| {
-            let found = labels.iter().position(|known| *known == label);
-            (found.is_some() || !is_quick)
+            let found = labels.iter().position(|known| is_same(known, &label));
+            (found.is_some() || !forgives)
                 .then(|| found.ok_or_else(|| refuse("value", &label, &labels)))
         });
         Ok((axis, values.collect::<Result<_>>()?))

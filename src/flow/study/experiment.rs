@@ -12,6 +12,7 @@ use super::{Options, keys};
 use crate::flow::batch::{DEFAULT_TIME_LIMIT, MAX_TIME_LIMIT, Task, digest};
 use crate::flow::grid::{self, MAX_JOBS, Seeds};
 use crate::flow::saturation;
+use crate::input::document::normal_key;
 use crate::input::section::{Choice, Section};
 use crate::input::text::{alternatives, quoted};
 use crate::scenario::{self, Scenario, Unpaired};
@@ -57,6 +58,8 @@ pub struct Skipped {
 pub struct Run {
     pub task: Task,
     pub fingerprint: String,
+    /// The same, of its scenario alone.
+    scenario: String,
 }
 
 /// The sections that describe an experiment. Of two that give one key, the later counts.
@@ -86,6 +89,13 @@ impl<'a> Layers<'a> {
     fn with(&self, key: &str) -> &Section<'a> {
         let giving = self.all().into_iter().rfind(|it| it.takes(key) && it.get(key).is_some());
         giving.unwrap_or(self.own())
+    }
+
+    /// The keys of its axes, in the form in which they name cases.
+    pub fn axis_names(&self) -> Result<Vec<String>> {
+        let tables = self.all().into_iter().map(|layer| layer.table("axes"));
+        let tables = tables.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        Ok(tables.flat_map(|table| table.keys()).map(|key| normal_key(key)).collect())
     }
 
     pub fn is_skipped(&self) -> Result<bool> {
@@ -121,7 +131,7 @@ impl Experiment {
             description: layers.own().text("description")?.unwrap_or_default().into(),
             class: layers.with("class").text("class")?.map(String::from),
             plot: read_plot(layers.with("plot"), recipe.saturates)?,
-            baseline: read_baseline(layers.with("baseline"), &axes, options.is_quick)?,
+            baseline: read_baseline(layers.with("baseline"), &axes)?,
             points: Vec::new(),
             skipped: Vec::new(),
             axes,
@@ -139,10 +149,12 @@ impl Experiment {
         let wants_none = detail.table("detail")?.is_some_and(|table| table.is_empty());
         let detailed = &detailed[..if wants_none { 0 } else { detailed.len().min(MAX_DETAILED) }];
 
+        let mut scenarios = Vec::new();
         for values in Vec::from_iter(sizes().map(|size| 0..size).multi_cartesian_product()) {
             let is_detailed = detailed.contains(&values);
             match recipe.runs(&experiment, &values, is_detailed) {
                 Ok((seeds, added)) => {
+                    scenarios.push(added[0].scenario.clone());
                     runs.extend(added);
                     experiment.points.push(Point { values, seeds, is_detailed });
                 }
@@ -154,7 +166,22 @@ impl Experiment {
                 },
             }
         }
+        for (index, Steps { axis, origin, .. }) in recipe.steps.iter().enumerate() {
+            ensure!(
+                !experiment.is_flat(index, &scenarios),
+                "{origin}: the axis {} changes nothing in {name}: a later axis, --set or the search \
+                 for saturation replaces what it sets",
+                quoted(&axis.name)
+            );
+        }
         Ok(experiment)
+    }
+
+    /// Whether points differ in just this axis, and all that do have one of the `scenarios`.
+    fn is_flat(&self, axis: usize, scenarios: &[String]) -> bool {
+        let others = |point: &Point| [&point.values[..axis], &point.values[axis + 1..]].concat();
+        let lines = self.points.iter().map(others).zip(scenarios).into_group_map();
+        lines.len() < scenarios.len() && lines.values().all(|line| line.iter().all_equal())
     }
 
     /// An axis that is not picked gives its last value as x, all as series, and else its first.
@@ -199,12 +226,8 @@ fn read_plot(section: &Section, saturates: bool) -> Result<Vec<Metric>> {
     section.texts("plot")?.into_iter().unique().map(metric).collect()
 }
 
-fn read_baseline(
-    section: &Section,
-    axes: &[Axis],
-    is_quick: bool,
-) -> Result<Option<(usize, usize)>> {
-    let picks = axes::picks(section, "baseline", axes, is_quick)?;
+fn read_baseline(section: &Section, axes: &[Axis]) -> Result<Option<(usize, usize)>> {
+    let picks = axes::picks(section, "baseline", axes, false)?;
     let values = picks.iter().flat_map(|(axis, values)| values.iter().map(move |&it| (*axis, it)));
     values.at_most_one().map_err(|_| section.error("baseline", "expected one value of one axis"))
 }
@@ -277,6 +300,7 @@ impl<'a> Recipe<'a> {
         let (seeds, contents) = (self.seeds(scenario.seed), scenario.contents()?);
         let run = |seed: &u64| Run {
             fingerprint: digest(&(&label, &contents, &flags, seed)),
+            scenario: digest(&contents),
             task: Task {
                 name: format!("{label}, seed {seed}"),
                 steps: vec![[&arguments[..], &[format!("--seed={seed}")]].concat()],
@@ -295,6 +319,7 @@ impl<'a> Recipe<'a> {
         let index = scenario.class(class)?;
         if self.saturates {
             saturation::admit(&scenario, index)?;
+            return Ok(saturation::with_load(&scenario, index, 1.0));
         }
         Ok(scenario)
     }

@@ -36,7 +36,7 @@ impl Metric {
             Self::LatencyP99 => ("99th-percentile latency", TIME, 0),
             Self::FctMean => ("Mean completion time", TIME, 1),
             Self::FctP99 => ("99th-percentile completion", TIME, 0),
-            Self::Reordered => ("Reordered", "packets", 0),
+            Self::Reordered => ("Reordered", "packets of all classes", 0),
             Self::Saturation => ("Saturation", RATE, 3),
             Self::Overloaded => ("Throughput at load 1", RATE, 3),
         }

@@ -10,6 +10,7 @@ mod tests;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use axes::Axis;
@@ -75,6 +76,7 @@ impl Study {
         if named.is_empty() {
             named.push(("results", Layers::new(vec![&top], options.is_quick)?));
         }
+        refuse_idle_cases([&top].into_iter().chain(&sections), &named)?;
         let names = Vec::from_iter(named.iter().map(|(name, _)| *name));
         if let Some(glob) = options.only.idle(names.iter().copied()) {
             bail!("no experiment is {}; {}", quoted(glob), alternatives(glob, &names));
@@ -95,6 +97,26 @@ impl Study {
             is_selection: !names.iter().all(|name| options.only.picks(name)),
         })
     }
+}
+
+fn refuse_idle_cases<'a>(
+    sections: impl Iterator<Item = &'a Section<'a>>,
+    experiments: &[(&str, Layers)],
+) -> Result<()> {
+    let axes = experiments.iter().map(|(_, layers)| layers.axis_names());
+    let axes = Vec::from_iter(axes.collect::<Result<Vec<_>>>()?.concat().into_iter().unique());
+    for section in sections {
+        for (name, entry) in section.table("cases")?.into_iter().flatten() {
+            ensure!(
+                axes.contains(&document::normal_key(name)),
+                "{}: no axis is {}, so its cases would not run; name it in `axes`, which has: {}",
+                entry.origin,
+                quoted(name),
+                axes.join(", ")
+            );
+        }
+    }
+    Ok(())
 }
 
 fn read_name<'a>(section: &Section<'a>) -> Result<&'a str> {

@@ -114,6 +114,10 @@ fn a_bad_study_is_refused_with_its_line_and_cause() {
         "[[experiment]]\nname = '../up'",
         "[[experiment]]\nname = 'a'\n[[experiment]]\nname = 'A'",
         "quick.cycles = 5",
+        "axes.size = 'all'\ncases.sise.small = {}",
+        "axes.traffic.load = { from = 0.1, to = 0.9 }",
+        "saturation = true\naxes.traffic.load = [0.1, 0.2]",
+        "axes = { cycles = [1, 2], size = 'a' }\ncases.size.a = { cycles = 3 }",
     ]
     .map(|text| {
         load(&format!("scenario = 'uniform'\n{text}"), &Options::default()).err().expect(text)

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use thousands::Separable;
 
 use super::report::{Findings, Measured, Report};
 use super::tables;
@@ -30,7 +31,11 @@ pub fn page(report: &Report) -> Result<Page> {
         result: report.result,
         title: format!("{}{shard}", report.study),
         description: report.description.clone(),
-        origin: format!("{} of {runs} passed · {}", report.passed, report.stamp),
+        origin: format!(
+            "{} of {runs} passed · {}",
+            report.passed.separate_with_commas(),
+            report.stamp
+        ),
         problems: problems.chain(warnings).collect(),
         sections: report
             .experiments
@@ -118,11 +123,20 @@ fn chart(findings: &Findings, metric: Metric) -> Option<Chart> {
         .class
         .as_ref()
         .or_else(|| points.iter().find_map(|it| it.classes.keys().next()))?;
+    let class =
+        if metric == Metric::Reordered { String::new() } else { format!(", {class} traffic") };
+    let doubles = |numbers: &[f64]| {
+        numbers.len() > 4 && numbers.iter().all(|it| *it >= 1.0 && it.log2().fract() == 0.0)
+    };
     Some(Chart {
-        title: format!("{}: {class}, {}", metric.title(), experiment.name),
+        title: format!("{}: {}{class}", experiment.name, metric.title().to_lowercase()),
         x_title: x.title(),
         y_title: format!("{} ({})", metric.title(), metric.unit()),
-        steps: if numbers.is_some() { Steps::Linear } else { Steps::Named(x.labels.clone()) },
+        steps: match &numbers {
+            Some(numbers) if doubles(numbers) => Steps::Doubling,
+            Some(_) => Steps::Linear,
+            None => Steps::Named(x.labels.clone()),
+        },
         is_time: metric.is_time(),
         panels: panels.collect(),
         series,

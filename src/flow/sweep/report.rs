@@ -17,6 +17,7 @@ use crate::flow::study::{Experiment, Metric, Outline, Point};
 use crate::report::detail::{self, Detail};
 use crate::report::estimate::Estimate;
 use crate::report::files;
+use crate::report::outputs::Outputs;
 use crate::report::result::{SCHEMA, Verdict};
 
 /// By class, then by metric.
@@ -239,9 +240,10 @@ impl Report {
 
     pub fn write(&self) -> Result<()> {
         files::write_json(&self.dir.join("result.json"), self)?;
-        self.experiments
-            .iter()
-            .try_for_each(|findings| tables::write_sheets(findings, &self.dir))?;
-        figures::page(self)?.write(&self.dir)
+        let mut outputs = Outputs::open(&self.dir);
+        for findings in &self.experiments {
+            tables::write_sheets(findings, &mut outputs)?;
+        }
+        figures::page(self)?.write(&mut outputs)
     }
 }

@@ -1,7 +1,6 @@
 //! A study's result as tables: in CSV files, on its page and in a terminal.
 
 use std::fmt::{self, Display};
-use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -11,6 +10,7 @@ use thousands::Separable;
 use super::report::{Findings, Measured, Report};
 use crate::flow::study::{Axis, Metric};
 use crate::report::estimate::Estimate;
+use crate::report::outputs::Outputs;
 use crate::report::page::{self, Table};
 use crate::report::sheet::{Sheet, cell};
 use crate::report::tables::{counted, table};
@@ -24,7 +24,7 @@ fn labels(findings: &Findings, measured: &Measured) -> Vec<String> {
     axes.map(|(axis, &value)| axis.labels[value].clone()).collect()
 }
 
-pub fn write_sheets(findings: &Findings, dir: &Path) -> Result<()> {
+pub fn write_sheets(findings: &Findings, outputs: &mut Outputs) -> Result<()> {
     let Findings { experiment, points, .. } = findings;
     let classes = || points.iter().flat_map(|measured| measured.classes.values());
     let metrics =
@@ -34,16 +34,16 @@ pub fn write_sheets(findings: &Findings, dir: &Path) -> Result<()> {
         let axes = experiment.axes.iter().map(Axis::title);
         Vec::from_iter(axes.chain(["class".into(), second.into()]).chain(figures))
     };
-    let path = |ending: &str| dir.join("tables").join(format!("{}{ending}.csv", experiment.name));
+    let mut path = |ending: &str| outputs.claim(&format!("tables/{}{ending}.csv", experiment.name));
 
     let compared = if experiment.baseline.is_some() { &metrics[..] } else { &[] };
     let columns = metrics.iter().map(|it| (it.to_string(), it.unit()));
     let columns = columns.chain(compared.iter().map(|it| (format!("{it} change"), "%")));
     let columns = columns
         .flat_map(|(name, unit)| [format!("{name} ({unit})"), format!("{name} ci95 ({unit})")]);
-    let mut means = Sheet::create(&path(""), header("seeds", columns.collect()))?;
+    let mut means = Sheet::create(&path("")?, header("seeds", columns.collect()))?;
     let columns = metrics.iter().map(|metric| format!("{metric} ({})", metric.unit()));
-    let mut runs = Sheet::create(&path(".runs"), header("seed", columns.collect()))?;
+    let mut runs = Sheet::create(&path(".runs")?, header("seed", columns.collect()))?;
 
     for measured in points {
         let start = |class: &String, second: u64| {

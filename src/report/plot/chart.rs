@@ -60,6 +60,14 @@ fn colour(series: usize) -> RGBColor {
     COLOURS[series % COLOURS.len()]
 }
 
+/// Once the colours repeat, bars are hollow.
+fn bar_styles(series: usize) -> Vec<ShapeStyle> {
+    match series < COLOURS.len() {
+        true => vec![colour(series).filled()],
+        false => vec![colour(series).mix(0.2).filled(), colour(series).into()],
+    }
+}
+
 fn marker(series: usize, (x, y): (i32, i32)) -> Polygon<(i32, i32)> {
     let corners = MARKERS[series % MARKERS.len()].iter().map(|(dx, dy)| (x + dx, y + dy));
     Polygon::new(Vec::from_iter(corners), colour(series))
@@ -68,7 +76,6 @@ fn marker(series: usize, (x, y): (i32, i32)) -> Polygon<(i32, i32)> {
 impl Chart {
     /// `None` if there is nothing to show.
     pub fn svg(&self) -> Result<Option<String>> {
-        let has_bars = matches!(self.steps, Steps::Named(_));
         let is_wide = matches!(&self.steps, Steps::Named(names) if names.len() > 2);
         let columns = if is_wide { 1 } else { self.panels.len().min(2) } as u32;
         let Some(scales) = self.scales(WIDTH / columns.max(1)) else { return Ok(None) };
@@ -85,11 +92,10 @@ impl Chart {
         let svg = render(head + rows * panel_height, |area| {
             write(area, &fitted(&self.title, WIDTH * 4 / 5), 21, HPos::Left, (12, 18))?;
             for (series, (name, (x, y))) in legend.into_iter().enumerate() {
-                if has_bars {
-                    area.draw(&Rectangle::new(
-                        [(x + 6, y - 6), (x + 24, y + 6)],
-                        colour(series).filled(),
-                    ))?;
+                if self.has_bars(&scales.1) {
+                    for style in bar_styles(series) {
+                        area.draw(&Rectangle::new([(x + 6, y - 6), (x + 24, y + 6)], style))?;
+                    }
                 } else {
                     area.draw(&PathElement::new(
                         [(x, y), (x + 24, y)],
@@ -165,31 +171,37 @@ impl Chart {
             .y_desc(&self.y_title)
             .draw()?;
 
+        let has_lines = !matches!(self.steps, Steps::Named(_));
         for (series, marks) in panel.marks.iter().enumerate() {
-            let whisker = |at: f64, it: &Estimate, colour: RGBColor| {
-                ErrorBar::new_vertical(at, it.low(), it.mean, it.high(), colour, 1)
-            };
-            let uncertain = marks.iter().filter(|mark| mark.1.ci95.is_some());
-            if matches!(self.steps, Steps::Named(_)) {
-                let bar = 0.84 / self.series.len() as f64;
-                let offset = bar * (series as f64 + 0.5) - 0.42;
-                chart.draw_series(marks.iter().map(|(at, it)| {
-                    let [left, right] = [-0.46, 0.46].map(|side| at + offset + side * bar);
-                    Rectangle::new(
-                        [(left, y.range.start), (right, it.mean)],
-                        colour(series).filled(),
-                    )
-                }))?;
-                chart.draw_series(uncertain.map(|(at, it)| whisker(at + offset, it, INK)))?;
-                continue;
+            let bar = if has_lines { 0.0 } else { 0.84 / self.series.len() as f64 };
+            let offset = bar * (series as f64 + 0.5 - self.series.len() as f64 / 2.0);
+            let points = marks.iter().map(|(at, it)| (at + offset, it.mean));
+            if self.has_bars(y) {
+                for style in bar_styles(series) {
+                    chart.draw_series(points.clone().map(|(at, mean)| {
+                        Rectangle::new([(at - 0.44 * bar, 0.0), (at + 0.44 * bar, mean)], style)
+                    }))?;
+                }
+            } else {
+                let line = points.clone().filter(|_| has_lines);
+                chart.draw_series(LineSeries::new(line, colour(series).stroke_width(2)))?;
+                let every = if marks.len() > MAX_MARKERS { marks.len() / 8 } else { 1 };
+                let marked = points.skip(series % every).step_by(every);
+                chart
+                    .draw_series(marked.map(|at| EmptyElement::at(at) + marker(series, (0, 0))))?;
             }
-            let line = marks.iter().map(|(at, it)| (*at, it.mean));
-            chart.draw_series(LineSeries::new(line.clone(), colour(series).stroke_width(2)))?;
-            chart.draw_series(uncertain.map(|(at, it)| whisker(*at, it, colour(series))))?;
-            let every = if marks.len() > MAX_MARKERS { marks.len() / 8 } else { 1 };
-            let marked = line.skip(series % every).step_by(every);
-            chart.draw_series(marked.map(|at| EmptyElement::at(at) + marker(series, (0, 0))))?;
+            let ink = if has_lines { colour(series) } else { INK };
+            chart.draw_series(marks.iter().filter(|mark| mark.1.ci95.is_some()).map(
+                |(at, it)| {
+                    PathElement::new([(at + offset, it.low()), (at + offset, it.high())], ink)
+                },
+            ))?;
         }
         Ok(())
+    }
+
+    /// The height of a bar means nothing on a logarithmic scale.
+    fn has_bars(&self, y: &Scale) -> bool {
+        matches!(self.steps, Steps::Named(_)) && !y.is_log
     }
 }

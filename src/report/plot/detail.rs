@@ -27,13 +27,16 @@ impl Labelled<'_> {
         self.runs.iter().filter_map(move |run| Some((run, find(run)?)))
     }
 
-    /// Runs of different lengths may differ in their bins. Those like the first are averaged.
+    /// Runs of different lengths may differ in their bins. Those like the first are averaged,
+    /// and one that has ended counts as idle.
     fn over_time(&self, class: &str, rate: fn(&Rates) -> f64) -> Marks {
         let bin_cycles = self.runs[0].bin_cycles;
         let alike = self.class(class).filter(|(run, _)| run.bin_cycles == bin_cycles);
-        let bins = alike.flat_map(|(run, class)| run.rates(class));
+        let runs = Vec::from_iter(alike.map(|(run, class)| run.rates(class)));
+        let (count, bins) = (runs.len() as f64, runs.into_iter().flatten());
         let marks = estimates(bins.map(|bin| (bin.start + bin_cycles / 2, rate(&bin))));
-        marks.into_iter().map(|(at, estimate)| (at, Estimate::exact(estimate.mean))).collect()
+        let mean = |it: Estimate| Estimate::exact(it.mean * it.samples as f64 / count);
+        marks.into_iter().map(|(at, estimate)| (at, mean(estimate))).collect()
     }
 
     fn by_size(&self, class: &str, time: Time) -> Marks {
@@ -72,6 +75,8 @@ pub fn figures(sets: &[Labelled], common: &str) -> Result<Vec<Figure>> {
             svg,
         }));
     }
+    let fullest = sets.iter().flat_map(|set| &set.runs[0].links).map(|link| link.queue_mean);
+    let full_flits = (fullest.fold(1.0, f64::max) / 8.0).ceil() * 8.0;
     for (number, Labelled { label, runs }) in (1..).zip(sets) {
         let title = titled("Links and queues", &[common, label]);
         figures.push(Figure {
@@ -79,7 +84,7 @@ pub fn figures(sets: &[Labelled], common: &str) -> Result<Vec<Figure>> {
             caption: "Over the measured cycles of one run. In a large tree, a column shows the \
                       busiest link and the fullest buffer of the switches in it."
                 .into(),
-            svg: tree::svg(&title, &runs[0])?,
+            svg: tree::svg(&title, &runs[0], full_flits)?,
         });
     }
     Ok(figures)

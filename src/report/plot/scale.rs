@@ -10,7 +10,7 @@ use thousands::Separable;
 #[derive(Clone)]
 pub struct Scale {
     pub range: Range<f64>,
-    is_log: bool,
+    pub is_log: bool,
     ticks: Vec<(f64, String)>,
 }
 
@@ -26,8 +26,14 @@ impl Scale {
     }
 
     pub fn linear(low: f64, high: f64) -> Self {
-        let margin = if high > low { 0.04 * (high - low) } else { 1.0 };
-        let range = if low == 0.0 { 0.0 } else { low - margin }..high + margin;
+        let margin = if high > low {
+            0.04 * (high - low)
+        } else if high == 0.0 {
+            1.0
+        } else {
+            high.abs()
+        };
+        let range = if low < 0.0 { low - margin } else { (low - margin).max(0.0) }..high + margin;
         Self::new(range.clone(), false, RangedCoordf64::from(range).key_points(8usize))
     }
 

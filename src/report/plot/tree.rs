@@ -34,20 +34,21 @@ fn queue_shade(filled: f64) -> RGBColor {
     shade(PURPLES, 0.1 + 0.9 * filled)
 }
 
-pub fn svg(title: &str, detail: &Detail) -> Result<String> {
+/// A buffer that holds `full_flits` gets the darkest shade.
+pub fn svg(title: &str, detail: &Detail, full_flits: f64) -> Result<String> {
     let height = LAYER_HEIGHT * detail.layers.len() as i32;
     render((HEAD + 2 * height) as u32, |area| {
         write(area, &fitted(title, WIDTH * 4 / 5), 21, HPos::Left, (12, 18))?;
         key(area, 12, "Link use (flits/cycle)", 1.0, use_shade)?;
         let fullest = "Fullest input buffer, mean (flits)";
-        key(area, WIDTH as i32 / 2, fullest, detail.buffer_flits as f64, queue_shade)?;
+        key(area, WIDTH as i32 / 2, fullest, full_flits, queue_shade)?;
         for (row, (name, goes_up)) in (0..).zip([("Upward", true), ("Downward", false)]) {
             let top = HEAD + row * height;
             write(area, name, 18, HPos::Left, (12, top + 6))?;
             let links = detail.links.iter().filter(|it| (it.to.layer > it.from.layer) == goes_up);
             let picture = Picture { area, detail, top: top + 32, links: links.collect() };
             picture.draw_links()?;
-            picture.draw_layers()?;
+            picture.draw_layers(full_flits)?;
         }
         Ok(())
     })
@@ -121,7 +122,7 @@ impl Picture<'_, '_> {
         Ok(())
     }
 
-    fn draw_layers(&self) -> Result<()> {
+    fn draw_layers(&self, full_flits: f64) -> Result<()> {
         let queues = self.peaks(|link| (link.to, link.queue_mean));
         for layer in 0..self.detail.layers.len() {
             let (y, columns) = (self.y(layer), self.columns(layer));
@@ -135,7 +136,7 @@ impl Picture<'_, '_> {
                     [-half, half].map(|it| Self::x(column as f64 + 0.5 + it, columns));
                 let corners = [(left, y - BOX_HEIGHT / 2), (right, y + BOX_HEIGHT / 2)];
                 let held = queues.get(&(layer, column)).copied().unwrap_or_default();
-                let fill = queue_shade(held / self.detail.buffer_flits as f64);
+                let fill = queue_shade(held / full_flits);
                 self.area.draw(&Rectangle::new(corners, fill.filled()))?;
                 if is_spaced {
                     self.area.draw(&Rectangle::new(corners, RGBColor(120, 120, 130)))?;
