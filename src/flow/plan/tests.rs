@@ -110,6 +110,7 @@ fn a_bad_plan_is_refused_with_its_line_and_cause() {
         fifo("seed = 3"),
         fifo("seeds = 0"),
         fifo("seeds = [1, 1]"),
+        fifo("[[job]]\nblock = 'fifo'"),
         fifo("resets = 'often'"),
         fifo("set = { a = 1 }"),
         fifo("params = 3"),
