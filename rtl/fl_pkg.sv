@@ -20,7 +20,9 @@ package fl_pkg;
     VoqNet,
     Obqa,
     Vftree,
-    Flow2sl
+    Flow2sl,
+    Recn,
+    Drbcm
   } queuing_e;
 
   typedef enum int {
@@ -40,6 +42,18 @@ package fl_pkg;
     PerDestination,
     Fifo
   } source_order_e;
+
+  typedef enum int {
+    Plain,
+    IbCc
+  } transport_e;
+
+  // The outputs that mark even as victims of congestion further on.
+  typedef enum int {
+    NoPorts,
+    HostPorts,
+    AllPorts
+  } victim_mask_e;
 
   // The flits of a packet after its head: a packet has 1 to 16 flits.
   typedef logic [3:0] body_t;
@@ -62,9 +76,29 @@ package fl_pkg;
     return (stages - 1) * index_width(radix) + index_width(top_radix);
   endfunction
 
-  // A header is {user, source, destination, body}.
+  // To a host, a header is {user, source, destination, body}.
   function automatic int header_width(int address_bits, int user_width);
     return user_width + 2 * address_bits + $bits(body_t);
+  endfunction
+
+  // RECN's packets carry the port for each switch of the longest path.
+  function automatic int route_width(int queuing, int ports, int stages);
+    return queuing == Recn ? (2 * stages - 1) * index_width(ports) : 0;
+  endfunction
+
+  // On a link, {BECN, FECN, route} lie above the host's header, as far as they are in use.
+  function automatic int extension_width(int queuing, int transport, int ports, int stages);
+    return route_width(queuing, ports, stages) + (transport == IbCc ? 2 : 0);
+  endfunction
+
+  // The bits by which a congestion tree is known, or none without isolation.
+  function automatic int key_width(int queuing, int ports, int stages, int address_bits);
+    return queuing == Drbcm ? address_bits : route_width(queuing, ports, stages);
+  endfunction
+
+  // See fl_stop_table. Without isolation, one idle wire.
+  function automatic int notice_width(int lines, int key_bits);
+    return key_bits > 0 ? index_width(lines) + 1 + 2 * key_bits : 1;
   endfunction
 
   function automatic int nodes(int radix, int stages, int top_radix);
@@ -94,6 +128,10 @@ package fl_pkg;
     return queuing == VoqSwitch || queuing == Obqa;
   endfunction
 
+  function automatic bit isolates(int queuing);
+    return queuing == Recn || queuing == Drbcm;
+  endfunction
+
   // Whether the number of queues is free.
   function automatic bit has_choice(int queuing);
     return queuing == Dbbm || queuing == Obqa || queuing == Vftree || queuing == Flow2sl;
@@ -102,6 +140,11 @@ package fl_pkg;
   function automatic int default_queues(int queuing, int ports, int node_count);
     return queuing == VoqSwitch ? ports : queuing == VoqNet ? node_count
         : has_choice(queuing) ? 4 : 1;
+  endfunction
+
+  // A transport that sends packets of its own keeps the last class for them.
+  function automatic int control_classes(int transport);
+    return int'(transport == IbCc);
   endfunction
 
   function automatic int default_reserve(int queuing, int buffer, int share);

@@ -1,13 +1,15 @@
-// One direction of a link: flits go forward and credits come back, each Latency-1 cycles late.
+// One direction of a link: flits go forward, and credits and notices come back, each Latency-1
+// cycles late.
 //
-// The sender's output register is the link's first cycle, so Latency 1 is plain wire. Credits have
-// their own wires: they stay in order and never wait for data. A header has meaning beside a head
-// flit only.
+// The sender's output register is the link's first cycle, so Latency 1 is plain wire. Credits and
+// notices have their own wires: they stay in order and never wait for data. A header has meaning
+// beside a head flit only. A NoticeWidth of 1 carries nothing.
 module fl_link #(
   parameter  int Latency     = 2,
   parameter  int Lanes       = 1,
   parameter  int HeaderWidth = 32,
   parameter  int DataWidth   = 32,
+  parameter  int NoticeWidth = 1,
   localparam int LaneWidth   = fl_pkg::index_width(Lanes)
 ) (
   input  logic                   clk_i,
@@ -20,6 +22,7 @@ module fl_link #(
   input  logic [DataWidth-1:0]   in_data_i,
   output logic                   in_credit_valid_o,
   output logic [LaneWidth-1:0]   in_credit_lane_o,
+  output logic [NoticeWidth-1:0] in_notice_o,
 
   output logic                   out_valid_o,
   output logic                   out_head_o,
@@ -27,7 +30,8 @@ module fl_link #(
   output logic [HeaderWidth-1:0] out_header_o,
   output logic [DataWidth-1:0]   out_data_o,
   input  logic                   out_credit_valid_i,
-  input  logic [LaneWidth-1:0]   out_credit_lane_i
+  input  logic [LaneWidth-1:0]   out_credit_lane_i,
+  input  logic [NoticeWidth-1:0] out_notice_i
 );
 
   localparam int Stages = Latency - 1;
@@ -69,6 +73,19 @@ module fl_link #(
     assign out_data_o        = data_q[Stages-1];
     assign in_credit_valid_o = credit_valid_q[Stages-1];
     assign in_credit_lane_o  = credit_lane_q[Stages-1];
+  end
+
+  if (NoticeWidth == 1) begin : g_no_notices
+    logic unused;
+    assign {unused, in_notice_o} = {out_notice_i, 1'b0};
+  end else if (Latency <= 1) begin : g_notice_wire
+    assign in_notice_o = out_notice_i;
+  end else begin : g_notices
+    logic [Stages-1:0][NoticeWidth-1:0] notice_q;
+    always_ff @(posedge clk_i) begin
+      notice_q <= rst_i ? '0 : (Stages * NoticeWidth)'({notice_q, out_notice_i});
+    end
+    assign in_notice_o = notice_q[Stages-1];
   end
 
 endmodule

@@ -6,6 +6,8 @@ module fl_protocol_rules #(
   parameter int TopRadix     = Radix,
   parameter int Routing      = fl_pkg::DModK,
   parameter int Queuing      = fl_pkg::OneQueue,
+  parameter int Transport    = fl_pkg::Plain,
+  parameter int CamLines     = 4,
   parameter int Classes      = 1,
   parameter int Queues       = 1,
   parameter int Buffer       = fl_pkg::Partitioned,
@@ -23,7 +25,7 @@ module fl_protocol_rules #(
   if (TopRadix < Radix || TopRadix > (Stages > 1 ? Radix + UpPorts : Radix)) begin : g_bad_top
     $fatal(1, "TopRadix must be from a switch's down ports to all its ports");
   end
-  if (Queuing < 0 || Queuing > fl_pkg::Flow2sl) begin : g_bad_queuing
+  if (Queuing < 0 || Queuing > fl_pkg::Drbcm) begin : g_bad_queuing
     $fatal(1, "Queuing must be an fl_pkg::queuing_e");
   end
   if (!fl_pkg::has_choice(Queuing)
@@ -36,6 +38,24 @@ module fl_protocol_rules #(
   if (fl_pkg::follows_port(Queuing)
       && (Routing == fl_pkg::Random || Routing == fl_pkg::Adaptive)) begin : g_bad_routing
     $fatal(1, "this Queuing must know the next switch's port, which this Routing leaves open");
+  end
+  if (Queuing == fl_pkg::Drbcm
+      && (Routing != fl_pkg::DModK || Stages > 1 && UpPorts != Radix)) begin : g_bad_masks
+    $fatal(1, "DRBCM's masks need D-mod-K in a tree with as many up ports as down ports");
+  end
+  if (Queuing == fl_pkg::Recn && (Routing == fl_pkg::Random || Routing == fl_pkg::Adaptive))
+  begin : g_bad_source_route
+    $fatal(1, "RECN needs a route from the source, which this Routing leaves open");
+  end
+  if (CamLines < 1 || CamLines > 64 || fl_pkg::route_width(Queuing, Radix + UpPorts, Stages) > 28)
+  begin : g_bad_notice
+    $fatal(1, "CamLines must be 1 to 64, and a route has at most 28 bits");
+  end
+  if (Transport < 0 || Transport > fl_pkg::IbCc) begin : g_bad_transport
+    $fatal(1, "Transport must be an fl_pkg::transport_e");
+  end
+  if (Transport == fl_pkg::IbCc && (Classes < 2 || Routing == fl_pkg::Adaptive)) begin : g_bad_ib_cc
+    $fatal(1, "ib-cc needs a class for its BECNs, and each packet's port as it arrives");
   end
   if (Queuing == fl_pkg::Exchange && (Lanes > 1 || Buffer == fl_pkg::Shared)) begin : g_bad_exchange
     $fatal(1, "the exchange buffer has one lane, so Classes must be 1 and nothing is shared");

@@ -14,7 +14,8 @@ module fl_fat_tree #(
   parameter  int Latency        = 1,
   parameter  int Routing        = fl_pkg::DModK,
   parameter  int Queuing        = fl_pkg::OneQueue,
-  parameter  int Classes        = 1,
+  parameter  int Transport      = fl_pkg::Plain,
+  parameter  int Classes        = 1 + fl_pkg::control_classes(Transport),
   parameter  int Queues         = fl_pkg::default_queues(
       Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
   ),
@@ -26,6 +27,15 @@ module fl_fat_tree #(
   parameter  int PacketFlits    = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
   parameter  int Window         = 2,  // exchange only
   parameter  int MaxOvertakes   = 4,  // exchange only
+  parameter  int CamLines       = 4,  // these five: see fl_set_aside
+  parameter  int DetectPackets  = ReserveFlits < 8 ? ReserveFlits : 8,
+  parameter  int XoffPackets    = ReserveFlits < 6 ? ReserveFlits : 6,
+  parameter  int XonPackets     = XoffPackets / 2,
+  parameter  int HoldCycles     = 8,
+  parameter  int MarkFlits      = 16,  // these four: see fl_marking
+  parameter  int MarkingRate    = 0,
+  parameter  int MinMarkedFlits = 1,
+  parameter  int VictimMask     = fl_pkg::HostPorts,
   parameter  int Allocator      = fl_pkg::Islip,
   parameter  int Iterations     = 1,
   parameter  int Arbiter        = fl_pkg::RoundRobin,
@@ -33,6 +43,12 @@ module fl_fat_tree #(
   parameter  int ReturnFlits    = DivertFlits,
   parameter  int AdaptiveStages = 2 ** Stages - 1,
   parameter  int Stride         = 1,
+  parameter  int CcRows         = 16,  // these six: see fl_throttle
+  parameter  int CctiIncrease   = 1,
+  parameter  int CctiLimit      = 127,
+  parameter  int CctiTimer      = 256,
+  parameter  int CctSpan        = 64,
+  parameter  int CctPower       = 1,
   parameter  int Entries        = 16,
   parameter  int SourceOrder    = fl_pkg::PerDestination,
   parameter  int SizeWidth      = 32,
@@ -42,7 +58,7 @@ module fl_fat_tree #(
   localparam int ClassWidth     = fl_pkg::index_width(Classes),
   localparam int EntryWidth     = fl_pkg::index_width(Entries),
   localparam int AddressWidth   = fl_pkg::address_width(Radix, Stages, TopRadix),
-  localparam int HeaderWidth    = fl_pkg::header_width(AddressWidth, UserWidth)
+  localparam int HostWidth      = fl_pkg::header_width(AddressWidth, UserWidth)
 ) (
   input  logic                               clk_i,
   input  logic                               rst_i,
@@ -65,7 +81,7 @@ module fl_fat_tree #(
   output logic [Nodes-1:0]                   recv_valid_o,
   input  logic [Nodes-1:0]                   recv_ready_i,
   output logic [Nodes-1:0]                   recv_head_o,
-  output logic [Nodes-1:0][HeaderWidth-1:0]  recv_header_o,
+  output logic [Nodes-1:0][HostWidth-1:0]    recv_header_o,
   output logic [Nodes-1:0][DataWidth-1:0]    recv_data_o
 );
 
@@ -84,6 +100,10 @@ module fl_fat_tree #(
   localparam int Switches = first_switch(Stages);
   localparam int Lanes = Classes * Queues;
   localparam int LaneWidth = fl_pkg::index_width(Lanes);
+  localparam int HeaderWidth =
+      HostWidth + fl_pkg::extension_width(Queuing, Transport, Ports, Stages);
+  localparam int KeyWidth = fl_pkg::key_width(Queuing, Ports, Stages, AddressWidth);
+  localparam int NoticeWidth = fl_pkg::notice_width(CamLines, KeyWidth);
 
   // Every port of a switch, then every NIC, is one end of a link.
   localparam int FirstNic = Switches * Ports;
@@ -123,15 +143,20 @@ module fl_fat_tree #(
   logic [LaneWidth-1:0] in_lane[Ends], in_credit_lane[Ends], out_lane[Ends], out_credit_lane[Ends];
   logic [HeaderWidth-1:0] in_header[Ends], out_header[Ends];
   logic [DataWidth-1:0] in_data[Ends], out_data[Ends];
+  logic [NoticeWidth-1:0] in_notice[Ends], out_notice[Ends];
 
   for (genvar e = 0; e < Ends; e++) begin : g_end
     localparam int Peer = peer_of(e);
     if (Peer < 0) begin : g_open
       assign {in_valid[e], in_head[e], in_lane[e], in_header[e], in_data[e]} = '0;
-      assign {out_credit_valid[e], out_credit_lane[e]} = '0;
+      assign {out_credit_valid[e], out_credit_lane[e], out_notice[e]} = '0;
     end else begin : g_linked
       fl_link #(
-        .Latency(Latency), .Lanes(Lanes), .HeaderWidth(HeaderWidth), .DataWidth(DataWidth)
+        .Latency    (Latency),
+        .Lanes      (Lanes),
+        .HeaderWidth(HeaderWidth),
+        .DataWidth  (DataWidth),
+        .NoticeWidth(NoticeWidth)
       ) u_link (
         .clk_i,
         .rst_i,
@@ -142,13 +167,15 @@ module fl_fat_tree #(
         .in_data_i         (out_data[e]),
         .in_credit_valid_o (out_credit_valid[e]),
         .in_credit_lane_o  (out_credit_lane[e]),
+        .in_notice_o       (out_notice[e]),
         .out_valid_o       (in_valid[Peer]),
         .out_head_o        (in_head[Peer]),
         .out_lane_o        (in_lane[Peer]),
         .out_header_o      (in_header[Peer]),
         .out_data_o        (in_data[Peer]),
         .out_credit_valid_i(in_credit_valid[Peer]),
-        .out_credit_lane_i (in_credit_lane[Peer])
+        .out_credit_lane_i (in_credit_lane[Peer]),
+        .out_notice_i      (in_notice[Peer])
       );
     end
   end
@@ -159,6 +186,7 @@ module fl_fat_tree #(
     logic [Ports-1:0][LaneWidth-1:0] in_lane_i, in_credit_lane_o, out_lane_o, out_credit_lane_i;
     logic [Ports-1:0][HeaderWidth-1:0] in_header_i, out_header_o;
     logic [Ports-1:0][DataWidth-1:0] in_data_i, out_data_o;
+    logic [Ports-1:0][NoticeWidth-1:0] in_notice_o, out_notice_i;
 
     for (genvar p = 0; p < Ports; p++) begin : g_port
       localparam int E = w * Ports + p;
@@ -169,6 +197,7 @@ module fl_fat_tree #(
       assign in_data_i[p]          = in_data[E];
       assign in_credit_valid[E]    = in_credit_valid_o[p];
       assign in_credit_lane[E]     = in_credit_lane_o[p];
+      assign in_notice[E]          = in_notice_o[p];
       assign out_valid[E]          = out_valid_o[p];
       assign out_head[E]           = out_head_o[p];
       assign out_lane[E]           = out_lane_o[p];
@@ -176,6 +205,7 @@ module fl_fat_tree #(
       assign out_data[E]           = out_data_o[p];
       assign out_credit_valid_i[p] = out_credit_valid[E];
       assign out_credit_lane_i[p]  = out_credit_lane[E];
+      assign out_notice_i[p]       = out_notice[E];
     end
 
     // No two switches of a stage have one home, so none have the same random choices.
@@ -192,6 +222,7 @@ module fl_fat_tree #(
       .TopRadix      (TopRadix),
       .Routing       (Routing),
       .Queuing       (Queuing),
+      .Transport     (Transport),
       .Classes       (Classes),
       .Queues        (Queues),
       .Buffer        (Buffer),
@@ -200,6 +231,15 @@ module fl_fat_tree #(
       .PacketFlits   (PacketFlits),
       .Window        (Window),
       .MaxOvertakes  (MaxOvertakes),
+      .CamLines      (CamLines),
+      .DetectPackets (DetectPackets),
+      .XoffPackets   (XoffPackets),
+      .XonPackets    (XonPackets),
+      .HoldCycles    (HoldCycles),
+      .MarkFlits     (MarkFlits),
+      .MarkingRate   (MarkingRate),
+      .MinMarkedFlits(MinMarkedFlits),
+      .VictimMask    (VictimMask),
       .Allocator     (Allocator),
       .Iterations    (Iterations),
       .Arbiter       (Arbiter),
@@ -219,6 +259,8 @@ module fl_fat_tree #(
   for (genvar n = 0; n < Nodes; n++) begin : g_node
     localparam int E = FirstNic + n;
     localparam int Address = fl_pkg::address_of(n, Radix, Stages);
+    assign in_notice[E] = '0;
+
     fl_nic #(
       .Radix       (Radix),
       .UpPorts     (UpPorts),
@@ -226,12 +268,20 @@ module fl_fat_tree #(
       .TopRadix    (TopRadix),
       .Routing     (Routing),
       .Queuing     (Queuing),
+      .Transport   (Transport),
       .Classes     (Classes),
       .Queues      (Queues),
       .Buffer      (Buffer),
       .BufferFlits (BufferFlits),
       .ReserveFlits(ReserveFlits),
       .PacketFlits (PacketFlits),
+      .CamLines    (CamLines),
+      .CcRows      (CcRows),
+      .CctiIncrease(CctiIncrease),
+      .CctiLimit   (CctiLimit),
+      .CctiTimer   (CctiTimer),
+      .CctSpan     (CctSpan),
+      .CctPower    (CctPower),
       .Entries     (Entries),
       .SourceOrder (SourceOrder),
       .SizeWidth   (SizeWidth),
@@ -272,7 +322,8 @@ module fl_fat_tree #(
       .out_header_o      (out_header[E]),
       .out_data_o        (out_data[E]),
       .out_credit_valid_i(out_credit_valid[E]),
-      .out_credit_lane_i (out_credit_lane[E])
+      .out_credit_lane_i (out_credit_lane[E]),
+      .out_notice_i      (out_notice[E])
     );
   end
 

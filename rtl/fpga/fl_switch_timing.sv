@@ -26,7 +26,7 @@ module fl_switch_timing #(
     {valid_q, head_q, lane_q, credit_valid_q, credit_lane_q, header_q, data_q} <= links_i;
   end
 
-  logic [Ports-1:0] valid, head, lane, credit_valid, credit_lane;
+  logic [Ports-1:0] valid, head, lane, credit_valid, credit_lane, unused_notice;
   logic [Ports-1:0][HeaderWidth-1:0] header;
   logic [Ports-1:0][31:0] data;
   assign links_o = {valid, head, lane, credit_valid, credit_lane, header, data};
@@ -44,13 +44,15 @@ module fl_switch_timing #(
     .in_data_i         (data_q),
     .in_credit_valid_o (credit_valid),
     .in_credit_lane_o  (credit_lane),
+    .in_notice_o       (unused_notice),
     .out_valid_o       (valid),
     .out_head_o        (head),
     .out_lane_o        (lane),
     .out_header_o      (header),
     .out_data_o        (data),
     .out_credit_valid_i(credit_valid_q),
-    .out_credit_lane_i (credit_lane_q)
+    .out_credit_lane_i (credit_lane_q),
+    .out_notice_i      ('0)
   );
 
 endmodule

@@ -4,10 +4,13 @@
 // take turns, and so do the entries of each lane, a packet each: with one pointer for all, a free
 // lane's flow would steer every credit of a congested lane to the same entry. Fifo uses the table
 // as a ring and serves only its oldest flow, so that packets leave in the order of posting.
+// An entry that is held does not send. Where entries are stopped and restarted together, a matrix
+// Arbiter keeps their turns.
 module fl_flow_scheduler #(
   parameter  int Entries     = 16,
   parameter  int Lanes       = 1,
   parameter  int SourceOrder = fl_pkg::PerDestination,
+  parameter  int Arbiter     = fl_pkg::RoundRobin,
   localparam int EntryWidth  = fl_pkg::index_width(Entries)
 ) (
   input  logic                          clk_i,
@@ -19,6 +22,7 @@ module fl_flow_scheduler #(
   input  logic                          post_i,  // the free entry is filled
 
   input  logic [Lanes-1:0]              room_i,
+  input  logic [Entries-1:0]            held_i,
   output logic                          pick_o,  // binding
   output logic [EntryWidth-1:0]         pick_entry_o,
   input  logic                          last_i   // the picked packet ends its flow
@@ -30,7 +34,7 @@ module fl_flow_scheduler #(
     eligible = '0;
     for (int l = 0; l < Lanes; l++) begin
       valid    |= valid_i[l];
-      eligible |= room_i[l] ? valid_i[l] : '0;
+      eligible |= room_i[l] ? valid_i[l] & ~held_i : '0;
     end
   end
   assign free_o = !(&valid);
@@ -43,9 +47,9 @@ module fl_flow_scheduler #(
       .clk_i, .rst_i, .req_i(asking), .advance_i(1'b1), .gnt_o(chosen)
     );
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
-      assign asking[l] = room_i[l] && |valid_i[l];
-      fl_rr_arbiter #(.N(Entries)) u_entries (
-        .clk_i, .rst_i, .req_i(valid_i[l]), .advance_i(chosen[l]), .gnt_o(picked[l])
+      assign asking[l] = |(eligible & valid_i[l]);
+      fl_arbiter #(.Kind(Arbiter), .N(Entries)) u_entries (
+        .clk_i, .rst_i, .req_i(eligible & valid_i[l]), .advance_i(chosen[l]), .gnt_o(picked[l])
       );
     end
     assign pick_o = |eligible;

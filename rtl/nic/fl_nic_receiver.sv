@@ -1,17 +1,22 @@
 // The receiving half of the NIC: one queue of Depth flits for all lanes, read by the host in order
 // of arrival. See fl_nic for the contract.
+//
+// With TakesControl, in_control_i marks a packet of one flit that is for the NIC itself. It is not
+// stored, and its credit goes back in the first cycle that the host's flits leave free.
 module fl_nic_receiver #(
-  parameter  int Lanes       = 1,
-  parameter  int Depth       = 64,
-  parameter  int HeaderWidth = 32,
-  parameter  int DataWidth   = 32,
-  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
+  parameter  int Lanes        = 1,
+  parameter  int Depth        = 64,
+  parameter  int TakesControl = 0,
+  parameter  int HeaderWidth  = 32,
+  parameter  int DataWidth    = 32,
+  localparam int LaneWidth    = fl_pkg::index_width(Lanes)
 ) (
   input  logic                   clk_i,
   input  logic                   rst_i,
 
   input  logic                   in_valid_i,
   input  logic                   in_head_i,
+  input  logic                   in_control_i,
   input  logic [LaneWidth-1:0]   in_lane_i,
   input  logic [HeaderWidth-1:0] in_header_i,
   input  logic [DataWidth-1:0]   in_data_i,
@@ -27,16 +32,17 @@ module fl_nic_receiver #(
 
   logic credit_valid_q;
   logic [LaneWidth-1:0] credit_lane_q, lane;
-  logic empty, full, deliver, unused_empty, unused_full;
+  logic empty, full, stores, deliver, unused_empty, unused_full;
   logic [fl_pkg::count_width(Depth)-1:0] unused_flits, unused_headers;
 
   assign recv_valid_o = !empty;
   assign deliver      = recv_valid_o && recv_ready_i;
+  assign stores       = in_valid_i && !in_control_i;
 
   fl_fifo #(.Depth(Depth), .Width(1 + LaneWidth + DataWidth)) u_flits (
     .clk_i,
     .rst_i,
-    .push_i (in_valid_i),
+    .push_i (stores),
     .data_i ({in_head_i, in_lane_i, in_data_i}),
     .pop_i  (deliver),
     .data_o ({recv_head_o, lane, recv_data_o}),
@@ -48,7 +54,7 @@ module fl_nic_receiver #(
   fl_fifo #(.Depth(Depth), .Width(HeaderWidth)) u_headers (
     .clk_i,
     .rst_i,
-    .push_i (in_valid_i && in_head_i),
+    .push_i (stores && in_head_i),
     .data_i (in_header_i),
     .pop_i  (deliver && recv_head_o),
     .data_o (recv_header_o),
@@ -57,9 +63,31 @@ module fl_nic_receiver #(
     .count_o(unused_headers)
   );
 
+  logic owes;
+  logic [LaneWidth-1:0] owed_lane;
+  if (TakesControl != 0) begin : g_control
+    logic settled, unused_owed_full;
+    logic [fl_pkg::count_width(Depth)-1:0] unused_owed;
+    fl_fifo #(.Depth(Depth), .Width(LaneWidth)) u_owed (
+      .clk_i,
+      .rst_i,
+      .push_i (in_control_i),
+      .data_i (in_lane_i),
+      .pop_i  (!deliver),
+      .data_o (owed_lane),
+      .empty_o(settled),
+      .full_o (unused_owed_full),
+      .count_o(unused_owed)
+    );
+    assign owes = !settled;
+  end else begin : g_no_control
+    assign {owes, owed_lane} = '0;
+  end
+
   always_ff @(posedge clk_i) begin
-    credit_valid_q <= !rst_i && deliver;
+    credit_valid_q <= !rst_i && (deliver || owes);
     if (deliver) credit_lane_q <= lane;
+    else if (owes) credit_lane_q <= owed_lane;
   end
 
   assign in_credit_valid_o = credit_valid_q;
@@ -67,7 +95,7 @@ module fl_nic_receiver #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
-      no_flit_without_credit_M: assume (!(in_valid_i && full));
+      no_flit_without_credit_M: assume (!(stores && full));
       host_stalls_until_full_C: cover (full);
     end
   end

@@ -1,5 +1,8 @@
-// The sending half of the plain NIC: it sends whenever the link has credit. See fl_nic for the
-// contract.
+// The sending half of the NIC. See fl_nic for the contract of the host and the link.
+//
+// A flow sends whenever its lane has credit and held_i does not name its entry. send_o says that a
+// packet starts, a cycle before its head is fetched. A control packet goes ahead of all flows: it
+// is one flit on the first lane of the last class, and a BECN.
 module fl_nic_sender #(
   parameter  int Radix        = 4,
   parameter  int UpPorts      = 4,
@@ -7,6 +10,7 @@ module fl_nic_sender #(
   parameter  int TopRadix     = Radix,
   parameter  int Routing      = fl_pkg::DModK,
   parameter  int Queuing      = fl_pkg::OneQueue,
+  parameter  int Transport    = fl_pkg::Plain,
   parameter  int Classes      = 1,
   parameter  int Queues       = 1,
   parameter  int Buffer       = fl_pkg::Partitioned,
@@ -23,7 +27,9 @@ module fl_nic_sender #(
   localparam int LaneWidth    = fl_pkg::index_width(Lanes),
   localparam int EntryWidth   = fl_pkg::index_width(Entries),
   localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
-  localparam int HeaderWidth  = fl_pkg::header_width(AddressWidth, UserWidth)
+  localparam int HostWidth    = fl_pkg::header_width(AddressWidth, UserWidth),
+  localparam int HeaderWidth  =
+      HostWidth + fl_pkg::extension_width(Queuing, Transport, Radix + UpPorts, Stages)
 ) (
   input  logic                    clk_i,
   input  logic                    rst_i,
@@ -44,6 +50,15 @@ module fl_nic_sender #(
   input  logic [UserWidth-1:0]    fetch_user_i,
   input  logic [DataWidth-1:0]    fetch_data_i,
 
+  input  logic [Entries-1:0]      held_i,
+  output logic                    send_o,
+  output logic [EntryWidth-1:0]   send_entry_o,
+  output fl_pkg::body_t           send_body_o,
+
+  input  logic                    control_valid_i,
+  output logic                    control_ready_o,
+  input  logic [AddressWidth-1:0] control_destination_i,
+
   output logic                    out_valid_o,
   output logic                    out_head_o,
   output logic [LaneWidth-1:0]    out_lane_o,
@@ -52,6 +67,10 @@ module fl_nic_sender #(
   input  logic                    out_credit_valid_i,
   input  logic [LaneWidth-1:0]    out_credit_lane_i
 );
+
+  localparam int RouteWidth = fl_pkg::route_width(Queuing, Radix + UpPorts, Stages);
+  localparam int HostClasses = Classes - fl_pkg::control_classes(Transport);
+  localparam logic [LaneWidth-1:0] ControlLane = LaneWidth'(Lanes - Queues);
 
   // The packet being fetched, then the flit on the link.
   logic [EntryWidth-1:0] fetch_entry_q;
@@ -72,6 +91,19 @@ module fl_nic_sender #(
   fl_pkg::body_t body;
 
   assign post = post_valid_i && post_ready_o;
+  assign {send_o, send_entry_o, send_body_o} = {pick, entry, body};
+
+  // A control packet waits for a cycle where a flow's would be fetched.
+  logic control_starts, control_due;
+  assign control_ready_o = !more && room[ControlLane];
+  assign control_starts  = control_valid_i && control_ready_o;
+  if (Transport == fl_pkg::IbCc) begin : g_control
+    logic due_q;
+    always_ff @(posedge clk_i) due_q <= !rst_i && control_starts;
+    assign control_due = due_q;
+  end else begin : g_no_control
+    assign control_due = 1'b0;
+  end
 
   fl_queue_map #(
     .Queuing (Queuing),
@@ -108,14 +140,20 @@ module fl_nic_sender #(
     .last_o       (last)
   );
 
-  fl_flow_scheduler #(.Entries(Entries), .Lanes(Lanes), .SourceOrder(SourceOrder)) u_scheduler (
+  fl_flow_scheduler #(
+    .Entries    (Entries),
+    .Lanes      (Lanes),
+    .SourceOrder(SourceOrder),
+    .Arbiter    (fl_pkg::isolates(Queuing) ? fl_pkg::Matrix : fl_pkg::RoundRobin)
+  ) u_scheduler (
     .clk_i,
     .rst_i,
     .valid_i     (valid),
     .free_o      (post_ready_o),
     .free_entry_o(post_entry_o),
     .post_i      (post),
-    .room_i      (more ? '0 : room),
+    .room_i      (more || control_starts ? '0 : room),
+    .held_i,
     .pick_o      (pick),
     .pick_entry_o(entry),
     .last_i      (last)
@@ -143,7 +181,7 @@ module fl_nic_sender #(
   ) u_credits (
     .clk_i,
     .rst_i,
-    .take_i     (fetch_valid_o),
+    .take_i     (fetch_valid_o || control_due),
     .take_lane_i(fetch_lane_q),
     .give_i     (out_credit_valid_i),
     .give_lane_i(out_credit_lane_i),
@@ -152,20 +190,42 @@ module fl_nic_sender #(
     .used_o     (unused_used)
   );
 
+  logic [HeaderWidth-1:0] route, header;
+  if (Queuing == fl_pkg::Recn) begin : g_source_route
+    logic [RouteWidth-1:0] turns;
+    fl_source_route #(
+      .Routing(Routing), .Radix(Radix), .UpPorts(UpPorts), .Stages(Stages), .TopRadix(TopRadix)
+    ) u_route (
+      .salt_i, .source_i(address_i), .destination_i(fetch_destination_q), .route_o(turns)
+    );
+    assign route = HeaderWidth'(turns);
+  end else begin : g_no_route
+    assign route = '0;
+  end
+
+  logic [UserWidth-1:0] user;
+  assign user = control_due ? '0 : fetch_user_i;
+  assign header = HeaderWidth'(control_due) << HeaderWidth - 1 | route << HostWidth
+      | HeaderWidth'({user, address_i, fetch_destination_q, fetch_body_q});
+
   always_ff @(posedge clk_i) begin
     if (pick) begin
       fetch_entry_q       <= entry;
       fetch_destination_q <= destination;
       fetch_lane_q        <= lane;
       fetch_body_q        <= body;
+    end else if (control_starts) begin
+      fetch_destination_q <= control_destination_i;
+      fetch_lane_q        <= ControlLane;
+      fetch_body_q        <= '0;
     end
 
-    valid_q <= !rst_i && fetch_valid_o;
-    head_q  <= !rst_i && fetch_head_o;
-    if (fetch_head_o) header_q <= {fetch_user_i, address_i, fetch_destination_q, fetch_body_q};
-    if (fetch_valid_o) begin
+    valid_q <= !rst_i && (fetch_valid_o || control_due);
+    head_q  <= !rst_i && (fetch_head_o || control_due);
+    if (fetch_head_o || control_due) header_q <= header;
+    if (fetch_valid_o || control_due) begin
       lane_q <= fetch_lane_q;
-      data_q <= fetch_data_i;
+      data_q <= control_due ? '0 : fetch_data_i;
     end
   end
 
@@ -179,7 +239,7 @@ module fl_nic_sender #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
-      class_exists_M: assume (!post || int'(post_class_i) < Classes);
+      class_exists_M: assume (!post || int'(post_class_i) < HostClasses);
       waits_for_credit_C: cover (|valid && !more && !pick);
     end
   end

@@ -1,4 +1,4 @@
-// Shares scarce credits fairly among the inputs of a switch with several lanes.
+// Shares scarce credits fairly among the inputs of a switch with several queues an input.
 //
 // An allocator takes turns by output, not by lane. An input that keeps spending its turn on a free
 // lane would never get the rare credits of a congested one. So each lane of each output is held by

@@ -3,7 +3,8 @@
 // A grant in cycle t connects an input to an output from t+1, for as long as that input's hold_i
 // says. A flit crosses and spends its credit in one cycle, and is on the link in the next. A packet
 // may be granted now where free_o says that the output is free from the next cycle, and room_o that
-// the lane beyond it has room. For room_o, scarce_o and used_o, see fl_credits.
+// the lane beyond it has room. For room_o, scarce_o and used_o, see fl_credits. cross_*_o show the
+// flit that crosses now, and stamp_i sets bits of its header on the way.
 module fl_crossbar #(
   parameter  int Ports        = 4,
   parameter  int Lanes        = 1,
@@ -31,6 +32,12 @@ module fl_crossbar #(
   input  logic [Ports-1:0][HeaderWidth-1:0] in_header_i,
   input  logic [Ports-1:0][DataWidth-1:0]   in_data_i,
 
+  output logic [Ports-1:0]                  cross_valid_o,
+  output logic [Ports-1:0]                  cross_head_o,
+  output logic [Ports-1:0][LaneWidth-1:0]   cross_lane_o,
+  output logic [Ports-1:0][HeaderWidth-1:0] cross_header_o,
+  input  logic [Ports-1:0][HeaderWidth-1:0] stamp_i,
+
   output logic [Ports-1:0]                  out_valid_o,
   output logic [Ports-1:0]                  out_head_o,
   output logic [Ports-1:0][LaneWidth-1:0]   out_lane_o,
@@ -49,9 +56,10 @@ module fl_crossbar #(
   logic [HeaderWidth-1:0] header_q[Ports];
   logic [DataWidth-1:0] data_q[Ports];
 
-  assign free_o      = ~busy_q;
-  assign out_valid_o = valid_q;
-  assign out_head_o  = head_q;
+  assign free_o        = ~busy_q;
+  assign cross_valid_o = crossing_q;
+  assign out_valid_o   = valid_q;
+  assign out_head_o    = head_q;
 
   for (genvar o = 0; o < Ports; o++) begin : g_output
     logic [Ports-1:0] source_d;
@@ -74,6 +82,7 @@ module fl_crossbar #(
         data   |= source_q[o][i] ? in_data_i[i] : '0;
       end
     end
+    assign {cross_head_o[o], cross_lane_o[o], cross_header_o[o]} = {head, lane, header};
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin
@@ -91,7 +100,7 @@ module fl_crossbar #(
       end
       if (crossing_q[o]) begin
         lane_q[o]   <= lane;
-        header_q[o] <= header;
+        header_q[o] <= header | stamp_i[o];
         data_q[o]   <= data;
       end
     end

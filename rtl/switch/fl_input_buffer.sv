@@ -3,6 +3,7 @@
 // Timing and most ports are those of fl_lane_buffer. A packet comes with its port, and its onward
 // lane on the link beyond. It takes the port that detour_i gives for those two, and has credit
 // where room_i says so. want_o, room_i and start_o are all by onward lane. Depth is for all lanes.
+// The key, the notice, the straps and the stops serve fl_isolation_buffer alone.
 module fl_input_buffer #(
   parameter  int Queuing      = fl_pkg::OneQueue,
   parameter  int Buffer       = fl_pkg::Partitioned,
@@ -12,10 +13,17 @@ module fl_input_buffer #(
   parameter  int Depth        = 16,
   parameter  int Window       = 2,
   parameter  int MaxOvertakes = 4,
+  parameter  int Lines        = 4,
+  parameter  int KeyWidth     = 1,
+  parameter  int Detect       = 8,
+  parameter  int Xoff         = 6,
+  parameter  int Xon          = 3,
+  parameter  int Hold         = 8,
   parameter  int HeaderWidth  = 32,
   parameter  int DataWidth    = 32,
   localparam int PortWidth    = fl_pkg::index_width(Ports),
-  localparam int LaneWidth    = fl_pkg::index_width(Lanes)
+  localparam int LaneWidth    = fl_pkg::index_width(Lanes),
+  localparam int NoticeWidth  = fl_pkg::notice_width(Lines, fl_pkg::isolates(Queuing) * KeyWidth)
 ) (
   input  logic                                       clk_i,
   input  logic                                       rst_i,
@@ -25,8 +33,16 @@ module fl_input_buffer #(
   input  logic [LaneWidth-1:0]                       in_lane_i,
   input  logic [PortWidth-1:0]                       in_port_i,
   input  logic [LaneWidth-1:0]                       in_onward_i,
+  input  logic [KeyWidth-1:0]                        in_key_i,
   input  logic [HeaderWidth-1:0]                     in_header_i,
   input  logic [DataWidth-1:0]                       in_data_i,
+  output logic [NoticeWidth-1:0]                     notice_o,
+
+  input  logic [KeyWidth-1:0]                        home_i,
+  input  logic [Ports-1:0][KeyWidth-1:0]             root_mask_i,
+  input  logic [Ports-1:0][Lines-1:0]                stop_i,
+  input  logic [Ports-1:0][Lines-1:0][KeyWidth-1:0]  stop_value_i,
+  input  logic [Ports-1:0][Lines-1:0][KeyWidth-1:0]  stop_mask_i,
 
   input  logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour_i,
   output logic [Lanes-1:0][Ports-1:0]                want_o,
@@ -73,7 +89,23 @@ module fl_input_buffer #(
     ) u_buffer (.*, .room_i(room), .free_i(free), .req_o(req), .gnt_i(|gnt_i ? req : '0));
 
     // With one lane, no credits are shared among lanes.
-    assign {out_lane_o, out_onward_o, want_o, start_o} = '0;
+    assign {out_lane_o, out_onward_o, want_o, start_o, notice_o} = '0;
+  end else if (fl_pkg::isolates(Queuing)) begin : g_isolation
+    fl_isolation_buffer #(
+      .Ports      (Ports),
+      .Lanes      (Lanes),
+      .Depth      (Depth),
+      .Lines      (Lines),
+      .KeyWidth   (KeyWidth),
+      .ExcludeHome(int'(Queuing == fl_pkg::Drbcm)),
+      .Detect     (Detect),
+      .Xoff       (Xoff),
+      .Xon        (Xon),
+      .Hold       (Hold),
+      .HeaderWidth(HeaderWidth),
+      .DataWidth  (DataWidth)
+    ) u_buffer (.*);
+    assign out_onward_o = out_lane_o;
   end else begin : g_lanes
     localparam bit ChangesLane = fl_pkg::follows_port(Queuing);
     localparam int RouteWidth = PortWidth + (ChangesLane ? LaneWidth : 0);
@@ -84,6 +116,7 @@ module fl_input_buffer #(
     logic [Lanes-1:0][LaneWidth-1:0] onward;
     logic [Lanes-1:0][Ports-1:0] want, way_i;
     assign in_route_i = RouteWidth'({in_onward_i, in_port_i});
+    assign notice_o   = '0;
 
     always_comb begin
       for (int l = 0; l < Lanes; l++) begin
@@ -134,6 +167,9 @@ module fl_input_buffer #(
   end
 
   logic unused;
-  assign unused = ^{in_lane_i, in_onward_i, detour_i};
+  assign unused = ^{
+    in_lane_i, in_onward_i, in_key_i, detour_i,
+    home_i, root_mask_i, stop_i, stop_value_i, stop_mask_i
+  };
 
 endmodule

@@ -1,9 +1,11 @@
-// What one input of a switch decides as a head flit arrives: the packet's port, and its lane on the
-// link beyond. Both are combinational. The straps are those of fl_route.
+// What one input of a switch decides as a head flit arrives: the packet's port, its lane on the
+// link beyond, its key for isolation, and its header from here on. All are combinational. The
+// straps are those of fl_route.
 //
-// Where the queue follows the port of each switch, the route is looked at one switch ahead. In all
-// other schemes, and towards a NIC, a packet keeps its lane. Only an input that faces down draws
-// random ports, as no other sends packets up.
+// Under RECN the port is the first turn of the packet's route, which then loses it. Where the queue
+// follows the port of each switch, the route is looked at one switch ahead. In all other schemes,
+// and towards a NIC, a packet keeps its lane. Only an input that faces down draws random ports, as
+// no other sends packets up.
 module fl_router #(
   parameter  int Input        = 0,
   parameter  int Routing      = fl_pkg::DModK,
@@ -14,6 +16,9 @@ module fl_router #(
   parameter  int UpPorts      = 4,
   parameter  int Stages       = 3,
   parameter  int TopRadix     = Radix,
+  parameter  int HostWidth    = 32,  // of the header's part that the hosts see
+  parameter  int HeaderWidth  = 32,
+  parameter  int KeyWidth     = 1,
   localparam int StageWidth   = fl_pkg::index_width(Stages),
   localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
   localparam int PortWidth    = fl_pkg::index_width(Radix + UpPorts),
@@ -27,18 +32,35 @@ module fl_router #(
 
   input  logic                    head_i,
   input  logic [LaneWidth-1:0]    lane_i,
-  input  logic [AddressWidth-1:0] source_i,
-  input  logic [AddressWidth-1:0] destination_i,
+  input  logic [HeaderWidth-1:0]  header_i,
   output logic [PortWidth-1:0]    port_o,
-  output logic [LaneWidth-1:0]    onward_o
+  output logic [LaneWidth-1:0]    onward_o,
+  output logic [KeyWidth-1:0]     key_o,
+  output logic [HeaderWidth-1:0]  header_o
 );
+
+  logic [AddressWidth-1:0] source_i, destination_i;
+  assign {source_i, destination_i} = header_i[$bits(fl_pkg::body_t)+:2*AddressWidth];
 
   logic [15:0] dice;
   logic up;
 
-  fl_route #(
-    .Routing(Routing), .Radix(Radix), .UpPorts(UpPorts), .Stages(Stages), .TopRadix(TopRadix)
-  ) u_route (.*, .dice_i(dice), .up_o(up));
+  if (Queuing == fl_pkg::Recn) begin : g_by_source
+    assign key_o        = header_i[HostWidth+:KeyWidth];
+    assign {up, port_o} = {1'b0, PortWidth'(key_o)};
+    always_comb begin
+      header_o                      = header_i;
+      header_o[HostWidth+:KeyWidth] = key_o >> PortWidth;
+    end
+
+    logic unused;
+    assign unused = ^{stage_i, home_i, salt_i, dice, source_i, destination_i};
+  end else begin : g_by_switch
+    fl_route #(
+      .Routing(Routing), .Radix(Radix), .UpPorts(UpPorts), .Stages(Stages), .TopRadix(TopRadix)
+    ) u_route (.*, .dice_i(dice), .up_o(up));
+    assign {key_o, header_o} = {KeyWidth'(destination_i), header_i};
+  end
 
   if (Routing == fl_pkg::Random && Input < Radix && UpPorts > 0) begin : g_random
     logic [15:0] unused_low;

@@ -46,49 +46,31 @@ module fl_shared_buffer #(
     fl_pkg::body_t body;
   } packet_t;
 
-  logic [Lanes-1:0] waiting_q;
-  packet_t [Lanes-1:0] first_q;  // all are read at once, so this is no RAM
-  slot_t last_slot_q[Lanes];
-  packet_t next_q[Depth];  // by the slot of the packet ahead
-
+  packet_t [Lanes-1:0] first;
   fl_pkg::body_t [Lanes-1:0] body;
   always_comb begin
-    for (int l = 0; l < Lanes; l++) {route_o[l], body[l]} = {first_q[l].route, first_q[l].body};
+    for (int l = 0; l < Lanes; l++) {route_o[l], body[l]} = {first[l].route, first[l].body};
   end
-  assign waiting_o = waiting_q;
 
   logic [LaneWidth-1:0] start_lane;
   fl_lane_reader #(.Ports(Ports), .Lanes(Lanes)) u_reader (
-    .*, .waiting_i(waiting_q), .body_i(body), .start_lane_o(start_lane)
+    .*, .waiting_i(waiting_o), .body_i(body), .start_lane_o(start_lane)
   );
 
-  slot_t write_slot, start_slot;
-  packet_t arriving;
-  logic arrives, starts, empties, joins_queue;
-  assign start_slot  = first_q[start_lane].slot;
-  assign arriving    = {write_slot, in_route_i, fl_pkg::body_t'(in_header_i)};
-  assign arrives     = in_valid_i && in_head_i;
-  assign starts      = |gnt_i;
-  assign empties     = starts && start_slot == last_slot_q[start_lane];
-  assign joins_queue = waiting_q[in_lane_i] && !(empties && start_lane == in_lane_i);
-
-  always_ff @(posedge clk_i) begin
-    if (starts) first_q[start_lane] <= next_q[start_slot];
-    if (arrives) begin
-      if (joins_queue) next_q[last_slot_q[in_lane_i]] <= arriving;
-      else first_q[in_lane_i] <= arriving;
-      last_slot_q[in_lane_i] <= write_slot;
-    end
-  end
-
-  always_ff @(posedge clk_i) begin
-    if (rst_i) begin
-      waiting_q <= '0;
-    end else begin
-      if (empties) waiting_q[start_lane] <= 1'b0;
-      if (arrives) waiting_q[in_lane_i] <= 1'b1;
-    end
-  end
+  slot_t write_slot;
+  fl_packet_lists #(
+    .Lists(Lanes), .Depth(Depth), .Width(RouteWidth + $bits(fl_pkg::body_t))
+  ) u_lanes (
+    .clk_i,
+    .rst_i,
+    .push_i       (in_valid_i && in_head_i),
+    .push_list_i  (in_lane_i),
+    .push_packet_i({write_slot, in_route_i, fl_pkg::body_t'(in_header_i)}),
+    .pop_i        (|gnt_i),
+    .pop_list_i   (start_lane),
+    .waiting_o,
+    .first_o      (first)
+  );
 
   fl_slot_store #(.Depth(Depth), .HeaderWidth(HeaderWidth), .DataWidth(DataWidth)) u_store (
     .clk_i,
@@ -98,24 +80,11 @@ module fl_shared_buffer #(
     .header_i    (in_header_i),
     .data_i      (in_data_i),
     .write_slot_o(write_slot),
-    .start_i     (starts),
-    .start_slot_i(start_slot),
+    .start_i     (|gnt_i),
+    .start_slot_i(first[start_lane].slot),
     .read_i      (credit_valid_o),
     .header_o    (out_header_o),
     .data_o      (out_data_o)
   );
-
-  always_ff @(posedge clk_i) begin
-    if (!rst_i) lane_exists_M: assume (!in_valid_i || int'(in_lane_i) < Lanes);
-  end
-
-  if (Depth > 1) begin : g_covers
-    always_ff @(posedge clk_i) begin
-      if (!rst_i) begin
-        arrives_as_lane_empties_C: cover (arrives && waiting_q[in_lane_i] && !joins_queue);
-        leaves_a_packet_behind_C: cover (starts && !empties);
-      end
-    end
-  end
 
 endmodule

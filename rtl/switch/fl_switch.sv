@@ -2,11 +2,13 @@
 //
 // A head flit on an input in cycle t is routed and stored, asks for its output in t+1, crosses in
 // t+2 and is on the output in t+3. Each port moves one flit a cycle, with no bubble between
-// packets. A flit's credit goes back in the cycle in which it crosses. All outputs are registers.
+// packets. A flit's credit goes back in the cycle in which it crosses. All outputs are registers,
+// but for in_notice_o, which depends on registers alone.
 //
 // The flits of a packet arrive in consecutive cycles and only with credit for all of them. A lane
 // is class * Queues + queue, and names a queue of the buffer that its link leads to. The neighbours
-// have buffers like this switch's. stage_i, home_i and salt_i are straps: see fl_route.
+// have buffers like this switch's. stage_i, home_i and salt_i are straps: see fl_route. Under RECN
+// and DRBCM, notices stop and restart the senders of congested flows: see fl_stop_table.
 module fl_switch #(
   parameter  int Ports          = 8,
   parameter  int Stages         = 3,
@@ -14,7 +16,8 @@ module fl_switch #(
   parameter  int TopRadix       = Ports - UpPorts,  // down ports at the top stage
   parameter  int Routing        = fl_pkg::DModK,
   parameter  int Queuing        = fl_pkg::OneQueue,
-  parameter  int Classes        = 1,
+  parameter  int Transport      = fl_pkg::Plain,
+  parameter  int Classes        = 1 + fl_pkg::control_classes(Transport),
   parameter  int Queues         = fl_pkg::default_queues(
       Queuing, Ports, fl_pkg::nodes(Ports - UpPorts, Stages, TopRadix)
   ),
@@ -26,6 +29,15 @@ module fl_switch #(
   parameter  int PacketFlits    = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
   parameter  int Window         = 2,  // exchange only
   parameter  int MaxOvertakes   = 4,  // exchange only
+  parameter  int CamLines       = 4,  // these five: see fl_set_aside
+  parameter  int DetectPackets  = ReserveFlits < 8 ? ReserveFlits : 8,
+  parameter  int XoffPackets    = ReserveFlits < 6 ? ReserveFlits : 6,
+  parameter  int XonPackets     = XoffPackets / 2,
+  parameter  int HoldCycles     = 8,
+  parameter  int MarkFlits      = 16,  // these four: see fl_marking
+  parameter  int MarkingRate    = 0,
+  parameter  int MinMarkedFlits = 1,
+  parameter  int VictimMask     = fl_pkg::HostPorts,
   parameter  int Allocator      = fl_pkg::Islip,
   parameter  int Iterations     = 1,
   parameter  int Arbiter        = fl_pkg::RoundRobin,
@@ -40,7 +52,12 @@ module fl_switch #(
   localparam int StageWidth     = fl_pkg::index_width(Stages),
   localparam int LaneWidth      = fl_pkg::index_width(Lanes),
   localparam int AddressWidth   = fl_pkg::address_width(Radix, Stages, TopRadix),
-  localparam int HeaderWidth    = fl_pkg::header_width(AddressWidth, UserWidth)
+  localparam int HostWidth      = fl_pkg::header_width(AddressWidth, UserWidth),
+  localparam int HeaderWidth    =
+      HostWidth + fl_pkg::extension_width(Queuing, Transport, Ports, Stages),
+  localparam int NoticeWidth    = fl_pkg::notice_width(
+      CamLines, fl_pkg::key_width(Queuing, Ports, Stages, AddressWidth)
+  )
 ) (
   input  logic                              clk_i,
   input  logic                              rst_i,
@@ -55,6 +72,7 @@ module fl_switch #(
   input  logic [Ports-1:0][DataWidth-1:0]   in_data_i,
   output logic [Ports-1:0]                  in_credit_valid_o,
   output logic [Ports-1:0][LaneWidth-1:0]   in_credit_lane_o,
+  output logic [Ports-1:0][NoticeWidth-1:0] in_notice_o,
 
   output logic [Ports-1:0]                  out_valid_o,
   output logic [Ports-1:0]                  out_head_o,
@@ -62,7 +80,8 @@ module fl_switch #(
   output logic [Ports-1:0][HeaderWidth-1:0] out_header_o,
   output logic [Ports-1:0][DataWidth-1:0]   out_data_o,
   input  logic [Ports-1:0]                  out_credit_valid_i,
-  input  logic [Ports-1:0][LaneWidth-1:0]   out_credit_lane_i
+  input  logic [Ports-1:0][LaneWidth-1:0]   out_credit_lane_i,
+  input  logic [Ports-1:0][NoticeWidth-1:0] out_notice_i
 );
 
   fl_protocol_rules #(
@@ -72,6 +91,8 @@ module fl_switch #(
     .TopRadix    (TopRadix),
     .Routing     (Routing),
     .Queuing     (Queuing),
+    .Transport   (Transport),
+    .CamLines    (CamLines),
     .Classes     (Classes),
     .Queues      (Queues),
     .Buffer      (Buffer),
@@ -84,6 +105,10 @@ module fl_switch #(
   localparam int PortWidth = fl_pkg::index_width(Ports);
   localparam int UsedWidth = fl_pkg::count_width(ReserveFlits + PoolFlits);
   localparam bit Adapts = Routing == fl_pkg::Adaptive && UpPorts > 0;
+  localparam int Depth = Lanes * ReserveFlits + PoolFlits;
+  localparam bit Isolates = fl_pkg::isolates(Queuing);
+  localparam bit OneHead = Lanes == 1 && !Isolates;
+  localparam int KeyWidth = Isolates ? fl_pkg::key_width(Queuing, Ports, Stages, AddressWidth) : 1;
 
   logic [Ports-1:0][Lanes-1:0][UsedWidth-1:0] used;
   logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour;
@@ -95,31 +120,41 @@ module fl_switch #(
   logic [Ports-1:0][LaneWidth-1:0] lane;
   logic [Ports-1:0][HeaderWidth-1:0] header;
   logic [Ports-1:0][DataWidth-1:0] data;
+  logic [Ports-1:0][PortWidth-1:0] port;
+  logic [Ports-1:0] cross_valid, cross_head;
+  logic [Ports-1:0][LaneWidth-1:0] cross_lane;
+  logic [Ports-1:0][HeaderWidth-1:0] cross_header, stamp;
+  logic [Ports-1:0][CamLines-1:0] stop;
+  logic [Ports-1:0][CamLines-1:0][KeyWidth-1:0] stop_value, stop_mask;
+  logic [Ports-1:0][KeyWidth-1:0] root_mask;
 
   for (genvar i = 0; i < Ports; i++) begin : g_input
-    logic [PortWidth-1:0] port;
     logic [LaneWidth-1:0] onward;
-    logic [AddressWidth-1:0] source, destination;
-    assign {source, destination} = in_header_i[i][$bits(fl_pkg::body_t)+:2*AddressWidth];
+    logic [KeyWidth-1:0] key;
+    logic [HeaderWidth-1:0] routed;
 
     fl_router #(
-      .Input   (i),
-      .Routing (Routing),
-      .Queuing (Queuing),
-      .Classes (Classes),
-      .Queues  (Queues),
-      .Radix   (Radix),
-      .UpPorts (UpPorts),
-      .Stages  (Stages),
-      .TopRadix(TopRadix)
+      .Input      (i),
+      .Routing    (Routing),
+      .Queuing    (Queuing),
+      .Classes    (Classes),
+      .Queues     (Queues),
+      .Radix      (Radix),
+      .UpPorts    (UpPorts),
+      .Stages     (Stages),
+      .TopRadix   (TopRadix),
+      .HostWidth  (HostWidth),
+      .HeaderWidth(HeaderWidth),
+      .KeyWidth   (KeyWidth)
     ) u_router (
       .*,
-      .head_i       (in_valid_i[i] && in_head_i[i]),
-      .lane_i       (in_lane_i[i]),
-      .source_i     (source),
-      .destination_i(destination),
-      .port_o       (port),
-      .onward_o     (onward)
+      .head_i  (in_valid_i[i] && in_head_i[i]),
+      .lane_i  (in_lane_i[i]),
+      .header_i(in_header_i[i]),
+      .port_o  (port[i]),
+      .onward_o(onward),
+      .key_o   (key),
+      .header_o(routed)
     );
 
     fl_input_buffer #(
@@ -128,9 +163,15 @@ module fl_switch #(
       .Adapts      (int'(Adapts)),
       .Ports       (Ports),
       .Lanes       (Lanes),
-      .Depth       (Lanes * ReserveFlits + PoolFlits),
+      .Depth       (Depth),
       .Window      (Window),
       .MaxOvertakes(MaxOvertakes),
+      .Lines       (CamLines),
+      .KeyWidth    (KeyWidth),
+      .Detect      (DetectPackets),
+      .Xoff        (XoffPackets),
+      .Xon         (XonPackets),
+      .Hold        (HoldCycles),
       .HeaderWidth (HeaderWidth),
       .DataWidth   (DataWidth)
     ) u_buffer (
@@ -139,10 +180,17 @@ module fl_switch #(
       .in_valid_i    (in_valid_i[i]),
       .in_head_i     (in_head_i[i]),
       .in_lane_i     (in_lane_i[i]),
-      .in_port_i     (port),
+      .in_port_i     (port[i]),
       .in_onward_i   (onward),
-      .in_header_i   (in_header_i[i]),
+      .in_key_i      (key),
+      .in_header_i   (routed),
       .in_data_i     (in_data_i[i]),
+      .notice_o      (in_notice_o[i]),
+      .home_i        (KeyWidth'(home_i)),
+      .root_mask_i   (root_mask),
+      .stop_i        (stop),
+      .stop_value_i  (stop_value),
+      .stop_mask_i   (stop_mask),
       .detour_i      (detour),
       .want_o        (want[i]),
       .room_i        (room_for[i]),
@@ -180,10 +228,57 @@ module fl_switch #(
     assign detour = '0;
   end
 
-  logic unused_used;
-  assign unused_used = ^used;
+  if (Isolates) begin : g_isolation
+    fl_output_stops #(
+      .Queuing (Queuing),
+      .Ports   (Ports),
+      .Radix   (Radix),
+      .Stages  (Stages),
+      .Lines   (CamLines),
+      .KeyWidth(KeyWidth)
+    ) u_stops (
+      .*,
+      .notice_i   (out_notice_i),
+      .stop_o     (stop),
+      .value_o    (stop_value),
+      .mask_o     (stop_mask),
+      .root_mask_o(root_mask)
+    );
+  end else begin : g_no_isolation
+    assign {stop, stop_value, stop_mask, root_mask} = '0;
+  end
 
-  if (Lanes > 1) begin : g_lanes
+  if (Transport == fl_pkg::IbCc) begin : g_marking
+    fl_marking #(
+      .Ports      (Ports),
+      .Radix      (Radix),
+      .Stages     (Stages),
+      .Lanes      (Lanes),
+      .Depth      (Depth),
+      .MarkFlits  (MarkFlits),
+      .MarkingRate(MarkingRate),
+      .MinFlits   (MinMarkedFlits),
+      .VictimMask (VictimMask),
+      .HeaderWidth(HeaderWidth)
+    ) u_marking (
+      .*,
+      .arrives_i     (in_valid_i & in_head_i),
+      .in_port_i     (port),
+      .cross_valid_i (cross_valid),
+      .cross_head_i  (cross_head),
+      .cross_lane_i  (cross_lane),
+      .cross_header_i(cross_header),
+      .scarce_i      (scarce),
+      .stamp_o       (stamp)
+    );
+  end else begin : g_no_marking
+    assign stamp = '0;
+  end
+
+  logic unused_by_some;
+  assign unused_by_some = ^{used, out_notice_i, cross_valid, cross_head, cross_lane, cross_header};
+
+  if (!OneHead) begin : g_lanes
     fl_credit_turns #(.Ports(Ports), .Lanes(Lanes)) u_turns (
       .clk_i,
       .rst_i,
@@ -220,7 +315,7 @@ module fl_switch #(
     .Kind      (Allocator),
     .Iterations(Iterations),
     .Arbiter   (Arbiter),
-    .OneRequest(int'(Lanes == 1))
+    .OneRequest(int'(OneHead))
   ) u_allocator (
     .clk_i, .rst_i, .req_i(req), .rest_i(rest), .gnt_o(gnt)
   );
@@ -237,16 +332,21 @@ module fl_switch #(
   ) u_crossbar (
     .clk_i,
     .rst_i,
-    .free_o     (free),
-    .room_o     (room),
-    .scarce_o   (scarce),
-    .used_o     (used),
-    .gnt_i      (gnt),
-    .hold_i     (hold),
-    .in_head_i  (head),
-    .in_lane_i  (lane),
-    .in_header_i(header),
-    .in_data_i  (data),
+    .free_o        (free),
+    .room_o        (room),
+    .scarce_o      (scarce),
+    .used_o        (used),
+    .gnt_i         (gnt),
+    .hold_i        (hold),
+    .in_head_i     (head),
+    .in_lane_i     (lane),
+    .in_header_i   (header),
+    .in_data_i     (data),
+    .cross_valid_o (cross_valid),
+    .cross_head_o  (cross_head),
+    .cross_lane_o  (cross_lane),
+    .cross_header_o(cross_header),
+    .stamp_i       (stamp),
     .out_valid_o,
     .out_head_o,
     .out_lane_o,

@@ -52,7 +52,7 @@ blocks! {
     recn_cam: RecnCam, recn_cam::Congestion, "Ternary lines that set congested flows aside";
     reservation_engine: ReservationEngine, reservation_engine::Peers, "Reservations and credits";
     switch: Switch, switch::Neighbours, "Input-queued virtual cut-through switch";
-    nic: Nic, nic::HostAndLink, "Network interface with the plain transport";
+    nic: Nic, nic::HostAndLink, "Network interface";
 }
 
 /// A block by its name or its module's.

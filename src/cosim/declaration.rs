@@ -39,9 +39,13 @@ impl Declaration {
     pub fn of<T: Twin>(twin: &T) -> Self {
         let mut idle = T::Inputs::default();
         let inputs = Lister::list(|lister| twin.pins(&mut idle, lister));
-        let registers = Lister::list(|lister| twin.registers(lister));
+        let registers = Self::registers_of(twin);
         let outputs = Lister::list(|lister| twin.clone().tick(&idle, lister));
         Self { inputs, registers, outputs }
+    }
+
+    pub fn registers_of(twin: &impl Twin) -> Vec<Signal> {
+        Lister::list(|lister| twin.registers(lister))
     }
 
     /// All that is compared, in the order in which a twin shows it.

@@ -2,24 +2,27 @@
 
 use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::host_side::{HostActions, HostSide};
 use super::links::Links;
 use super::node_set::NodeSet;
+use super::tally::Tally;
 use super::topology::{End, Topology};
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
 use crate::hw::common::link::{MAX_LATENCY, link_registers};
 use crate::hw::flit::{Flit, Lane};
+use crate::hw::keys::Notice;
 use crate::hw::nic::nic::{HostPins, Nic, host_outputs};
 use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::SALT_WIDTH;
+use crate::hw::pkg::{SALT_WIDTH, Transport};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::switch::round::Wires;
+use crate::hw::switch::round::{Event, Wires};
 use crate::hw::switch::switch::Switch;
+use crate::report::statistics::Congestion;
 use crate::scenario::Scenario;
 
 #[derive(Clone, Debug)]
@@ -28,10 +31,12 @@ pub struct FatTree {
     pub switches: Vec<Switch>,
     pub nics: Vec<Nic>,
     pub links: Links,
+    pub tally: Tally,
     busy_switches: NodeSet,
-    /// The NICs that have flows to schedule, and those with flits for their host.
+    /// The NICs that have something to schedule, flits for their host, and credits to repay.
     backlogged: NodeSet,
     offering: NodeSet,
+    owing: NodeSet,
     fetches: Vec<(u32, Fetch)>,
     /// The NICs with a flit, and those with a credit, in their output register.
     sent: Vec<u32>,
@@ -42,6 +47,8 @@ pub struct FatTree {
 struct SwitchWires<'a> {
     peers: &'a [End],
     links: &'a mut Links,
+    stage: u32,
+    tally: &'a mut Tally,
 }
 
 impl Wires for SwitchWires<'_> {
@@ -54,13 +61,20 @@ impl Wires for SwitchWires<'_> {
     fn credit(&mut self, input: usize, lane: Lane) {
         self.links.credits.send(self.peers[input], lane);
     }
+
+    fn notice(&mut self, input: usize, notice: Notice) {
+        self.links.notices.send(self.peers[input], notice);
+    }
+
+    #[inline(always)]
+    fn event(&mut self, event: Event) {
+        self.tally.note(self.stage, event);
+    }
 }
 
 impl FatTree {
     pub fn for_scenario(scenario: &Scenario) -> Result<Self> {
-        let mut network = Self::new(&mut scenario.parameters()).context(
-            "this network does not fit a 64-bit header; give it fewer nodes or less buffer",
-        )?;
+        let mut network = Self::new(&mut scenario.parameters())?;
         network.strap(scenario.salt());
         Ok(network)
     }
@@ -81,8 +95,9 @@ impl FatTree {
 
     /// Whether a step without host actions would change nothing.
     pub fn is_idle(&self) -> bool {
-        self.links.flits.in_flight() + self.links.credits.in_flight() + self.fetches.len() == 0
-            && [&self.busy_switches, &self.backlogged, &self.offering]
+        self.links.is_empty()
+            && self.fetches.is_empty()
+            && [&self.busy_switches, &self.backlogged, &self.offering, &self.owing]
                 .iter()
                 .all(|set| set.is_empty())
     }
@@ -94,6 +109,7 @@ impl FatTree {
         self.step_switches();
         self.deliver();
         self.links.advance();
+        self.tally.close_cycle();
     }
 
     fn step_senders(&mut self, hosts: &HostActions) {
@@ -105,15 +121,20 @@ impl FatTree {
             self.sent.push(node);
         }
         self.backlogged.retain(|node| {
-            let sender = &mut nics[node].sender;
-            sender.schedule(protocol);
-            if let Some(fetch) = sender.fetch() {
+            let nic = &mut nics[node];
+            if let Some(flit) = nic.sender.send_control(protocol) {
+                self.links.flits.send(self.topology.nic_peer(node), flit);
+                self.sent.push(node as u32);
+                self.tally.becns_sent += 1;
+            }
+            nic.schedule(protocol);
+            if let Some(fetch) = nic.sender.fetch() {
                 self.fetches.push((node as u32, fetch));
             }
-            sender.has_backlog()
+            nic.has_backlog()
         });
         for &(node, post) in &hosts.posts {
-            nics[node as usize].sender.post(protocol, post);
+            nics[node as usize].post(protocol, post);
             self.backlogged.insert(node as usize);
         }
     }
@@ -126,6 +147,14 @@ impl FatTree {
             self.links.credits.send(self.topology.nic_peer(node), receiver.deliver());
             self.offering.assign(node, receiver.flits() > 0);
         }
+        self.owing.retain(|node| {
+            let receiver = &mut self.nics[node].receiver;
+            if let Some(lane) = receiver.repay() {
+                self.links.credits.send(self.topology.nic_peer(node), lane);
+                self.credited.push(node as u32);
+            }
+            receiver.owed() > 0
+        });
     }
 
     fn step_switches(&mut self) {
@@ -135,7 +164,9 @@ impl FatTree {
             |index| {
                 let (switch, peers) =
                     (&mut self.switches[index], self.topology.switch_peers(index));
-                switch.advance(&mut SwitchWires { peers, links: &mut self.links });
+                let (links, tally) = (&mut self.links, &mut self.tally);
+                let stage = switch.router.route.straps.stage;
+                switch.advance(&mut SwitchWires { peers, links, stage, tally });
                 !switch.is_idle()
             },
         );
@@ -143,7 +174,7 @@ impl FatTree {
     }
 
     fn deliver(&mut self) {
-        let Links { flits, credits, .. } = &self.links;
+        let Links { flits, credits, notices, .. } = &self.links;
         for (switch, input, flit) in flits.at_switches() {
             self.switches[switch].receive(input, flit);
             self.busy_switches.insert(switch);
@@ -154,10 +185,22 @@ impl FatTree {
                 self.busy_switches.insert(switch);
             }
         }
-        for (node, flit) in flits.at_nics() {
-            self.nics[node].receiver.receive(flit);
-            self.offering.insert(node);
+        for (switch, output, notice) in notices.at_switches() {
+            self.switches[switch].outputs.notice(output, notice);
         }
+        let protocol = &self.switches[0].protocol;
+        for (node, flit) in flits.at_nics() {
+            if self.nics[node].receive(protocol, flit) {
+                self.offering.insert(node);
+            } else {
+                self.owing.insert(node);
+                self.tally.totals.becns += 1;
+            }
+            if flit.head && flit.header.0 & (protocol.fecn() | protocol.becn()) != 0 {
+                self.backlogged.insert(node);
+            }
+        }
+        notices.at_nics().for_each(|(node, notice)| self.nics[node].notice(notice));
         for (node, lane) in credits.at_nics() {
             self.nics[node].sender.credit(lane);
         }
@@ -205,7 +248,14 @@ impl HostSide for FatTree {
     fn flits_inside(&self) -> Option<u64> {
         let in_switches: usize = self.stored().map(|(_, _, flits)| flits).sum();
         let in_nics: usize = self.nics.iter().map(|nic| nic.receiver.flits()).sum();
-        Some((in_switches + in_nics + self.links.flits.in_flight()) as u64)
+        let all = (in_switches + in_nics + self.links.flits.in_flight()) as u64;
+        Some(all.saturating_sub(self.tally.becns_in_flight()))
+    }
+
+    fn congestion(&self, cycles: u64) -> Option<Congestion> {
+        let protocol = self.nics[0].protocol;
+        let is_managed = protocol.keys.is_some() || protocol.transport != Transport::Plain;
+        is_managed.then(|| self.tally.result(cycles))
     }
 
     fn backlog(&self) -> Vec<String> {
@@ -244,6 +294,8 @@ impl Twin for FatTree {
             busy_switches: NodeSet::new(topology.switches),
             backlogged: NodeSet::new(topology.nodes),
             offering: NodeSet::new(topology.nodes),
+            owing: NodeSet::new(topology.nodes),
+            tally: Tally::new(addressing.stages),
             topology,
             switches,
             nics,
@@ -273,10 +325,11 @@ impl Twin for FatTree {
         for (e, near, far) in self.topology.links() {
             let (flits, credits) =
                 (self.links.flits.stages(far, stages), self.links.credits.stages(near, stages));
+            let notices = self.links.notices.stages(near, stages);
             scope!(
                 probe,
                 "g_end[{e}].g_linked.u_link",
-                link_registers(probe, format, stages, flits, credits)
+                link_registers(probe, format, stages, flits, credits, notices)
             );
         }
     }

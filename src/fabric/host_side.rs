@@ -2,6 +2,7 @@
 
 use crate::hw::flit::Flit;
 use crate::hw::nic::nic_sender::{Fetch, Payload, Post};
+use crate::report::statistics::Congestion;
 
 /// What the hosts see of a network in one cycle. Nodes come in ascending order.
 pub trait HostSide {
@@ -18,6 +19,11 @@ pub trait HostSide {
 
     /// The flits between fetch and delivery, if they can be counted.
     fn flits_inside(&self) -> Option<u64> {
+        None
+    }
+
+    /// What was done about congestion in `cycles`, if anything could be and it can be seen.
+    fn congestion(&self, _cycles: u64) -> Option<Congestion> {
         None
     }
 

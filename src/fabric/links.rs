@@ -3,6 +3,7 @@
 use super::topology::End;
 use crate::hw::common::link::DelayLine;
 use crate::hw::flit::{Flit, Lane};
+use crate::hw::keys::Notice;
 
 /// Traffic towards switches and towards NICs is kept apart, so that delivery needs no branch.
 #[derive(Clone, Debug)]
@@ -58,15 +59,26 @@ pub struct Links {
     pub flits: Towards<Flit>,
     /// Each is the lane that it frees.
     pub credits: Towards<Lane>,
+    pub notices: Towards<Notice>,
 }
 
 impl Links {
     pub fn new(latency: usize) -> Self {
-        Self { latency, flits: Towards::new(latency), credits: Towards::new(latency) }
+        Self {
+            latency,
+            flits: Towards::new(latency),
+            credits: Towards::new(latency),
+            notices: Towards::new(latency),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.flits.in_flight() + self.credits.in_flight() + self.notices.in_flight() == 0
     }
 
     pub fn advance(&mut self) {
         self.flits.0.iter_mut().for_each(DelayLine::advance);
         self.credits.0.iter_mut().for_each(DelayLine::advance);
+        self.notices.0.iter_mut().for_each(DelayLine::advance);
     }
 }

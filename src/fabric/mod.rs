@@ -9,6 +9,7 @@ pub mod recorder;
 mod scoreboard;
 mod sinks;
 mod sources;
+pub mod tally;
 pub mod testbench;
 #[cfg(test)]
 mod tests;

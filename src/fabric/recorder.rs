@@ -26,6 +26,8 @@ pub struct Recorder {
     bin_cycles: u64,
     /// By class.
     bins: Vec<Vec<Bin>>,
+    /// By stage: the lines in use, summed over the cycles of each bin. Empty without isolation.
+    line_cycles: Vec<Vec<u64>>,
     /// By class, then by the power of two that a flow's flits round up to.
     completion: Vec<BTreeMap<u64, Times>>,
     /// By the number of the receiving end.
@@ -36,9 +38,11 @@ pub struct Recorder {
 impl Recorder {
     pub fn new(scenario: &Scenario, topology: &Topology) -> Self {
         let end = scenario.cycles.map(|cycles| scenario.warmup + cycles);
+        let isolates = scenario.switch.queuing.isolates();
         Self {
             bin_cycles: end.map_or(1, |end| end.div_ceil(BINS)),
             bins: vec![Vec::new(); scenario.traffic.len()],
+            line_cycles: vec![Vec::new(); if isolates { scenario.topology.n } else { 0 }],
             completion: scenario.traffic.iter().map(|_| BTreeMap::new()).collect(),
             inputs: vec![Input::default(); topology.ends()],
             measured: scenario.warmup..end.unwrap_or(u64::MAX),
@@ -49,8 +53,11 @@ impl Recorder {
     pub fn note(&mut self, testbench: &Testbench, network: &FatTree) {
         let cycle = testbench.cycle() - 1;
         self.make_room(cycle);
+        let bin = (cycle / self.bin_cycles) as usize;
+        for (sums, lines) in self.line_cycles.iter_mut().zip(&network.tally.lines) {
+            sums[bin] += lines;
+        }
         for event in testbench.events() {
-            let bin = (cycle / self.bin_cycles) as usize;
             match *event {
                 Event::Created { class, flits } => {
                     self.bins[class][bin].offered += u64::from(flits)
@@ -77,9 +84,13 @@ impl Recorder {
             for bins in &mut self.bins {
                 *bins = bins.chunks(2).map(Bin::total).collect();
             }
+            for sums in &mut self.line_cycles {
+                *sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
+            }
         }
         let count = (cycle / self.bin_cycles) as usize + 1;
         self.bins.iter_mut().for_each(|bins| bins.resize(count, Bin::default()));
+        self.line_cycles.iter_mut().for_each(|sums| sums.resize(count, 0));
     }
 
     fn note_links(&mut self, cycle: u64, network: &FatTree) {
@@ -117,6 +128,7 @@ impl Recorder {
             bin_cycles: self.bin_cycles,
             layers: [topology.nodes].into_iter().chain(stages).collect(),
             links: links.collect(),
+            line_cycles: self.line_cycles,
             classes: Vec::from_iter(classes.map(|(class, bins, completion)| ClassDetail {
                 name: class.name.clone(),
                 sources: class.sources,

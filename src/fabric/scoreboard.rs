@@ -2,8 +2,8 @@
 //! source-destination pair. Where the routing promises no order, a packet that arrives after a later
 //! one of its pair is counted instead, as in RFC 4737.
 //!
-//! It sees only the hosts' side of the NICs. A packet's number travels in the header's user bits,
-//! and each flit's payload is a hash of a serial number that no other flit has.
+//! It sees only the hosts' side of the NICs. A packet's number among those of its source travels in
+//! the header's user bits, and each flit's payload is a hash of a serial number that no other has.
 
 use slab::Slab;
 
@@ -49,7 +49,8 @@ pub struct Scoreboard {
     data_mask: u64,
     /// The address of each node.
     pub addresses: Vec<u32>,
-    packets: Slab<Packet>,
+    /// By source.
+    packets: Vec<Slab<Packet>>,
     sending: Vec<Stream>,
     receiving: Vec<Stream>,
     next_serial: u64,
@@ -65,7 +66,7 @@ impl Scoreboard {
             protocol,
             data_mask: low_bits(protocol.format.data_width),
             addresses: (0..nodes).map(|node| protocol.addressing.address(node)).collect(),
-            packets: Slab::new(),
+            packets: vec![Slab::new(); nodes as usize],
             sending: vec![Stream::default(); nodes as usize],
             receiving: vec![Stream::default(); nodes as usize],
             next_serial: 0,
@@ -106,9 +107,14 @@ impl Scoreboard {
 
         let pair = &mut ledger.pairs[flow.pair as usize];
         let [source, destination] = [node, pair.destination].map(|it| self.addresses[it as usize]);
-        let user = self.packets.vacant_key() as u32;
+        let packets = &mut self.packets[node as usize];
+        let user = packets.vacant_key() as u32;
+        if u64::from(user) >> self.protocol.user_width != 0 {
+            let cause = "packets in flight, and the header has no bits to number more";
+            return Err(wrong(node, format_args!("has {user} {cause}")));
+        }
         let header = self.protocol.addressing.header(user, source, destination, fetch.body);
-        self.packets.insert(Packet {
+        packets.insert(Packet {
             header,
             first_serial: self.next_serial,
             flow: id,
@@ -172,7 +178,9 @@ impl Scoreboard {
         if missing > 0 {
             return Err(wrong(node, format_args!("lost the last {missing} flits of a packet")));
         }
-        let packet = self.packets.try_remove(self.protocol.addressing.user(header) as usize);
+        let addressing = self.protocol.addressing;
+        let packets = self.packets.get_mut(addressing.node(addressing.source(header)) as usize);
+        let packet = packets.and_then(|it| it.try_remove(addressing.user(header) as usize));
         let Some(packet) = packet.filter(|packet| packet.header == header) else {
             let bits = header.0;
             return Err(wrong(node, format_args!("got header {bits:#x}, of no packet in flight")));

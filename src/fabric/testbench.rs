@@ -272,6 +272,7 @@ impl Testbench {
             classes: classes
                 .map(|(class, it)| (class.name.clone(), it.result(class, measured_cycles)))
                 .collect(),
+            congestion: network.congestion(self.cycle),
         };
         let unmeasured = traffic.classes.iter().zip(&self.classes);
         let warnings =

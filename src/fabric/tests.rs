@@ -1,5 +1,6 @@
 //! The model against results that owe nothing to the RTL, and the checkers against planted faults.
 
+mod congestion;
 mod routes;
 mod schemes;
 
@@ -84,7 +85,7 @@ fn a_tree_carries_every_shift_at_full_rate() {
 
 #[test]
 fn a_lone_flow_takes_the_time_that_the_docs_give() {
-    for queuing in ["1q", "dbbm", "exchange", "voq-switch", "voq-net", "vftree"] {
+    for queuing in ["1q", "dbbm", "exchange", "voq-switch", "voq-net", "vftree", "recn", "drbcm"] {
         for (latency, packet_flits, flits) in [(1, 4, 1), (1, 1, 500), (2, 4, 203), (30, 16, 999)] {
             for (destination, switches) in [(0, 1), (3, 1), (4, 3), (63, 5)] {
                 let text = format!(
@@ -296,6 +297,8 @@ fn no_long_flow_starves_under_any_buffer_or_allocator() {
         "'voq-switch'",
         "'voq-net'",
         "'obqa', queues = 3, buffer = 'shared'",
+        "'recn'",
+        "'drbcm', cam_lines = 1, buffer_flits = 32",
     ] {
         for allocator in ["islip", "separable", "wavefront"] {
             for topology in ["k = 2, n = 3", "k = 8, n = 1"].repeat(10) {

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod batch;
 pub mod check;
+mod control_bits;
 pub mod coverage;
 pub mod failure;
 pub mod follow;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::control_bits::control_bits;
 use super::job::{note_finding, note_harness};
 use crate::cosim::harness::Harness;
 use crate::cosim::network::rtl_only;
@@ -77,6 +78,7 @@ impl Experiment {
         let mut result = RunResult {
             cycles: outcome.cycles,
             traffic: Some(outcome.traffic),
+            control_bits: Some(control_bits(scenario)?),
             warnings: self.warnings().cloned().collect(),
             configuration: serde_json::to_value(scenario)?,
             summary: scenario.summary(),

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use arbitrary_int::u4;
 
+use super::keys::Notice;
 use super::parameters::Parameters;
 use super::pins::Pins;
 use super::pkg::index_width;
@@ -15,7 +16,7 @@ pub const MAX_BUFFER_FLITS: usize = 1 << 16;
 /// Names a queue of the buffer that a link leads to.
 pub type Lane = u16;
 
-/// A header, packed as in the RTL: `{user, source, destination, body}`.
+/// A header, packed as in the RTL: `{user, source, destination, body}`, below what a link adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header(pub u64);
 
@@ -45,6 +46,8 @@ pub struct FlitFormat {
     pub lane_width: u32,
     pub header_width: u32,
     pub data_width: u32,
+    /// One idle wire, without isolation.
+    pub notice_width: u32,
 }
 
 impl FlitFormat {
@@ -60,7 +63,7 @@ impl FlitFormat {
         header_width: u32,
     ) -> Result<Self> {
         let data_width = parameters.width("DataWidth", 32, 1..=64, "Payload bits of a flit")?;
-        Ok(Self { lane_width: index_width(lanes), header_width, data_width })
+        Ok(Self { lane_width: index_width(lanes), header_width, data_width, notice_width: 1 })
     }
 
     /// The `out_*_o` ports of `count` links, which hold `flits` where the index is in `valid`.
@@ -98,7 +101,7 @@ impl FlitFormat {
     }
 }
 
-/// The inputs that some links bring: `in_*_i` with flits, and `out_credit_*_i` with credits.
+/// The inputs that some links bring: `in_*_i` with flits, and `out_*_i` with credits and notices.
 #[derive(Clone, Debug, Default)]
 pub struct LinkInputs {
     pub valid: u64,
@@ -108,6 +111,7 @@ pub struct LinkInputs {
     pub data: Vec<u64>,
     pub credit_valid: u64,
     pub credit_lane: Vec<u64>,
+    pub notice: Vec<Notice>,
 }
 
 impl LinkInputs {
@@ -120,6 +124,7 @@ impl LinkInputs {
         pins.array("in_data_i", format.data_width, count, &mut self.data);
         pins.set("out_credit_valid_i", count, &mut self.credit_valid);
         pins.array("out_credit_lane_i", format.lane_width, count, &mut self.credit_lane);
+        pins.array("out_notice_i", format.notice_width, count, &mut self.notice);
     }
 
     /// What the wires of `link` hold, whether or not it is valid.
@@ -138,6 +143,10 @@ impl LinkInputs {
 
     pub fn credits(&self) -> impl Iterator<Item = (usize, Lane)> {
         members(self.credit_valid).map(|link| (link, self.credit_lane[link] as Lane))
+    }
+
+    pub fn notices(&self) -> impl Iterator<Item = (usize, Notice)> {
+        self.notice.iter().copied().enumerate().filter(|(_, notice)| notice & 1 != 0)
     }
 
     /// Beside a body flit, the header wires keep what they held.

@@ -9,6 +9,8 @@ pub const MAX_SET: usize = 64;
 pub const MAX_LANES: usize = 4096;
 pub const MAX_PACKET_FLITS: u32 = 16;
 pub const SALT_WIDTH: u32 = 16;
+/// A notice holds two routes, and the model keeps it in one machine word.
+pub const MAX_ROUTE_WIDTH: u32 = 28;
 
 /// Variants are in the order of the RTL's.
 macro_rules! choices {
@@ -36,6 +38,8 @@ choices! {
         Obqa,
         Vftree,
         Flow2sl,
+        Recn,
+        Drbcm,
     }
 
     pub enum BufferKind { Partitioned, Shared }
@@ -43,12 +47,25 @@ choices! {
     pub enum Routing { DModK, SModK, Hash, Random, Adaptive }
 
     pub enum SourceOrder { PerDestination, Fifo }
+
+    pub enum Transport { Plain, IbCc }
+
+    pub enum VictimMask { None, Hosts, All }
 }
 
 impl Queuing {
     /// Whether a packet's queue in a switch follows the port that it takes there.
     pub fn follows_port(self) -> bool {
         matches!(self, Self::VoqSwitch | Self::Obqa)
+    }
+
+    pub fn isolates(self) -> bool {
+        matches!(self, Self::Recn | Self::Drbcm)
+    }
+
+    /// The bits of the route that a packet carries.
+    pub fn route_width(self, ports: usize, stages: u32) -> u32 {
+        if self == Self::Recn { (2 * stages - 1) * index_width(ports) } else { 0 }
     }
 
     /// Whether the number of queues is free.
@@ -74,6 +91,49 @@ impl Queuing {
             routing.keeps_order() || !self.follows_port(),
             "{self} spends the credit of the port that a packet will take at the next switch, \
              which {routing} routing leaves open; use d-mod-k, s-mod-k or hash"
+        );
+        ensure!(
+            routing.keeps_order() || self != Self::Recn,
+            "recn needs a route from the source, which {routing} routing leaves open; \
+             use d-mod-k, s-mod-k or hash"
+        );
+        ensure!(
+            routing == Routing::DModK || self != Self::Drbcm,
+            "drbcm's masks need d-mod-k: under {routing} routing, a destination does not tell \
+             which links a packet takes"
+        );
+        Ok(())
+    }
+
+    pub fn admit_tree(self, radix: usize, up_ports: usize, stages: u32) -> Result<()> {
+        ensure!(
+            self != Self::Drbcm || stages == 1 || up_ports == radix,
+            "drbcm's masks need as many up ports as down ports: with fewer, no digit names a link"
+        );
+        let width = self.route_width(radix + up_ports, stages);
+        ensure!(
+            width <= MAX_ROUTE_WIDTH,
+            "a route has at most {MAX_ROUTE_WIDTH} bits, and recn needs {width} in this tree"
+        );
+        Ok(())
+    }
+}
+
+impl Transport {
+    /// The classes that it keeps, after the hosts', for packets of its own.
+    pub fn control_classes(self) -> usize {
+        usize::from(self == Self::IbCc)
+    }
+
+    /// The bits that it adds to a header.
+    pub fn header_width(self) -> u32 {
+        if self == Self::IbCc { 2 } else { 0 }
+    }
+
+    pub fn admit(self, routing: Routing) -> Result<()> {
+        ensure!(
+            self != Self::IbCc || routing != Routing::Adaptive,
+            "ib-cc counts each packet's port as it arrives, which adaptive routing leaves open"
         );
         Ok(())
     }

@@ -5,18 +5,26 @@ use anyhow::{Result, ensure};
 use super::addressing::Addressing;
 use super::common::credits::Allotment;
 use super::flit::{BODY_WIDTH, FlitFormat, MAX_BUFFER_FLITS};
+use super::keys::Keys;
 use super::parameters::Parameters;
-use super::pkg::{BufferKind, MAX_LANES, MAX_PACKET_FLITS, MAX_SET, Queuing, Routing};
+use super::pkg::{
+    BufferKind, MAX_LANES, MAX_PACKET_FLITS, MAX_SET, Queuing, Routing, Transport, index_width,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Protocol {
     pub addressing: Addressing,
     pub routing: Routing,
     pub queuing: Queuing,
+    pub transport: Transport,
+    /// Only under isolation.
+    pub keys: Option<Keys>,
     pub classes: usize,
     pub queues: usize,
     pub allotment: Allotment,
     pub user_width: u32,
+    /// A link's header is `{BECN, FECN, route}`, as far as they are in use, above the host's.
+    pub host_width: u32,
     pub format: FlitFormat,
 }
 
@@ -25,7 +33,13 @@ impl Protocol {
         let routing = parameters.choice("Routing", Routing::DModK, "The choice of up port")?;
         let queuing = parameters.choice("Queuing", Queuing::OneQueue, "The choice of queue")?;
         queuing.admit(routing)?;
-        let classes = parameters.number("Classes", 1, 1..=MAX_SET, "Traffic classes")?;
+        let Addressing { radix, up_ports, stages, .. } = addressing;
+        queuing.admit_tree(radix as usize, up_ports as usize, stages)?;
+        let meaning = "Congestion control from end to end";
+        let transport = parameters.choice("Transport", Transport::Plain, meaning)?;
+        transport.admit(routing)?;
+        let (least, meaning) = (1 + transport.control_classes(), "Classes, a transport's own last");
+        let classes = parameters.number("Classes", least, least..=MAX_SET, meaning)?;
         let usual = queuing.default_queues(addressing.ports(), addressing.nodes() as usize);
         let queues = parameters.number("Queues", usual, 1..=MAX_LANES, "Queues of a class")?;
         ensure!(queues == usual || queuing.has_choice(), "Queues must be {usual} for {queuing}");
@@ -38,12 +52,63 @@ impl Protocol {
             "the exchange buffer has one lane, so Classes must be 1 and Buffer partitioned"
         );
 
+        let meaning = "Congestion trees that an input can set aside";
+        let lines = parameters.number("CamLines", 4, 1..=MAX_SET, meaning)? as u8;
+        let route_width = queuing.route_width(addressing.ports(), stages);
+        let extension = route_width + transport.header_width();
         let fixed_width = BODY_WIDTH + 2 * addressing.width();
-        let widest = (u64::BITS - fixed_width).min(u32::BITS) as usize;
+        let widest = u64::BITS.saturating_sub(fixed_width + extension).min(u32::BITS) as usize;
+        ensure!(widest > 0, "the addresses and the route leave nothing of a header's 64 bits");
         let user_width =
             parameters.width("UserWidth", 16, 1..=widest, "Header bits that belong to the host")?;
-        let format = FlitFormat::with_header(parameters, lanes, fixed_width + user_width)?;
-        Ok(Self { addressing, routing, queuing, classes, queues, allotment, user_width, format })
+        let host_width = fixed_width + user_width;
+
+        let keys = queuing.isolates().then(|| {
+            let [width, shift, turn_width] = match route_width {
+                0 => [addressing.width(), BODY_WIDTH, 0],
+                _ => [route_width, host_width, index_width(addressing.ports())],
+            }
+            .map(|bits| bits as u8);
+            Keys { lines, width, shift, turn_width }
+        });
+        let format = FlitFormat {
+            notice_width: keys.map_or(1, Keys::notice_width),
+            ..FlitFormat::with_header(parameters, lanes, host_width + extension)?
+        };
+        Ok(Self {
+            addressing,
+            routing,
+            queuing,
+            transport,
+            keys,
+            classes,
+            queues,
+            allotment,
+            user_width,
+            host_width,
+            format,
+        })
+    }
+
+    /// The header bit that marks a BECN, or zero for a transport that has none.
+    #[inline(always)]
+    pub fn becn(&self) -> u64 {
+        u64::from(self.transport == Transport::IbCc) << (self.format.header_width - 1)
+    }
+
+    #[inline(always)]
+    pub fn fecn(&self) -> u64 {
+        self.becn() >> 1
+    }
+
+    pub fn host_classes(&self) -> usize {
+        self.classes - self.transport.control_classes()
+    }
+
+    /// The keys, if they are routes that the packets carry.
+    #[inline(always)]
+    pub fn route_keys(&self) -> Option<Keys> {
+        self.keys.filter(|keys| keys.is_route())
     }
 
     #[inline(always)]

@@ -20,6 +20,8 @@ pub struct Detail {
     pub layers: Vec<usize>,
     pub classes: Vec<ClassDetail>,
     pub links: Vec<LinkDetail>,
+    /// By stage: the lines in use, summed over the cycles of each bin. Empty without isolation.
+    pub line_cycles: Vec<Vec<u64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,10 +93,23 @@ pub struct Rates {
 }
 
 impl Detail {
+    /// The first cycle of a bin, and the one after its last.
+    fn span(&self, bin: u64) -> (u64, u64) {
+        let start = bin * self.bin_cycles;
+        (start, (start + self.bin_cycles).min(self.cycles.max(start + 1)))
+    }
+
+    /// The first cycle of each bin, and the mean of the lines in use at a stage.
+    pub fn lines(&self, stage: usize) -> impl Iterator<Item = (u64, f64)> {
+        (0..).zip(self.line_cycles.get(stage).into_iter().flatten()).map(|(bin, &sum)| {
+            let (start, end) = self.span(bin);
+            (start, sum as f64 / (end - start) as f64)
+        })
+    }
+
     pub fn rates<'a>(&'a self, class: &'a ClassDetail) -> impl Iterator<Item = Rates> + 'a {
         (0..).zip(&class.bins).map(|(index, bin)| {
-            let start = index * self.bin_cycles;
-            let end = (start + self.bin_cycles).min(self.cycles.max(start + 1));
+            let (start, end) = self.span(index);
             let rate = |flits| flits as f64 / ((end - start) as f64 * class.sources as f64);
             Rates { start, end, offered: rate(bin.offered), accepted: rate(bin.accepted) }
         })

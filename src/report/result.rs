@@ -220,6 +220,9 @@ pub struct RunResult {
     pub cycles: u64,
     #[serde(flatten)]
     pub traffic: Option<TrafficResult>,
+    /// Of each port of a switch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control_bits: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saturation: Option<Saturation>,
     #[serde(flatten)]

@@ -74,6 +74,23 @@ pub struct TrafficResult {
     pub reordered: u64,
     pub unfinished: u64,
     pub classes: IndexMap<String, ClassResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub congestion: Option<Congestion>,
+}
+
+/// What isolation and congestion control did, over the whole network and the whole run.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Congestion {
+    pub lines_mean: f64,
+    pub lines_max: u64,
+    pub allocations: u64,
+    /// One for each cycle in which an input wanted a line and had none free.
+    pub refusals: u64,
+    /// One for each cycle in which a line had its sender stopped.
+    pub stopped_cycles: u64,
+    pub marks: u64,
+    /// Those that reached the source of a marked packet.
+    pub becns: u64,
 }
 
 impl ClassStatistics {

@@ -9,7 +9,7 @@ use thousands::Separable;
 use super::result::{
     Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult, Saturation,
 };
-use super::statistics::TrafficResult;
+use super::statistics::{Congestion, TrafficResult};
 
 /// Columns from `first_number` on are aligned to the right.
 pub fn table<R: IntoIterator<Item: Display>>(
@@ -167,7 +167,29 @@ impl Display for TrafficResult {
             counted(self.unfinished, "flow")
         );
         line(f, "traffic", text)?;
+        self.congestion.iter().try_for_each(|congestion| congestion.fmt(f))?;
         writeln!(f, "\n{}\n", table(&CLASS_HEADER, 1, self.rows()))
+    }
+}
+
+impl Display for Congestion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.allocations > 0 {
+            let text = format!(
+                "{:.1} in use, at most {}; {}, {}, {} stopped",
+                self.lines_mean,
+                count(self.lines_max),
+                counted(self.allocations, "allocation"),
+                counted(self.refusals, "refusal"),
+                counted(self.stopped_cycles, "line-cycle")
+            );
+            line(f, "lines", text)?;
+        }
+        if self.marks > 0 {
+            let (marks, becns) = (counted(self.marks, "FECN"), counted(self.becns, "BECN"));
+            line(f, "marks", format_args!("{marks}, {becns}"))?;
+        }
+        Ok(())
     }
 }
 

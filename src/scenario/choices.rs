@@ -17,7 +17,7 @@ choices! {
 
     pub enum FlowControl { Credit }
 
-    pub enum Transport { Plain }
+    pub enum CctShape { Linear, Quadratic }
 
     pub enum Pattern { Uniform, Bitcomp, Transpose, Shuffle, Tornado, Shift, Permutation, Incast }
 

@@ -2,18 +2,39 @@
 
 use std::fmt::Display;
 
-use super::Scenario;
 use super::switch::used_flits;
+use super::{CctShape, Scenario, Topology};
+use crate::hw::flit::BODY_WIDTH;
 use crate::hw::parameters::Parameters;
-use crate::hw::pkg::{BufferKind, Queuing, Routing, index_width};
+use crate::hw::pkg::{BufferKind, Queuing, Routing, Transport, index_width};
 use crate::hw::set::collect;
+use crate::report::tables::counted;
+
+/// With fewer, a source could have more packets in flight than the scoreboard can number.
+pub(super) const MIN_USER_WIDTH: u32 = 8;
+
+/// The bits of a header that are left for the hosts.
+pub(super) fn spare_header_bits(
+    topology: &Topology,
+    queuing: Queuing,
+    transport: Transport,
+) -> u32 {
+    let stages = topology.n as u32;
+    let address = (stages - 1) * index_width(topology.radix()) + index_width(topology.top_radix());
+    let extension = queuing.route_width(topology.ports(), stages) + transport.header_width();
+    u64::BITS.saturating_sub(BODY_WIDTH + 2 * address + extension).min(u32::BITS)
+}
 
 impl Scenario {
     pub fn parameters(&self) -> Parameters {
         let Self { topology, link, switch, nic, .. } = self;
         let (storage, adaptive) = (&switch.storage, &switch.adaptive);
+        let (isolation, marking, throttling) =
+            (&switch.isolation, &switch.marking, &nic.throttling);
         // The scoreboard numbers the packets in flight, and each of those holds a buffer slot.
         let slots = topology.nodes() * 2 * topology.n * storage.buffer_flits;
+        let spare = spare_header_bits(topology, switch.queuing, nic.transport);
+        let flits = storage.all_flits(switch.queues, nic.transport.control_classes());
         let used = |free| used_flits(storage.buffer_flits / switch.queues, free);
         let given: &[(&str, &dyn Display)] = &[
             ("Radix", &topology.radix()),
@@ -22,7 +43,7 @@ impl Scenario {
             ("TopRadix", &topology.top_radix()),
             ("Latency", &link.latency),
             ("DataWidth", &link.payload_bits),
-            ("UserWidth", &index_width(slots)),
+            ("UserWidth", &index_width(slots).min(spare)),
             ("Routing", &switch.routing),
             ("DivertFlits", &used(adaptive.adaptive_threshold)),
             ("ReturnFlits", &used(adaptive.adaptive_release)),
@@ -31,10 +52,26 @@ impl Scenario {
             ("Queuing", &switch.queuing),
             ("Queues", &switch.queues),
             ("Buffer", &storage.buffer),
-            ("BufferFlits", &storage.buffer_flits),
+            ("BufferFlits", &flits),
             ("ReserveFlits", &storage.reserve_flits),
             ("Window", &switch.window),
             ("MaxOvertakes", &switch.max_overtakes),
+            ("CamLines", &isolation.cam_lines),
+            ("DetectPackets", &isolation.detect_packets),
+            ("XoffPackets", &isolation.xoff_packets),
+            ("XonPackets", &isolation.xon_packets),
+            ("HoldCycles", &isolation.hold_cycles),
+            ("MarkFlits", &marking.flits(storage.buffer_flits, nic.packet_flits)),
+            ("MarkingRate", &marking.marking_rate),
+            ("MinMarkedFlits", &marking.min_marked_flits),
+            ("VictimMask", &marking.victim_mask),
+            ("Transport", &nic.transport),
+            ("CcRows", &throttling.cc_rows),
+            ("CctiIncrease", &throttling.ccti_increase),
+            ("CctiLimit", &throttling.ccti_limit),
+            ("CctiTimer", &throttling.ccti_timer),
+            ("CctSpan", &throttling.cct_span),
+            ("CctPower", &(1 + usize::from(throttling.cct_shape == CctShape::Quadratic))),
             ("Allocator", &switch.allocator),
             ("Iterations", &switch.iterations),
             ("Arbiter", &switch.arbiter),
@@ -60,15 +97,22 @@ impl Scenario {
         let queuing = match switch.queuing {
             Queuing::OneQueue => "1q".into(),
             Queuing::Exchange => format!("exchange with window {}", switch.window),
+            queuing if queuing.isolates() => {
+                format!("{queuing} with {}", counted(switch.isolation.cam_lines as u64, "line"))
+            }
             queuing => format!("{queuing} with {} queues", switch.queues),
         };
         let routing = match switch.routing {
             Routing::DModK => String::new(),
             routing => format!("{routing} routing, "),
         };
+        let transport = match nic.transport {
+            Transport::Plain => String::new(),
+            transport => format!("{transport}, "),
+        };
         let shared = if switch.storage.buffer == BufferKind::Shared { " shared" } else { "" };
         format!(
-            "{topology}, {queuing}, {routing}{}, {}-flit{shared} buffers, {}-flit packets",
+            "{topology}, {queuing}, {routing}{transport}{}, {}-flit{shared} buffers, {}-flit packets",
             switch.allocator, switch.storage.buffer_flits, nic.packet_flits
         )
     }

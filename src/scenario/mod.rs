@@ -1,6 +1,7 @@
 //! Scenario files: TOML in, a validated and fully defaulted [`Scenario`] out.
 
 mod choices;
+mod congestion;
 mod hardware;
 mod keys;
 mod network;
@@ -82,7 +83,7 @@ impl Scenario {
         let mut warnings = Vec::new();
         let topology = Topology::read(&top.child(&keys::TOPOLOGY)?)?;
         let link = Link::read(&top.child(&keys::LINK)?, &topology)?;
-        let nic = Nic::read(&top.child(&keys::NIC)?)?;
+        let nic = Nic::read(&top.child(&keys::NIC)?, &topology)?;
         let switch =
             Switch::read(&top.child(&keys::SWITCH)?, &topology, &link, &nic, &mut warnings)?;
         let receiver = Receiver::read_all(&top.children(&keys::RECEIVER)?, topology.nodes())?;
@@ -99,7 +100,8 @@ impl Scenario {
             warmup: top.integer("warmup", 0..=MAX_CYCLE)?.unwrap_or(0),
             cycles,
             drain: top.flag("drain")?.unwrap_or(false),
-            watchdog: watchdog.unwrap_or_else(|| default_watchdog(&topology, &link, &receiver)),
+            watchdog: watchdog
+                .unwrap_or_else(|| default_watchdog(&topology, &link, &nic, &receiver)),
             topology,
             link,
             switch,
@@ -145,9 +147,10 @@ impl Scenario {
     }
 }
 
-/// Outlasts two round trips over the longest path, and any pause that a host takes on purpose.
-fn default_watchdog(topology: &Topology, link: &Link, receivers: &[Receiver]) -> u64 {
+/// Outlasts two round trips over the longest path, and any pause that a host or a NIC takes on purpose.
+fn default_watchdog(topology: &Topology, link: &Link, nic: &Nic, receivers: &[Receiver]) -> u64 {
     let longest_path = (2 * topology.n * link.latency) as u64;
     let pause = receivers.iter().map(Receiver::longest_pause).max().unwrap_or(0);
+    let pause = pause.saturating_add(nic.longest_pause());
     (4 * longest_path).max(MIN_DEFAULT_WATCHDOG).saturating_add(pause).min(MAX_CYCLE)
 }

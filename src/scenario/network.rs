@@ -4,8 +4,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Topology;
-use super::choices::{FlowControl, Transport};
-use crate::hw::pkg::{MAX_PACKET_FLITS, MAX_SET, SourceOrder};
+use super::choices::FlowControl;
+use super::congestion::Throttling;
+use crate::hw::pkg::{MAX_PACKET_FLITS, MAX_SET, SourceOrder, Transport};
 use crate::input::section::Section;
 
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +39,8 @@ pub struct Nic {
     pub source_order: SourceOrder,
     pub flow_entries: usize,
     pub entries_per_destination: usize,
+    #[serde(flatten)]
+    pub throttling: Throttling,
 }
 
 impl Nic {
@@ -46,7 +49,16 @@ impl Nic {
         (self.flow_entries / queues).max(self.entries_per_destination)
     }
 
-    pub(super) fn read(section: &Section) -> Result<Self> {
+    /// The cycles for which the transport may hold a flow back.
+    pub fn longest_pause(&self) -> u64 {
+        match self.transport {
+            Transport::Plain => 0,
+            Transport::IbCc => self.throttling.cct_span as u64 * u64::from(self.packet_flits),
+        }
+    }
+
+    pub(super) fn read(section: &Section, topology: &Topology) -> Result<Self> {
+        let packet_flits = section.integer("packet_flits", 1..=MAX_PACKET_FLITS)?.unwrap_or(4);
         let flow_entries = section.integer("flow_entries", 1..=MAX_SET)?.unwrap_or(16);
         let entries_per_destination =
             section.integer("entries_per_destination", 1..=MAX_SET)?.unwrap_or(flow_entries.min(2));
@@ -57,10 +69,11 @@ impl Nic {
         )?;
         Ok(Self {
             transport: section.choice("transport")?.unwrap_or(Transport::Plain),
-            packet_flits: section.integer("packet_flits", 1..=MAX_PACKET_FLITS)?.unwrap_or(4),
+            packet_flits,
             source_order: section.choice("source_order")?.unwrap_or(SourceOrder::PerDestination),
             flow_entries,
             entries_per_destination,
+            throttling: Throttling::read(section, topology.nodes(), packet_flits)?,
         })
     }
 }

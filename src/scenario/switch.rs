@@ -5,6 +5,8 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::congestion::{Isolation, Marking};
+use super::hardware::{MIN_USER_WIDTH, spare_header_bits};
 use super::{Link, Nic, Topology};
 use crate::hw::flit::MAX_BUFFER_FLITS;
 use crate::hw::pkg::{
@@ -26,7 +28,10 @@ pub struct Switch {
     pub queues: usize,
     pub window: usize,
     pub max_overtakes: usize,
-    pub cam_lines: usize,
+    #[serde(flatten)]
+    pub isolation: Isolation,
+    #[serde(flatten)]
+    pub marking: Marking,
     #[serde(flatten)]
     pub storage: Storage,
     pub routing: Routing,
@@ -40,6 +45,15 @@ pub struct Storage {
     pub buffer_flits: usize,
     /// The flits that each queue owns.
     pub reserve_flits: usize,
+}
+
+impl Storage {
+    /// The flits of an input. Each class of control packets comes on top of `buffer_flits`.
+    pub fn all_flits(&self, queues: usize, control_classes: usize) -> usize {
+        let is_shared = self.buffer == BufferKind::Shared;
+        let class = if is_shared { queues * self.reserve_flits } else { self.buffer_flits };
+        self.buffer_flits + control_classes * class
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -111,15 +125,16 @@ impl Switch {
         )?;
         let queuing = section.choice("queuing")?.unwrap_or(Queuing::OneQueue);
         let routing = section.choice("routing")?.unwrap_or(Routing::DModK);
-        queuing
-            .admit(routing)
-            .or_else(|cause| require_pairing(section, false, "routing", cause))?;
+        Self::admit(section, topology, (queuing, routing), nic)?;
 
         let packet = nic.packet_flits as usize;
         let credit_loop = packet + 2 * link.latency + 2;
         let mut context = Context { section, topology, packet, credit_loop, warnings };
         let queues = context.queues(queuing)?;
-        let storage = context.storage(queuing, queues)?;
+        let isolation = Isolation::ample(section, link, packet)?;
+        let needed = if queuing.isolates() { isolation.packets() * packet } else { 0 };
+        let storage = context.storage(queuing, queues, needed)?;
+        context.require_room_for_control(&storage, queues, nic)?;
         Ok(Self {
             allocator,
             iterations,
@@ -128,11 +143,36 @@ impl Switch {
             queues,
             window: section.integer("window", 1..=8)?.unwrap_or(2),
             max_overtakes: section.integer("max_overtakes", 1..=255)?.unwrap_or(4),
-            cam_lines: section.integer("cam_lines", 1..=MAX_SET)?.unwrap_or(4),
+            isolation: context.isolation(isolation, queuing, &storage)?,
+            marking: Marking::read(section)?,
             adaptive: context.adaptive(routing, storage.buffer_flits / queues)?,
             storage,
             routing,
         })
+    }
+
+    fn admit(
+        section: &Section,
+        topology: &Topology,
+        (queuing, routing): (Queuing, Routing),
+        Nic { transport, .. }: &Nic,
+    ) -> Result<()> {
+        let (radix, ports) = (topology.radix(), topology.ports());
+        let verdicts = [
+            ("routing", queuing.admit(routing)),
+            ("routing", transport.admit(routing)),
+            ("queuing", queuing.admit_tree(radix, ports - radix, topology.n as u32)),
+        ];
+        for (key, verdict) in verdicts {
+            verdict.or_else(|cause| require_pairing(section, false, key, cause))?;
+        }
+        let has_lanes = queuing != Queuing::Exchange || transport.control_classes() == 0;
+        let cause =
+            format!("the exchange buffer has one lane, and {transport} needs one of its own");
+        require_pairing(section, has_lanes, "queuing", cause)?;
+        let fits = spare_header_bits(topology, queuing, *transport) >= MIN_USER_WIDTH;
+        let cause = format!("{queuing} needs a header of over 64 bits in this tree");
+        require_pairing(section, fits, "queuing", cause)
     }
 }
 
@@ -172,7 +212,46 @@ impl Context<'_> {
         Ok(queues)
     }
 
-    fn storage(&mut self, queuing: Queuing, queues: usize) -> Result<Storage> {
+    fn require_room_for_control(&self, storage: &Storage, queues: usize, nic: &Nic) -> Result<()> {
+        let control = nic.transport.control_classes();
+        let (lanes, flits) = ((1 + control) * queues, storage.all_flits(queues, control));
+        let cause = format!(
+            "with the class of {}, an input has {lanes} queues and {flits} flits; \
+             the limits are {MAX_LANES} and {MAX_BUFFER_FLITS}",
+            nic.transport
+        );
+        let fits = lanes <= MAX_LANES && flits <= MAX_BUFFER_FLITS;
+        self.section.require(fits, "buffer_flits", cause)
+    }
+
+    fn isolation(
+        &mut self,
+        ample: Isolation,
+        queuing: Queuing,
+        storage: &Storage,
+    ) -> Result<Isolation> {
+        let packets = storage.buffer_flits / self.packet;
+        let usable = if storage.buffer == BufferKind::Shared {
+            storage.buffer_flits
+        } else {
+            storage.reserve_flits
+        };
+        let isolation = ample.fitted(self.section, usable / self.packet, usable)?;
+        let thresholds = [
+            ("detect_packets", isolation.detect_packets),
+            ("xoff_packets", isolation.xoff_packets),
+        ];
+        for (key, threshold) in thresholds.into_iter().filter(|_| queuing.isolates()) {
+            if threshold > packets {
+                let text = format!("the buffer holds only {packets} packets of full length");
+                self.warn(key, format!("{threshold} may never be reached: {text}"));
+            }
+        }
+        Ok(isolation)
+    }
+
+    /// By default, the buffer has at least `needed` flits.
+    fn storage(&mut self, queuing: Queuing, queues: usize, needed: usize) -> Result<Storage> {
         const KEY: &str = "buffer_flits";
         let Self { section, packet, credit_loop, .. } = *self;
         let buffer = section.choice("buffer")?.unwrap_or(queuing.default_buffer());
@@ -183,7 +262,7 @@ impl Context<'_> {
         // As the ideal bound, voq-net must keep a link full that several inputs contend for.
         let loops = if queuing == Queuing::VoqNet { 2 } else { 1 };
         let ample = DEFAULT_BUFFER_FLITS.div_ceil(queues).max(2 * packet).max(loops * credit_loop);
-        let usual = queues * ample.min(MAX_BUFFER_FLITS / queues);
+        let usual = queues * ample.max(needed).min(MAX_BUFFER_FLITS / queues);
         let buffer_flits = section.integer(KEY, 1..=MAX_BUFFER_FLITS)?.unwrap_or(usual);
         let limit = if is_shared { MAX_SHARED_FLITS } else { Topology::MAX_FLITS };
         self.topology.require_room(section, KEY, (buffer_flits, "flits"), limit)?;

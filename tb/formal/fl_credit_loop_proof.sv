@@ -67,7 +67,7 @@ module fl_credit_loop_proof #(
     sent_q <= '{valid: sending && !rst, head: sending_head, lane: lane_q, body: body_q};
   end
 
-  logic freed, returned, payload;
+  logic freed, returned, payload, unused_link_notice, unused_notice;
   lane_t freed_lane, returned_lane;
   logic [Ports-1:0] req;
 
@@ -81,13 +81,15 @@ module fl_credit_loop_proof #(
     .in_data_i         (1'b0),
     .in_credit_valid_o (returned),
     .in_credit_lane_o  (returned_lane),
+    .in_notice_o       (unused_link_notice),
     .out_valid_o       (arriving.valid),
     .out_head_o        (arriving.head),
     .out_lane_o        (arriving.lane),
     .out_header_o      (arriving.body),
     .out_data_o        (payload),
     .out_credit_valid_i(freed),
-    .out_credit_lane_i (freed_lane)
+    .out_credit_lane_i (freed_lane),
+    .out_notice_i      (1'b0)
   );
 
   logic [Lanes-1:0][Ports-1:0] unused_want;
@@ -115,7 +117,14 @@ module fl_credit_loop_proof #(
     .in_onward_i   (arriving.lane),
     .in_header_i   (arriving.body),
     .in_data_i     (payload),
+    .in_key_i      ('0),
+    .home_i        ('0),
+    .root_mask_i   ('0),
+    .stop_i        ('0),
+    .stop_value_i  ('0),
+    .stop_mask_i   ('0),
     .detour_i      ('0),
+    .notice_o      (unused_notice),
     .want_o        (unused_want),
     .req_o         (req),
     .start_o       (unused_start),

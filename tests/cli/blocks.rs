@@ -68,7 +68,7 @@ lockstep! {
         "Lanes=1 ReserveFlits=1 PoolFlits=1", "Lanes=3 PoolFlits=0", "Lanes=5 Buffer=partitioned",
     ];
     link_sizes: "link", sized("Latency={n} Lanes={n}");
-    link_widths: "link", ["Latency=4 HeaderWidth=61 DataWidth=64", "Latency=70 DataWidth=1"];
+    link_widths: "link", ["Latency=4 HeaderWidth=61 DataWidth=64", "Latency=70 DataWidth=1 NoticeWidth=64"];
     generator: "generator", [""];
     lane_buffer_sizes: "lane_buffer", sized("Depth={n}");
     lane_buffer_lanes: "lane_buffer", sized("Lanes={n} Ports={n}");

@@ -59,6 +59,22 @@ fn schemes_and_routings_pass_in_lockstep_under_a_hot_spot() {
 }
 
 #[test]
+fn congestion_trees_and_throttling_give_one_result_in_every_engine() {
+    let trees = "trees --set topology.k=8 --set topology.n=2";
+    for (settings, counter) in first_or_all(
+        1,
+        [
+            ("trees --set switch.queuing=recn --set nic.transport=ib-cc", "becns"),
+            ("trees", "stopped_cycles"),
+            (&format!("{trees} --set switch.cam_lines=1"), "refusals"),
+        ],
+    ) {
+        let result = agreed(&Workspace::new(), settings, &["cosim", "sim --rtl-only"]);
+        assert!(result["congestion"][counter].as_u64() > Some(0), "{settings}");
+    }
+}
+
+#[test]
 fn fl_fat_tree_is_wired_as_the_model_is() {
     let workspace = Workspace::new();
     workspace.write(
@@ -74,6 +90,7 @@ fn fl_fat_tree_is_wired_as_the_model_is() {
         "topology.kind=crossbar topology.k=3 switch.queuing=exchange switch.allocator=wavefront link.payload_bits=7",
         "topology.k=2 topology.n=3 switch.allocator=separable switch.arbiter=matrix nic.source_order=fifo",
         "topology.k=1 topology.n=2",
+        "topology.k=2 topology.n=2 link.latency=3 switch.queuing=drbcm switch.cam_lines=2",
     ];
     for settings in first_or_all(1, trees) {
         let scenario = format!("s.toml --set {}", settings.replace(' ', " --set "));

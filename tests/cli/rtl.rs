@@ -11,10 +11,12 @@ fn number(value: &Value) -> String {
     let choices = [
         &["round-robin", "matrix"][..],
         &["separable", "islip", "wavefront"],
-        &["1q", "dbbm", "exchange", "voq-switch", "voq-net", "obqa", "vftree", "flow2sl"],
+        &["1q", "dbbm", "exchange", "voq-switch", "voq-net", "obqa", "vftree", "flow2sl", "recn", "drbcm"],
         &["partitioned", "shared"],
         &["d-mod-k", "s-mod-k", "hash", "random", "adaptive"],
         &["per-destination", "fifo"],
+        &["plain", "ib-cc"],
+        &["none", "hosts", "all"],
     ];
     let position = choices.iter().find_map(|names| names.iter().position(|name| value == name));
     position.map_or(value.to_string(), |number| number.to_string())
@@ -76,6 +78,10 @@ fn every_generate_branch_synthesizes() {
             "fl_switch",
             json!({"Ports": 3, "Queuing": "exchange", "Routing": "random", "Allocator": "wavefront"}),
         ),
+        ("fl_switch", json!({"Ports": 4, "Stages": 2, "Queuing": "drbcm", "CamLines": 2, "BufferFlits": 8})),
+        ("fl_switch", json!({"Ports": 3, "Queuing": "recn", "CamLines": 1, "Transport": "ib-cc", "BufferFlits": 8})),
+        ("fl_nic", json!({"Queuing": "recn", "Routing": "hash", "Transport": "ib-cc", "CcRows": 2, "Entries": 2})),
+        ("fl_nic", json!({"Queuing": "drbcm", "Radix": 3, "Entries": 2})),
         ("fl_nic", json!({"Queuing": "flow2sl", "Queues": 3, "Radix": 3, "Entries": 2})),
         ("fl_nic", json!({"Queuing": "vftree", "Radix": 3, "Entries": 2})),
         ("fl_nic", json!({"Queuing": "voq-net", "Radix": 2, "Entries": 2})),
@@ -103,6 +109,10 @@ fn every_flip_flop_and_ram_is_a_compared_register() {
         format!(
             "uniform {small} --set switch.queuing=dbbm --set switch.queues=2 --set switch.buffer=shared \
              --set switch.routing=adaptive --set nic.source_order=fifo --set link.latency=3 --fabric"
+        ),
+        format!(
+            "uniform {small} --set switch.queuing=recn --set switch.cam_lines=2 \
+             --set nic.transport=ib-cc --set nic.cc_rows=2 --set nic.flow_entries=3"
         ),
     ] {
         let result = Workspace::new().json(&format!("cosim {targets} --audit"), 0);
@@ -138,6 +148,13 @@ fn both_twins_refuse_an_illegal_parameter_set_and_say_why() {
         ("nic", "Entries=65", "Entries "),
         ("nic", "Queuing=1 Queues=32 PacketFlits=4", "Flits"),
         ("switch", "Queuing=5 Routing=3", "leaves open"),
+        ("switch", "Queuing=9 Routing=2", "masks need"),
+        ("switch", "Queuing=9 Ports=5", "masks need"),
+        ("nic", "Queuing=8 Routing=3", "leaves open"),
+        ("nic", "Queuing=8 Stages=6 UserWidth=1", "at most 28 bits"),
+        ("switch", "Queuing=8 DetectPackets=65", "DetectPackets must be"),
+        ("switch", "Transport=1 Routing=4", "port as it arrives"),
+        ("nic", "Transport=1 CctiIncrease=200", "CctiIncrease "),
         ("switch", "TopRadix=9", "TopRadix must be"),
         ("switch", "Queuing=1 ReserveFlits=8", "ReserveFlits"),
         ("credits", "ReserveFlits=2 PacketFlits=3", "PacketFlits must be"),

@@ -140,6 +140,10 @@ impl Parts {
         for (switch, output, lane) in links.credits.at_switches() {
             switches[switch].inputs.links.put_credit(output, lane);
         }
+        for (switch, output, notice) in links.notices.at_switches() {
+            switches[switch].inputs.links.notice[output] = notice;
+        }
+        links.notices.at_nics().for_each(|(node, it)| nics[node].inputs.link.notice[0] = it);
         links.flits.at_nics().for_each(|(node, flit)| nics[node].inputs.link.put_flit(0, flit));
         links.credits.at_nics().for_each(|(node, lane)| nics[node].inputs.link.put_credit(0, lane));
     }

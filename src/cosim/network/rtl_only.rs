@@ -57,6 +57,8 @@ struct RtlNetwork {
     links: Links,
     switch_link: LinkTaps,
     nic_link: LinkTaps,
+    /// Only under isolation.
+    notice: Option<Tap>,
     post: [Tap; 2],
     fetch: [Tap; 4],
     offer: [Tap; 4],
@@ -123,6 +125,7 @@ impl RtlNetwork {
             links: shapes.links.clone(),
             switch_link: LinkTaps::of(switch),
             nic_link: LinkTaps::of(nic),
+            notice: shapes.nics[0].protocol.keys.map(|_| taps(switch, ["in_notice_o"])[0]),
             post: taps(nic, ["post_ready_o", "post_entry_o"]),
             fetch: taps(nic, ["fetch_valid_o", "fetch_head_o", "fetch_entry_o", "fetch_body_o"]),
             offer: taps(nic, ["recv_valid_o", "recv_head_o", "recv_header_o", "recv_data_o"]),
@@ -146,6 +149,11 @@ impl RtlNetwork {
             let (shape, peers) =
                 ((&shapes.switches[0], &mut switches.frame), topology.switch_peers(switch));
             self.switch_link.step(part, shape, cycle, peers, &mut self.links)?;
+            let Some(tap) = self.notice else { continue };
+            let notices = (0..peers.len()).map(|port| (port, read(&part.instance, tap, port)));
+            for (port, notice) in notices.filter(|&(port, it)| it != 0 && peers[port].is_linked()) {
+                self.links.notices.send(peers[port], notice);
+            }
         }
         self.flit_hops += self.links.flits.just_sent() as u64;
 

@@ -41,6 +41,7 @@ impl Pins for Scrambler {
 #[inline(always)]
 pub fn quieten_links(links: &mut LinkInputs) {
     (links.valid, links.credit_valid) = (0, 0);
+    links.notice.iter_mut().for_each(|notice| *notice &= !1);
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@ use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::pkg::{MAX_PACKET_FLITS, index_width};
 use crate::hw::set::{bit, low_bits};
 use crate::hw::switch::buffer_block::{BufferBlock, BufferInputs};
-use crate::hw::switch::input_buffer::{BufferShape, InputBuffer};
+use crate::hw::switch::input_buffer::{BufferShape, StandAlone};
 
 const ROOM: Knob = Knob(FIRST_FREE_KNOB);
 const BLOCK_ONE_PORT: Knob = Knob(FIRST_FREE_KNOB + 1);
@@ -20,7 +20,7 @@ pub struct Packets {
     sender: Sender,
 }
 
-impl<B: InputBuffer> Stimulus<BufferBlock<B>> for Packets {
+impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
     fn shape(&self, dice: &mut Dice, twin: &BufferBlock<B>, inputs: &mut BufferInputs) {
         let BufferShape { ports, lanes, .. } = twin.shape;
         inputs.valid = dice.chance(SEND);

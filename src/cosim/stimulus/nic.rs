@@ -2,6 +2,7 @@
 
 use super::sender::{FIRST_FREE_KNOB, FarEnds, SAME_DESTINATION, legal_address};
 use super::{Dice, Knob, Stimulus};
+use crate::hw::flit::BODY_WIDTH;
 use crate::hw::nic::nic::{Nic, NicInputs};
 use crate::hw::set::low_bits;
 
@@ -25,6 +26,12 @@ impl Stimulus<Nic> for HostAndLink {
             protocol.addressing.address(node as u32)
         };
         FarEnds::shape(dice, protocol, &mut inputs.link, any_node);
+        if protocol.becn() != 0 {
+            // BECNs must come from the nodes that flows go to.
+            let source = BODY_WIDTH + protocol.addressing.width();
+            inputs.link.header[0] &= !(low_bits(protocol.addressing.width()) << source);
+            inputs.link.header[0] |= u64::from(any_node(dice)) << source;
+        }
         host.recv_ready[0] = dice.chance(RECEIVE).into();
         host.post_valid[0] = dice.chance(POST).into();
         if host.post_valid[0] != 0 {
@@ -46,7 +53,7 @@ impl Stimulus<Nic> for HostAndLink {
             *self.straps.get_or_insert_with(|| (legal(inputs.address), inputs.salt));
         if host.post_valid[0] != 0 {
             host.post_destination[0] = legal(host.post_destination[0]);
-            host.post_class[0] %= protocol.classes as u64;
+            host.post_class[0] %= protocol.host_classes() as u64;
             host.post_flits[0] = host.post_flits[0].max(1);
         }
         self.far_end.constrain(

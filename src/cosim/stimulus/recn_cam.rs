@@ -1,8 +1,9 @@
 //! Stimulus for the RECN CAM: congestion trees that form, nest and clear.
 
 use super::{Dice, Knob, Stimulus};
+use crate::hw::keys::Prefix;
 use crate::hw::set::{bit, collect, low_bits, members};
-use crate::hw::switch::recn_cam::{CamInputs, Prefix, RecnCam, as_set};
+use crate::hw::switch::recn_cam::{CamInputs, RecnCam, as_set};
 
 const ALLOCATE: Knob = Knob(0);
 const NEST: Knob = Knob(1);

@@ -5,6 +5,7 @@ use arbitrary_int::u4;
 use super::{Dice, Knob};
 use crate::hw::addressing::Addressing;
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane, LinkInputs};
+use crate::hw::keys::{Keys, Message, Prefix};
 use crate::hw::protocol::Protocol;
 use crate::hw::set::{assign, contains, low_bits, members};
 
@@ -13,8 +14,13 @@ const CREDIT: Knob = Knob(1);
 const SAME_LENGTH: Knob = Knob(2);
 pub const SAME_LANE: Knob = Knob(3);
 pub const SAME_DESTINATION: Knob = Knob(4);
+const NOTICE: Knob = Knob(5);
+const STOP: Knob = Knob(6);
+const SAME_TURN: Knob = Knob(7);
+const FECN: Knob = Knob(8);
+const BECN: Knob = Knob(9);
 /// The knobs from here up are free for the block's own use.
-pub const FIRST_FREE_KNOB: usize = 5;
+pub const FIRST_FREE_KNOB: usize = 10;
 
 #[derive(Clone, Copy, Default)]
 pub struct Sender {
@@ -67,6 +73,26 @@ pub fn legal_address(addressing: Addressing, address: u32) -> u32 {
     (0..addressing.stages).map(|stage| digit(stage) << (stage * addressing.digit_width)).sum()
 }
 
+/// A route whose turns tend to be the same, so that routes share their prefixes.
+fn shape_route(dice: &mut Dice, keys: Keys, ports: usize) -> u64 {
+    let turns = 0..keys.width / keys.turn_width;
+    turns.fold(0, |route, _| route << keys.turn_width | dice.biased(SAME_TURN, ports) as u64)
+}
+
+/// `header` with legal addresses, a first turn that exists, and BECN only if it has one flit.
+fn legal_header(protocol: &Protocol, header: Header) -> Header {
+    let addressing = protocol.addressing;
+    let destination = legal_address(addressing, addressing.destination(header));
+    let source = legal_address(addressing, addressing.source(header));
+    let above = header.0 & !low_bits(BODY_WIDTH + 2 * addressing.width());
+    let above = if header.flits() > 1 { above & !protocol.becn() } else { above };
+    let header = Header(above | addressing.header(0, source, destination, header.body()).0);
+    protocol.route_keys().map_or(header, |keys| {
+        let turn = keys.of(header) & low_bits(keys.turn_width.into());
+        keys.with_key(header, keys.of(header) - turn + turn % addressing.ports() as u64)
+    })
+}
+
 /// The first lane from `wanted` on that `fits`.
 pub fn first_lane(wanted: u64, lanes: usize, fits: impl Fn(usize) -> bool) -> Option<Lane> {
     let mut from_wanted = (0..lanes).map(|step| (wanted as usize + step) % lanes);
@@ -92,6 +118,34 @@ impl FarEnds {
             let header = shape_length(dice, links.header[link], protocol.packet_flits());
             links.header[link] = with_destination(protocol.addressing, header, destination(dice));
             links.lane[link] = dice.biased(SAME_LANE, protocol.lanes()) as u64;
+            Self::shape_extension(dice, protocol, &mut links.header[link]);
+        }
+        let Some(keys) = protocol.keys else { return };
+        for notice in &mut links.notice {
+            // Stops that changed in most cycles would never hold a packet up.
+            if dice.below(4) != 0 || !dice.chance(NOTICE) {
+                *notice &= !1;
+                continue;
+            }
+            let key = match keys.is_route() {
+                true => shape_route(dice, keys, protocol.addressing.ports()),
+                false => destination(dice).into(),
+            };
+            let mask = low_bits(1 + dice.below(keys.width.into()) as u32);
+            let (line, stop) = (dice.below(keys.lines.into()), dice.chance(STOP));
+            *notice = keys.pack(Message { line, stop, prefix: Prefix::of(key, mask) });
+        }
+    }
+
+    fn shape_extension(dice: &mut Dice, protocol: &Protocol, header: &mut u64) {
+        if let Some(keys) = protocol.route_keys() {
+            let route = shape_route(dice, keys, protocol.addressing.ports());
+            *header = keys.with_key(Header(*header), route).0;
+        }
+        for (mark, knob) in [(protocol.fecn(), FECN), (protocol.becn(), BECN)] {
+            if mark != 0 {
+                *header = *header & !mark | (mark * u64::from(dice.chance(knob)));
+            }
         }
     }
 
@@ -103,19 +157,22 @@ impl FarEnds {
         room: impl Fn(usize, usize) -> usize,
         is_owed: impl Fn(usize, usize) -> bool,
     ) {
-        let (lanes, addressing) = (protocol.lanes(), protocol.addressing);
+        let lanes = protocol.lanes();
         self.senders.resize(links.data.len(), Sender::default());
         for (link, sender) in self.senders.iter_mut().enumerate() {
             let (valid, offer) = (contains(links.valid, link), links.flit(link));
             let flit = sender
                 .constrain(valid, offer, lanes, protocol.packet_flits(), |lane| room(link, lane));
             assign(&mut links.valid, link, false);
-            if let Some(mut flit) = flit {
-                let destination = legal_address(addressing, addressing.destination(flit.header));
-                let source = legal_address(addressing, addressing.source(flit.header));
-                let (user, body) = (addressing.user(flit.header), flit.header.body());
-                flit.header = addressing.header(user, source, destination, body);
-                links.put_flit(link, flit);
+            if let Some(flit) = flit {
+                links.put_flit(link, Flit { header: legal_header(protocol, flit.header), ..flit });
+            }
+        }
+        if let Some(keys) = protocol.keys {
+            for notice in links.notice.iter_mut().filter(|notice| **notice & 1 != 0) {
+                let Message { line, stop, prefix } = keys.unpack(*notice);
+                let prefix = Prefix::of(prefix.value, low_bits(prefix.mask.trailing_ones()));
+                *notice = keys.pack(Message { line: line % usize::from(keys.lines), stop, prefix });
             }
         }
         for link in members(links.credit_valid) {

@@ -74,7 +74,7 @@ fn is_same(one: &str, other: &str) -> bool {
     one == other || one.parse::<f64>().is_ok_and(|one| other.parse() == Ok(one))
 }
 
-fn table<'a>(entry: &'a Entry, what: &str) -> Result<&'a Table> {
+pub fn table<'a>(entry: &'a Entry, what: &str) -> Result<&'a Table> {
     match &entry.value {
         Value::Table(table) => Ok(table),
         other => bail!("{}: expected {what}, found {other}", entry.origin),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::axes::{self, Axis, Steps};
 use super::metric::Metric;
+use super::reference::{self, Reference};
 use super::{Options, keys};
 use crate::flow::batch::{DEFAULT_TIME_LIMIT, MAX_TIME_LIMIT, Task, digest};
 use crate::flow::grid::{self, MAX_JOBS, Seeds};
@@ -33,6 +34,7 @@ pub struct Experiment {
     /// The class that is plotted; by default, each run's first.
     pub class: Option<String>,
     pub plot: Vec<Metric>,
+    pub references: Vec<Reference>,
     /// An axis, and the value of it that the others are compared with.
     pub baseline: Option<(usize, usize)>,
     pub points: Vec<Point>,
@@ -131,6 +133,7 @@ impl Experiment {
             description: layers.own().text("description")?.unwrap_or_default().into(),
             class: layers.with("class").text("class")?.map(String::from),
             plot: read_plot(layers.with("plot"), recipe.saturates)?,
+            references: reference::read(layers.with("reference"), axes.last(), options.is_quick)?,
             baseline: read_baseline(layers.with("baseline"), &axes)?,
             points: Vec::new(),
             skipped: Vec::new(),

@@ -16,10 +16,14 @@ pub enum Metric {
     LatencyP99,
     FctMean,
     FctP99,
-    /// Of the whole run, whichever the class.
-    Reordered,
     Saturation,
     Overloaded,
+    Reordered,
+    LinesMean,
+    Refusals,
+    StoppedCycles,
+    Marks,
+    ControlBits,
 }
 
 const RATE: &str = "flits/cycle/source";
@@ -39,6 +43,11 @@ impl Metric {
             Self::Reordered => ("Reordered", "packets of all classes", 0),
             Self::Saturation => ("Saturation", RATE, 3),
             Self::Overloaded => ("Throughput at load 1", RATE, 3),
+            Self::LinesMean => ("Lines in use", "lines of all switches", 1),
+            Self::Refusals => ("Refusals by a full CAM", "input-cycles", 0),
+            Self::StoppedCycles => ("Time stopped", "line-cycles", 0),
+            Self::Marks => ("Marks", "packets of all classes", 0),
+            Self::ControlBits => ("Control state", "bits/port", 0),
         }
     }
 
@@ -54,8 +63,14 @@ impl Metric {
         self.facts().2
     }
 
-    pub fn is_time(self) -> bool {
-        self.unit() == TIME
+    pub fn may_be_logarithmic(self) -> bool {
+        self.unit() == TIME || self == Self::ControlBits
+    }
+
+    /// Whether it is the same for every class of a run.
+    pub fn is_of_the_run(self) -> bool {
+        use Metric::{ControlBits, LinesMean, Marks, Refusals, Reordered, StoppedCycles};
+        matches!(self, Reordered | LinesMean | Refusals | StoppedCycles | Marks | ControlBits)
     }
 
     pub fn needs_saturation(self) -> bool {
@@ -70,7 +85,8 @@ impl Metric {
             Self::Carried => {
                 Some(100.0 * own(Self::Accepted)? / own(Self::Offered).filter(|&it| it > 0.0)?)
             }
-            Self::Reordered => result["reordered"].as_f64(),
+            Self::Reordered | Self::ControlBits => result[self.to_string()].as_f64(),
+            _ if self.is_of_the_run() => result["congestion"][self.to_string()].as_f64(),
             Self::Saturation => saturation?["throughput"].as_f64(),
             Self::Overloaded => saturation?["overloaded"].as_f64(),
             _ => own(self),

@@ -4,6 +4,7 @@ mod axes;
 mod experiment;
 mod keys;
 mod metric;
+mod reference;
 #[cfg(test)]
 mod tests;
 

@@ -7,6 +7,7 @@ use thousands::Separable;
 use super::report::{Findings, Measured, Report};
 use super::tables;
 use crate::flow::study::{Axis, Metric};
+use crate::report::estimate::Estimate;
 use crate::report::page::{Page, Problem, Section};
 use crate::report::plot::{self, Chart, Figure, Labelled, Panel, Steps};
 use crate::report::tables::counted;
@@ -100,16 +101,22 @@ fn chart(findings: &Findings, metric: Metric) -> Option<Chart> {
     let (x, others) = experiment.axes.split_last()?;
     let (panel_axes, series) = (others.len().saturating_sub(1), others.last());
     let names = |axis: &Axis| Vec::from_iter((0..axis.labels.len()).map(|it| axis.describe(it)));
-    let series = series.map_or(vec![String::new()], names);
+    let mut series = series.map_or(vec![String::new()], names);
+    let references = Vec::from_iter(experiment.references.iter().filter(|it| it.metric == metric));
+    let measured = series.len();
+    series.extend(references.iter().map(|reference| reference.name.clone()));
 
     let numbers = x.numbers();
+    let at = |step: usize| numbers.as_ref().map_or(step as f64, |numbers| numbers[step]);
     let panels =
         points.chunk_by(|a, b| a.point.values[..panel_axes] == b.point.values[..panel_axes]);
     let panels = panels.map(|points| {
-        let mut marks = vec![Vec::new(); series.len()];
+        let mut marks = vec![Vec::new(); measured];
+        marks.extend(references.iter().map(|reference| {
+            reference.figures.iter().map(|&(step, it)| (at(step), Estimate::exact(it))).collect()
+        }));
         for Measured { point, classes, .. } in points {
-            let step = point.values[others.len()];
-            let at = numbers.as_ref().map_or(step as f64, |numbers| numbers[step]);
+            let at = at(point.values[others.len()]);
             let line = if others.is_empty() { 0 } else { point.values[panel_axes] };
             marks[line].extend(findings.figure(classes, metric).map(|estimate| (at, estimate)));
         }
@@ -123,10 +130,10 @@ fn chart(findings: &Findings, metric: Metric) -> Option<Chart> {
         .class
         .as_ref()
         .or_else(|| points.iter().find_map(|it| it.classes.keys().next()))?;
-    let class =
-        if metric == Metric::Reordered { String::new() } else { format!(", {class} traffic") };
+    let class = if metric.is_of_the_run() { String::new() } else { format!(", {class} traffic") };
     let doubles = |numbers: &[f64]| {
-        numbers.len() > 4 && numbers.iter().all(|it| *it >= 1.0 && it.log2().fract() == 0.0)
+        let spans_much = numbers.iter().cartesian_product(numbers).any(|(a, b)| *a >= 16.0 * b);
+        spans_much && numbers.iter().all(|it| *it >= 1.0 && it.log2().fract() == 0.0)
     };
     Some(Chart {
         title: format!("{}: {}{class}", experiment.name, metric.title().to_lowercase()),
@@ -137,7 +144,7 @@ fn chart(findings: &Findings, metric: Metric) -> Option<Chart> {
             Some(_) => Steps::Linear,
             None => Steps::Named(x.labels.clone()),
         },
-        is_time: metric.is_time(),
+        may_be_logarithmic: metric.may_be_logarithmic(),
         panels: panels.collect(),
         series,
     })

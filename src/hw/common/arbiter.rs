@@ -22,13 +22,6 @@ pub trait Arbitrate: Clone + 'static {
     fn advance(&mut self, winner: usize);
 
     fn registers(&self, probe: &mut impl Probe);
-
-    #[inline(always)]
-    fn grant(&mut self, requests: u64) -> usize {
-        let winner = self.pick(requests);
-        self.advance(winner);
-        winner
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -119,6 +112,12 @@ mod tests {
     use super::*;
     use crate::hw::set::{collect, contains, members};
 
+    fn grant(arbiter: &mut impl Arbitrate, requests: u64) -> usize {
+        let winner = arbiter.pick(requests);
+        arbiter.advance(winner);
+        winner
+    }
+
     #[test]
     fn round_robin_follows_the_pointer_rule_for_every_pointer_and_request() {
         for n in [1, 2, 3, 5, 6, 7] {
@@ -140,7 +139,7 @@ mod tests {
             let mut arbiter = A::new(n);
             for held in 1..1 << n {
                 let round = members(held).count();
-                let winners: Vec<usize> = (0..3 * round).map(|_| arbiter.grant(held)).collect();
+                let winners: Vec<usize> = (0..3 * round).map(|_| grant(&mut arbiter, held)).collect();
                 for window in winners.windows(round) {
                     assert_eq!(collect(window.iter().copied()), held);
                 }
@@ -158,6 +157,6 @@ mod tests {
     fn matrix_prefers_the_least_recently_served() {
         let mut arbiter = MatrixArbiter::new(4);
         [2, 0, 3].into_iter().for_each(|winner| arbiter.advance(winner));
-        assert_eq!([(); 4].map(|()| arbiter.grant(0b1111)), [1, 2, 0, 3]);
+        assert_eq!([(); 4].map(|()| grant(&mut arbiter, 0b1111)), [1, 2, 0, 3]);
     }
 }

@@ -11,4 +11,5 @@ pub mod link;
 pub mod matrix_arbiter;
 pub mod rr_arbiter;
 pub mod rr_pick;
+pub mod stop_table;
 pub mod window_fifo;

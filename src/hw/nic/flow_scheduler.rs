@@ -1,17 +1,16 @@
 //! Twin of `fl_flow_scheduler`: the entry for a new flow, and the entry that sends next.
 
 use super::flow_table::FlowTable;
-use crate::hw::common::arbiter::Arbitrate;
+use crate::hw::common::arbiter::Arbiter;
 use crate::hw::common::index_arbiter::IndexArbiter;
-use crate::hw::common::rr_arbiter::RrArbiter;
 use crate::hw::flit::Lane;
-use crate::hw::pkg::{SourceOrder, index_width};
+use crate::hw::pkg::{ArbiterKind, SourceOrder, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{contains, low_bits};
 
 #[derive(Clone, Debug)]
 enum Order {
-    RoundRobin { lanes: IndexArbiter, entries: Box<[RrArbiter]> },
+    RoundRobin { lanes: IndexArbiter, entries: Box<[Arbiter]> },
     Ring { oldest: usize, free: usize },
 }
 
@@ -26,11 +25,11 @@ fn step(entry: &mut usize, entries: usize) {
 }
 
 impl FlowScheduler {
-    pub fn new(entries: usize, lanes: usize, order: SourceOrder) -> Self {
+    pub fn new(entries: usize, lanes: usize, order: SourceOrder, kind: ArbiterKind) -> Self {
         let order = match order {
             SourceOrder::PerDestination => Order::RoundRobin {
                 lanes: IndexArbiter::new(lanes),
-                entries: vec![RrArbiter::new(entries); lanes].into(),
+                entries: vec![Arbiter::new(kind, entries); lanes].into(),
             },
             SourceOrder::Fifo => Order::Ring { oldest: 0, free: 0 },
         };
@@ -53,15 +52,25 @@ impl FlowScheduler {
     }
 
     #[inline(always)]
-    pub fn pick(&mut self, table: &FlowTable, has_room: impl Fn(Lane) -> bool) -> Option<usize> {
+    pub fn pick(
+        &mut self,
+        table: &FlowTable,
+        held: u64,
+        has_room: impl Fn(Lane) -> bool,
+    ) -> Option<usize> {
         match &mut self.order {
             Order::RoundRobin { lanes, entries } => {
-                lanes.last = lanes.pick(table.lanes().filter(|&lane| has_room(lane)))?;
-                Some(entries[usize::from(lanes.last)].grant(table.entries_of(lanes.last)))
+                let ready = |lane| table.entries_of(lane) & !held;
+                let asking = table.lanes().filter(|&lane| has_room(lane) && ready(lane) != 0);
+                lanes.last = lanes.pick(asking)?;
+                let turn = &mut entries[usize::from(lanes.last)];
+                let entry = turn.pick(ready(lanes.last));
+                turn.advance(entry);
+                Some(entry)
             }
-            &mut Order::Ring { oldest, .. } => {
-                (contains(table.valid, oldest) && has_room(table.lane(oldest))).then_some(oldest)
-            }
+            &mut Order::Ring { oldest, .. } => (contains(table.valid & !held, oldest)
+                && has_room(table.lane(oldest)))
+            .then_some(oldest),
         }
     }
 

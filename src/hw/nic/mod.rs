@@ -1,7 +1,9 @@
 //! Twins of `rtl/nic`.
 
 pub mod flow_scheduler;
+pub mod flow_stops;
 pub mod flow_table;
+pub mod ib_cc;
 #[expect(clippy::module_inception, reason = "each twin has its RTL module's name")]
 pub mod nic;
 pub mod nic_receiver;
@@ -11,3 +13,5 @@ pub mod reservation_engine;
 pub mod reservation_receiver;
 pub mod reservation_sender;
 pub mod smallest_first;
+pub mod source_route;
+pub mod throttle;

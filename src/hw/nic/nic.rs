@@ -1,23 +1,30 @@
-//! Twin of `fl_nic`: the network interface with the plain transport.
+//! Twin of `fl_nic`: the network interface.
 
 use anyhow::Result;
 
+use super::flow_stops::FlowStops;
+use super::ib_cc::IbCc;
 use super::nic_receiver::NicReceiver;
 use super::nic_sender::{NicSender, Payload, Post};
+use super::throttle::Throttle;
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
 use crate::hw::common::credits::Allotment;
-use crate::hw::flit::{BODY_WIDTH, LinkInputs};
+use crate::hw::flit::{BODY_WIDTH, Flit, Header, LinkInputs};
+use crate::hw::keys::Notice;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{MAX_SET, Queuing, SALT_WIDTH, SourceOrder, index_width};
+use crate::hw::pkg::{MAX_SET, Queuing, SALT_WIDTH, SourceOrder, Transport, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
+use crate::hw::set::low_bits;
 
 #[derive(Clone, Debug)]
 pub struct Nic {
     pub sender: NicSender,
     pub receiver: NicReceiver,
+    pub stops: Option<Box<FlowStops>>,
+    transport: Option<Box<IbCc>>,
     pub protocol: Protocol,
     pub size_width: u32,
 }
@@ -66,7 +73,7 @@ impl HostPins {
 /// The host-side outputs of `nics`, each port an array with one word for each.
 #[inline(always)]
 pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
-    let (count, format) = (nics.len(), nics[0].protocol.format);
+    let (count, Protocol { format, host_width, .. }) = (nics.len(), nics[0].protocol);
     let entry_width = index_width(nics[0].sender.entries());
     let each = nics.iter().enumerate();
     let free = each.clone().filter_map(|(n, nic)| Some((n, nic.sender.free_entry()?)));
@@ -85,11 +92,64 @@ pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
     let headers = offers.clone().filter(|(_, flit)| flit.head).map(|(n, flit)| (n, flit.header.0));
     probe.array("recv_valid_o", 1, nics.iter().map(|nic| nic.receiver.flits() > 0));
     probe.words("recv_head_o", 1, count, offers.clone().map(|(n, flit)| (n, flit.head)));
-    probe.words("recv_header_o", format.header_width, count, headers);
+    probe.words("recv_header_o", host_width, count, headers);
     probe.words("recv_data_o", format.data_width, count, offers.map(|(n, flit)| (n, flit.data)));
 }
 
+/// Each takes the protocol from its caller, so that all NICs of a network read one copy.
 impl Nic {
+    #[inline(always)]
+    pub fn schedule(&mut self, protocol: &Protocol) {
+        let Self { sender, stops, transport, .. } = self;
+        let (address, control) = (sender.address, transport.as_ref().and_then(|it| it.answer()));
+        let start = sender.schedule(protocol, control, |valid| {
+            stops.as_ref().map_or(0, |stops| stops.held(valid, address))
+                | transport.as_ref().map_or(0, |it| it.throttle.held(valid))
+        });
+        transport.iter_mut().for_each(|transport| transport.advance(start));
+    }
+
+    /// Whether `schedule` may have something to do in the next cycle.
+    #[inline(always)]
+    pub fn has_backlog(&self) -> bool {
+        self.sender.has_backlog() || self.transport.as_ref().is_some_and(|it| !it.is_idle())
+    }
+
+    #[inline(always)]
+    pub fn post(&mut self, protocol: &Protocol, post: Post) {
+        let Post { entry, class, destination, .. } = post;
+        self.sender.post(protocol, post);
+        if let Some(stops) = &mut self.stops {
+            let key = match stops.keys.is_route() {
+                true => self.sender.route_to(protocol, destination),
+                false => destination.into(),
+            };
+            stops.post(entry.into(), class == 0, key);
+        }
+        self.transport.iter_mut().for_each(|it| it.throttle.post(entry.into(), destination));
+    }
+
+    /// Says whether the flit is for the host, and not a control packet.
+    #[inline(always)]
+    pub fn receive(&mut self, protocol: &Protocol, flit: Flit) -> bool {
+        if let Some(transport) = &mut self.transport
+            && flit.head
+        {
+            transport.receive(protocol, flit.header);
+            if flit.header.0 & protocol.becn() != 0 {
+                self.receiver.owe(flit.lane);
+                return false;
+            }
+        }
+        let header = Header(flit.header.0 & low_bits(protocol.host_width));
+        self.receiver.receive(Flit { header, ..flit });
+        true
+    }
+
+    pub fn notice(&mut self, notice: Notice) {
+        self.stops.iter_mut().for_each(|stops| stops.hear(notice));
+    }
+
     #[inline(always)]
     pub fn outputs(&self, probe: &mut impl Probe) {
         host_outputs(std::slice::from_ref(self), probe);
@@ -120,9 +180,16 @@ impl Twin for Nic {
             parameters.number("Entries", 16, 1..=MAX_SET, "Flows in the sender's table")?;
         let meaning = "Which flow sends next: all in turn, or the oldest";
         let order = parameters.choice("SourceOrder", SourceOrder::PerDestination, meaning)?;
+        let throttle = Throttle::read(parameters, entries)?;
+        let throttles = protocol.transport == Transport::IbCc;
         Ok(Self {
             sender: NicSender::new(&protocol, entries, order),
-            receiver: NicReceiver::new(Allotment { lanes, ..protocol.allotment }.flits()),
+            receiver: NicReceiver::new(
+                Allotment { lanes, ..protocol.allotment }.flits(),
+                throttles,
+            ),
+            stops: protocol.keys.map(|keys| Box::new(FlowStops::new(keys, entries))),
+            transport: throttles.then(|| Box::new(IbCc::new(throttle))),
             protocol,
             size_width: parameters.width("SizeWidth", 32, 5..=32, "Bits of a flow's size")?,
         })
@@ -138,30 +205,40 @@ impl Twin for Nic {
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
+        let Protocol { addressing, format, host_width, .. } = self.protocol;
+        let valid = self.sender.valid();
         scope!(probe, "u_sender", self.sender.registers(probe, &self.protocol, self.size_width));
-        scope!(probe, "u_receiver", self.receiver.registers(probe, self.protocol.format));
+        scope!(probe, "u_receiver", self.receiver.registers(probe, format, host_width));
+        if let Some(stops) = &self.stops {
+            scope!(probe, "g_isolation.u_stops", stops.registers(probe, valid));
+        }
+        if let Some(it) = &self.transport {
+            scope!(probe, "g_ib_cc.u_transport", it.registers(probe, valid, addressing.width()));
+        }
     }
 
     fn tick(&mut self, inputs: &NicInputs, outputs: &mut impl Probe) {
         self.outputs(outputs);
-        let Self { sender, receiver, protocol, .. } = self;
-        let post = inputs.host.post(0, sender);
+        let (protocol, post) = (&{ self.protocol }, inputs.host.post(0, &self.sender));
 
-        (sender.address, sender.salt) = (inputs.address as u32, inputs.salt as u16);
-        sender.rest();
-        if sender.fetch().is_some() {
-            sender.send(protocol, inputs.host.payload(0));
+        (self.sender.address, self.sender.salt) = (inputs.address as u32, inputs.salt as u16);
+        self.sender.rest();
+        if self.sender.fetch().is_some() {
+            self.sender.send(protocol, inputs.host.payload(0));
         }
-        sender.schedule(protocol);
+        self.sender.send_control(protocol);
+        self.schedule(protocol);
         if let Some(post) = post {
-            sender.post(protocol, post);
+            self.post(protocol, post);
         }
-        inputs.link.credits().for_each(|(_, lane)| sender.credit(lane));
+        inputs.link.credits().for_each(|(_, lane)| self.sender.credit(lane));
+        inputs.link.notices().for_each(|(_, notice)| self.notice(notice));
 
-        receiver.rest();
-        if inputs.host.recv_ready[0] != 0 && receiver.flits() > 0 {
-            receiver.deliver();
+        self.receiver.rest();
+        if inputs.host.recv_ready[0] != 0 && self.receiver.flits() > 0 {
+            self.receiver.deliver();
         }
-        inputs.link.flits().for_each(|(_, flit)| receiver.receive(flit));
+        self.receiver.repay();
+        inputs.link.flits().for_each(|(_, flit)| _ = self.receive(protocol, flit));
     }
 }

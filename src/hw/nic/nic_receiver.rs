@@ -1,6 +1,6 @@
 //! Twin of `fl_nic_receiver`: one queue for all lanes, read by the host in order of arrival.
 //!
-//! A clock edge is `rest` or `deliver`, then `receive`.
+//! A clock edge is `rest` or `deliver`, `repay`, and then `receive` or `owe`.
 
 use crate::hw::common::fifo::Fifo;
 use crate::hw::flit::{Flit, FlitFormat, Header, Lane};
@@ -19,15 +19,34 @@ pub struct NicReceiver {
     headers: Fifo<Header>,
     /// The lane of the credit on the link.
     credit: Option<Lane>,
+    /// The credits of control packets, where there are any.
+    owed: Option<Box<Fifo<Lane>>>,
 }
 
 impl NicReceiver {
-    pub fn new(depth: usize) -> Self {
-        Self { flits: Fifo::new(depth), headers: Fifo::new(depth), credit: None }
+    pub fn new(depth: usize, takes_control: bool) -> Self {
+        let owed = takes_control.then(|| Box::new(Fifo::new(depth)));
+        Self { flits: Fifo::new(depth), headers: Fifo::new(depth), credit: None, owed }
     }
 
+    /// The flits that may arrive, whether for the host or not.
     pub fn room(&self) -> usize {
-        self.flits.depth() - self.flits.len()
+        self.flits.depth() - self.flits.len().max(self.owed())
+    }
+
+    pub fn owed(&self) -> usize {
+        self.owed.as_ref().map_or(0, |owed| owed.len())
+    }
+
+    /// A control packet has arrived.
+    pub fn owe(&mut self, lane: Lane) {
+        self.owed.iter_mut().for_each(|owed| owed.push(lane));
+    }
+
+    /// Returns the lane of a control packet's credit, if the link is free for one.
+    pub fn repay(&mut self) -> Option<Lane> {
+        let owed = self.owed.as_mut().filter(|owed| !owed.is_empty() && self.credit.is_none())?;
+        Some(*self.credit.insert(*owed.pop()))
     }
 
     #[inline(always)]
@@ -72,8 +91,8 @@ impl NicReceiver {
     }
 
     #[inline(always)]
-    pub fn registers(&self, probe: &mut impl Probe, format: FlitFormat) {
-        let FlitFormat { lane_width, header_width, data_width } = format;
+    pub fn registers(&self, probe: &mut impl Probe, format: FlitFormat, header_width: u32) {
+        let FlitFormat { lane_width, data_width, .. } = format;
         let (credited, lane) = (self.credit.is_some(), self.credit.unwrap_or_default());
         probe.flag("credit_valid_q", credited);
         probe.value_if("credit_lane_q", lane_width, credited, lane);
@@ -84,5 +103,8 @@ impl NicReceiver {
         };
         scope!(probe, "u_flits", self.flits.registers(probe, 1 + lane_width + data_width, pack));
         scope!(probe, "u_headers", self.headers.registers(probe, header_width, |header| header.0));
+        if let Some(owed) = &self.owed {
+            scope!(probe, "g_control.u_owed", owed.registers(probe, lane_width, |lane| *lane));
+        }
     }
 }

@@ -11,7 +11,7 @@ pub fn queue(protocol: &Protocol, salt: u16, source: u32, destination: u32) -> u
     let distance =
         |group: &dyn Fn(u32) -> u32| group(destination) + queues - group(source) % queues;
     let queue = match protocol.queuing {
-        Queuing::OneQueue | Queuing::Exchange => return 0,
+        Queuing::OneQueue | Queuing::Exchange | Queuing::Recn | Queuing::Drbcm => return 0,
         Queuing::Dbbm | Queuing::VoqNet => addressing.node(destination),
         Queuing::Vftree => distance(&|address| addressing.group(address, 1)),
         Queuing::Flow2sl => {

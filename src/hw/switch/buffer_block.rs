@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::input_buffer::{BufferShape, Head, InputBuffer, Request, Ways};
+use super::input_buffer::{BufferShape, Head, Request, StandAlone, Ways};
 use crate::hw::Twin;
 use crate::hw::flit::{BODY_WIDTH, Flit, FlitFormat, Header, Lane, MAX_BUFFER_FLITS};
 use crate::hw::parameters::Parameters;
@@ -34,7 +34,7 @@ pub struct BufferInputs {
     pub discard: bool,
 }
 
-impl<B: InputBuffer> BufferBlock<B> {
+impl<B: StandAlone> BufferBlock<B> {
     fn ways(inputs: &BufferInputs) -> impl Ways {
         |Head { lane, request }| match B::HAS_LANES {
             true => inputs.ways[usize::from(lane)],
@@ -57,7 +57,7 @@ impl<B: InputBuffer> BufferBlock<B> {
     }
 }
 
-impl<B: InputBuffer> Twin for BufferBlock<B> {
+impl<B: StandAlone> Twin for BufferBlock<B> {
     const MODULE: &'static str = B::MODULE;
     type Inputs = BufferInputs;
 

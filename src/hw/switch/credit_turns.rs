@@ -14,7 +14,7 @@ struct Turn {
     holder: u16,
 }
 
-/// Empty in a switch with one lane, whose allocator is fair already.
+/// Empty in a switch with one queue an input, whose allocator is fair already.
 #[derive(Clone, Debug)]
 pub struct CreditTurns {
     /// By lane, then by output.
@@ -25,9 +25,9 @@ pub struct CreditTurns {
 }
 
 impl CreditTurns {
-    pub fn new(ports: usize, lanes: usize) -> Self {
+    pub fn new(ports: usize, lanes: usize, has_one_head: bool) -> Self {
         let turn = Turn { arbiter: IndexArbiter::new(ports), holder: NOBODY };
-        let turns = vec![turn; if lanes > 1 { ports * lanes } else { 0 }].into();
+        let turns = vec![turn; if has_one_head { 0 } else { ports * lanes }].into();
         Self { turns, ports, claimed: Vec::new() }
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::input_buffer::{BufferShape, Head, InputBuffer, Request, Ways};
+use super::input_buffer::{BufferShape, Head, InputBuffer, Request, StandAlone, Ways};
 use super::slot_store::SlotStore;
 use crate::hw::common::fifo::Fifo;
 use crate::hw::common::flit_counter::FlitCounter;
@@ -55,7 +55,7 @@ impl ExchangeBuffer {
     }
 }
 
-impl InputBuffer for ExchangeBuffer {
+impl StandAlone for ExchangeBuffer {
     const MODULE: &'static str = "fl_exchange_buffer";
     const HAS_LANES: bool = false;
     const IS_SHARED: bool = false;
@@ -70,7 +70,9 @@ impl InputBuffer for ExchangeBuffer {
             max_overtakes,
         })
     }
+}
 
+impl InputBuffer for ExchangeBuffer {
     fn reader(&self) -> FlitCounter {
         self.reader
     }

@@ -55,8 +55,8 @@ pub trait Ways: Fn(Head) -> u64 + Copy {}
 
 impl<F: Fn(Head) -> u64 + Copy> Ways for F {}
 
-/// A clock edge is these calls in this order: `read`, `request`, `start`, `write`.
-pub trait InputBuffer: Clone + 'static {
+/// A buffer that needs nothing of its switch but ways, and so can stand alone as a block.
+pub trait StandAlone: InputBuffer {
     const MODULE: &'static str;
     const HAS_LANES: bool;
     /// Whether any lane may take any slot.
@@ -64,7 +64,10 @@ pub trait InputBuffer: Clone + 'static {
 
     /// Takes the parameters that are particular to this kind of buffer.
     fn new(shape: BufferShape, parameters: &mut Parameters) -> Result<Self>;
+}
 
+/// A clock edge is these calls in this order: `read`, `request`, `start`, `write`.
+pub trait InputBuffer: Clone + 'static {
     /// The flits of the packet that is leaving.
     fn reader(&self) -> FlitCounter;
 
@@ -75,7 +78,7 @@ pub trait InputBuffer: Clone + 'static {
 
     fn has_waiting(&self) -> bool;
 
-    /// The next packet of each lane that has one, in any order. None, for a buffer without lanes.
+    /// The packets that may ask, one a queue and in any order. None, for a buffer without lanes.
     fn heads(&self) -> &[Head];
 
     /// Those of the `free` ports that it asks for. Only while a packet waits and none is leaving.

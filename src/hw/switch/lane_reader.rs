@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
-use super::input_buffer::{BufferShape, Head, InputBuffer, Request, Ways};
+use super::input_buffer::{BufferShape, Head, InputBuffer, Request, StandAlone, Ways};
 use super::lane_picker::LanePicker;
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::parameters::Parameters;
+use crate::hw::pkg::index_width;
 use crate::hw::probe::{Probe, scope};
 
 /// The storage of a buffer with lanes.
@@ -54,7 +55,7 @@ pub struct LaneReader<Q> {
     picker: LanePicker,
 }
 
-impl<Q: Queues> InputBuffer for LaneReader<Q> {
+impl<Q: Queues> StandAlone for LaneReader<Q> {
     const MODULE: &'static str = Q::MODULE;
     const HAS_LANES: bool = true;
     const IS_SHARED: bool = Q::IS_SHARED;
@@ -69,7 +70,9 @@ impl<Q: Queues> InputBuffer for LaneReader<Q> {
             picker: LanePicker::new(shape.ports, shape.lanes),
         })
     }
+}
 
+impl<Q: Queues> InputBuffer for LaneReader<Q> {
     #[inline(always)]
     fn reader(&self) -> FlitCounter {
         self.reader
@@ -135,17 +138,29 @@ impl<Q: Queues> InputBuffer for LaneReader<Q> {
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, discarding: bool) {
-        let (reading, lane) = (self.reader.is_valid(), self.leaving.lane);
+        let lane = self.leaving.lane;
         self.queues.registers(probe, shape, self.reader, lane);
-        scope!(probe, "u_reader", {
-            probe.value_if("discard_q", 1, reading, discarding);
-            if !self.has_one_lane {
-                scope!(probe, "g_lanes", {
-                    probe.value_if("lane_q", shape.format.lane_width, reading, lane);
-                    scope!(probe, "u_picker", self.picker.registers(probe, shape.lanes));
-                });
-            }
-            scope!(probe, "u_flits", self.reader.registers(probe));
-        });
+        reader_registers(probe, (self.reader, discarding), &self.picker, lane, shape.lanes);
     }
+}
+
+/// Those of the instance `u_reader`, while `reader` counts out a packet of one of `lanes`.
+#[inline(always)]
+pub fn reader_registers(
+    probe: &mut impl Probe,
+    (reader, discarding): (FlitCounter, bool),
+    picker: &LanePicker,
+    lane: Lane,
+    lanes: usize,
+) {
+    scope!(probe, "u_reader", {
+        probe.value_if("discard_q", 1, reader.is_valid(), discarding);
+        if lanes > 1 {
+            scope!(probe, "g_lanes", {
+                probe.value_if("lane_q", index_width(lanes), reader.is_valid(), lane);
+                scope!(probe, "u_picker", picker.registers(probe, lanes));
+            });
+        }
+        scope!(probe, "u_flits", reader.registers(probe));
+    });
 }

@@ -7,26 +7,14 @@ use anyhow::Result;
 use crate::hw::Twin;
 use crate::hw::common::rr_pick::RrPointer;
 use crate::hw::flit::MAX_BUFFER_FLITS;
+use crate::hw::keys::{Message, Prefix};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_SET, count_width, index_width};
 use crate::hw::probe::Probe;
-use crate::hw::set::{assign, bit, contains, low_bits, members};
+use crate::hw::set::{assign, bit, contains, members};
 
-const MAX_HOLD: usize = 1 << 16;
-
-/// The keys whose low bits, those of `mask`, equal `value`. Of two masks the greater is the longer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Prefix {
-    pub value: u64,
-    pub mask: u64,
-}
-
-impl Prefix {
-    pub fn of(key: u64, mask: u64) -> Self {
-        Self { value: key & mask, mask }
-    }
-}
+pub const MAX_HOLD: usize = 1 << 16;
 
 /// The answer to a request for a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,14 +37,6 @@ impl Allocation {
 pub struct Move {
     pub from: Option<usize>,
     pub to: usize,
-}
-
-/// Overwrites entry `line` of the sender's table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Message {
-    pub line: usize,
-    pub stop: bool,
-    pub prefix: Prefix,
 }
 
 /// All that the user does in one cycle.
@@ -145,15 +125,11 @@ impl RecnCam {
         self.valid == self.occupied && self.stop == self.sent && self.offer.is_none()
     }
 
-    /// The lines that `key` matches. With a `home`, a line shorter than the key leaves out the keys
-    /// that equal `home` in all other bits.
+    /// The lines that `key` matches.
     #[inline(always)]
     pub fn matches(&self, key: u64, home: Option<u64>) -> u64 {
-        let whole_key = low_bits(self.shape.key_width);
         members(self.valid).fold(0, |matches, line| {
-            let Prefix { value, mask } = self.prefix(line);
-            let near_home = mask != whole_key && home.is_some_and(|home| (key ^ home) & !mask == 0);
-            matches | u64::from(key & mask == value && !near_home) << line
+            matches | u64::from(self.prefix(line).matches(key, self.shape.key_width, home)) << line
         })
     }
 

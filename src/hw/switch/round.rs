@@ -5,27 +5,42 @@ use super::credit_turns::CreditTurns;
 use super::crossbar::Crossbar;
 use super::detours::Detours;
 use super::input_buffer::{Head, InputBuffer, Request, Ways};
+use super::marking::Marking;
+use super::output_stops::OutputStops;
 use crate::hw::common::generator::Generator;
 use crate::hw::flit::{Flit, Lane};
+use crate::hw::keys::Notice;
 use crate::hw::set::{assign, bit, contains, members};
 
-/// Told of all that a switch will have on its outputs in the next cycle.
+/// What a switch does about congestion. All but the last befall a line of a CAM.
+#[derive(Clone, Copy, Debug)]
+pub enum Event {
+    Allocated,
+    Refused,
+    Released,
+    Stopped,
+    Restarted,
+    Marked,
+}
+
+/// Told of all that a switch will have on its outputs in the next cycle, and of each event.
 pub trait Wires {
-    fn flit(&mut self, output: usize, flit: Flit);
-    fn credit(&mut self, input: usize, lane: Lane);
+    fn flit(&mut self, _output: usize, _: Flit) {}
+    fn credit(&mut self, _input: usize, _: Lane) {}
+    fn notice(&mut self, _input: usize, _: Notice) {}
+    fn event(&mut self, _: Event) {}
 }
 
-impl Wires for () {
-    fn flit(&mut self, _: usize, _: Flit) {}
-    fn credit(&mut self, _: usize, _: Lane) {}
-}
+impl Wires for () {}
 
-/// All that decides where a packet may go.
+/// All that a switch keeps for its outputs.
 #[derive(Clone, Debug)]
 pub struct Outputs {
     pub crossbar: Crossbar,
     pub turns: CreditTurns,
     pub detours: Option<Box<Detours>>,
+    pub stops: Option<Box<OutputStops>>,
+    pub marking: Option<Box<Marking>>,
 }
 
 impl Outputs {
@@ -50,6 +65,10 @@ impl Outputs {
         self.crossbar.credits.give(output, lane);
         self.detours.iter_mut().for_each(|detours| detours.note_change(output, lane));
     }
+
+    pub fn notice(&mut self, output: usize, notice: Notice) {
+        self.stops.iter_mut().for_each(|stops| stops.hear(output, notice));
+    }
 }
 
 pub struct Round<'a, B, W> {
@@ -66,14 +85,21 @@ pub struct Round<'a, B, W> {
 impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
     #[inline(always)]
     pub fn cross(&mut self) {
-        let Outputs { crossbar, detours, .. } = self.outputs;
+        let Outputs { crossbar, detours, marking, .. } = self.outputs;
         crossbar.valid = crossbar.crossing;
         for output in members(crossbar.crossing) {
             let input = usize::from(crossbar.source[output]);
             let buffer = &mut self.buffers[input];
-            let flit = buffer.read();
+            let mut flit = buffer.read();
             let more = buffer.reader().is_valid();
             crossbar.cross(output, flit, more);
+            if let Some(marking) = marking {
+                let is_victim = !contains(crossbar.credits.room(flit.lane).for_two, output);
+                if marking.cross(output, &mut flit, is_victim) {
+                    crossbar.flits[output] = flit;
+                    self.wires.event(Event::Marked);
+                }
+            }
             detours.iter_mut().for_each(|detours| detours.note_change(output, flit.lane));
             assign(&mut self.reading, input, more);
             self.wires.flit(output, flit);

@@ -5,9 +5,11 @@ use super::route::{Route, Straps};
 use crate::hw::Twin;
 use crate::hw::common::generator::Generator;
 use crate::hw::flit::{Flit, Lane};
+use crate::hw::keys::Keys;
 use crate::hw::pkg::{Routing, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
+use crate::hw::set::low_bits;
 
 #[derive(Clone, Debug)]
 pub struct Router {
@@ -15,6 +17,8 @@ pub struct Router {
     /// For random routing, one for each input that faces down.
     dice: Box<[Generator]>,
     look_ahead: Option<Box<LookAhead>>,
+    /// Where packets carry their route.
+    carried: Option<Keys>,
 }
 
 /// The routes of the neighbours, for queues that follow the port.
@@ -36,6 +40,7 @@ impl Router {
             dice: vec![Generator::default(); if draws { addressing.radix as usize } else { 0 }]
                 .into(),
             look_ahead: queuing.follows_port().then(look_ahead),
+            carried: protocol.route_keys(),
         }
     }
 
@@ -49,6 +54,10 @@ impl Router {
     #[inline(always)]
     pub fn request(&mut self, input: usize, flit: Flit) -> Request {
         let (route, header) = (self.route, flit.header);
+        if let Some(keys) = self.carried {
+            let port = (keys.of(header) & low_bits(keys.turn_width.into())) as u8;
+            return Request { port, body: header.body(), onward: flit.lane };
+        }
         let port = route.port(header, || {
             let seed = (self.position() << 6 | input as u32) ^ u32::from(route.straps.salt) << 15;
             self.dice.get_mut(input).map_or(0, |dice| (dice.draw(seed) >> 16) as u16)

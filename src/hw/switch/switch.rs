@@ -1,7 +1,7 @@
 //! Twin of `fl_switch`: an input-queued, virtual cut-through switch.
 //!
 //! A clock edge is [`Switch::advance`], which depends on the switch's state alone, and then a call
-//! for each flit and credit that was on an input.
+//! for each flit, credit and notice that was on an input.
 
 use anyhow::Result;
 
@@ -10,11 +10,15 @@ use super::credit_turns::CreditTurns;
 use super::crossbar::Crossbar;
 use super::detours::{Detours, Limits};
 use super::exchange_buffer::ExchangeBuffer;
-use super::input_buffer::{BufferShape, InputBuffer, Request};
+use super::input_buffer::{BufferShape, InputBuffer, Request, StandAlone};
+use super::isolation_buffer::IsolationBuffer;
 use super::lane_buffer::LaneBuffer;
+use super::marking::Marking;
+use super::output_stops::OutputStops;
 use super::round::{Outputs, Round, Wires};
 use super::route::Straps;
 use super::router::Router;
+use super::set_aside::Thresholds;
 use super::shared_buffer::SharedBuffer;
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
@@ -22,9 +26,10 @@ use crate::hw::common::generator::Generator;
 use crate::hw::flit::{Flit, LinkInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{BufferKind, Queuing, Routing, SALT_WIDTH, index_width};
+use crate::hw::pkg::{BufferKind, Queuing, Routing, SALT_WIDTH, Transport, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
+use crate::hw::set::{assign, members};
 
 /// All inputs have one kind of buffer, so that the kind is looked at once and not for each port.
 #[derive(Clone, Debug)]
@@ -32,6 +37,7 @@ enum Buffers {
     Partitioned(Box<[LaneBuffer]>),
     Shared(Box<[SharedBuffer]>),
     Exchange(Box<[ExchangeBuffer]>),
+    Isolating(Box<[IsolationBuffer]>),
 }
 
 macro_rules! with_buffers {
@@ -40,18 +46,23 @@ macro_rules! with_buffers {
             Buffers::Partitioned($buffers) => $body,
             Buffers::Shared($buffers) => $body,
             Buffers::Exchange($buffers) => $body,
+            Buffers::Isolating($buffers) => $body,
         }
     };
 }
 
 impl Buffers {
     fn new(protocol: &Protocol, parameters: &mut Parameters) -> Result<Self> {
-        fn all<B: InputBuffer>(shape: BufferShape, given: &mut Parameters) -> Result<Box<[B]>> {
+        fn all<B: StandAlone>(shape: BufferShape, given: &mut Parameters) -> Result<Box<[B]>> {
             Ok(vec![B::new(shape, given)?; shape.ports].into())
         }
 
         ExchangeBuffer::read_limits(parameters)?;
-        let shape = shape(protocol);
+        let (shape, thresholds) = (shape(protocol), Thresholds::read(parameters, protocol)?);
+        if let Some(keys) = protocol.keys {
+            let buffer = IsolationBuffer::new(shape, keys, thresholds);
+            return Ok(Self::Isolating(vec![buffer; shape.ports].into()));
+        }
         match (protocol.queuing, protocol.allotment.kind) {
             (Queuing::Exchange, _) => all(shape, parameters).map(Self::Exchange),
             (_, BufferKind::Partitioned) => all(shape, parameters).map(Self::Partitioned),
@@ -73,6 +84,8 @@ pub struct Switch {
     /// The inputs with a packet that has not started, and those with one that is leaving.
     waiting: u64,
     reading: u64,
+    /// The inputs with a line in use.
+    isolating: u64,
     pub router: Router,
     pub outputs: Outputs,
     allocator: Allocator,
@@ -89,18 +102,23 @@ impl Switch {
         let protocol = Protocol::read(parameters, addressing)?;
         let (ports, lanes) = (addressing.ports(), protocol.lanes());
         let buffers = Buffers::new(&protocol, parameters)?;
-        let allocator = Allocator::read(parameters, "Allocator", ports, lanes == 1)?;
+        let marking = Marking::read(parameters, &protocol)?;
+        let has_one_head = lanes == 1 && protocol.keys.is_none();
+        let allocator = Allocator::read(parameters, "Allocator", ports, has_one_head)?;
         let limits = Limits::read(parameters, addressing.stages)?;
         let adapts = protocol.routing == Routing::Adaptive && addressing.up_ports > 0;
         let mut switch = Self {
             buffers,
             waiting: 0,
             reading: 0,
+            isolating: 0,
             router: Router::new(&protocol, Straps::default()),
             outputs: Outputs {
                 crossbar: Crossbar::new(ports, protocol.allotment),
-                turns: CreditTurns::new(ports, lanes),
+                turns: CreditTurns::new(ports, lanes, has_one_head),
                 detours: adapts.then(|| Box::new(Detours::new(limits, addressing, lanes))),
+                stops: None,
+                marking: (protocol.transport == Transport::IbCc).then(|| Box::new(marking)),
             },
             allocator,
             dice: Generator::default(),
@@ -117,12 +135,16 @@ impl Switch {
         self.router = Router::new(&self.protocol, straps);
         self.seed = self.router.position();
         self.outputs.detours.iter_mut().for_each(|detours| detours.strap(straps.stage));
+        self.outputs.marking.iter_mut().for_each(|marking| marking.strap(straps.stage));
+        let stops = |keys| Box::new(OutputStops::new(keys, self.protocol.addressing, straps));
+        self.outputs.stops = self.protocol.keys.map(stops);
     }
 
     /// Whether `advance` would change nothing.
     #[inline(always)]
     pub fn is_idle(&self) -> bool {
-        self.waiting | self.reading | self.outputs.crossbar.valid == 0 && self.is_settled()
+        self.waiting | self.reading | self.isolating | self.outputs.crossbar.valid == 0
+            && self.is_settled()
     }
 
     /// Whether the routing has seen every credit that came back.
@@ -135,6 +157,9 @@ impl Switch {
     pub fn advance(&mut self, wires: &mut impl Wires) {
         let (waiting, reading, outputs) = (self.waiting, self.reading, &mut self.outputs);
         outputs.detours.iter_mut().for_each(|detours| detours.look(&outputs.crossbar.credits));
+        if let (Buffers::Isolating(buffers), Some(stops)) = (&mut self.buffers, &outputs.stops) {
+            members(waiting).for_each(|input| buffers[input].examine(stops));
+        }
         (self.waiting, self.reading) = with_buffers!(&mut self.buffers, buffers => {
             let dice = (&mut self.dice, self.seed);
             let mut round = Round { buffers, outputs, dice, wires, waiting, reading };
@@ -151,6 +176,11 @@ impl Switch {
             (round.waiting, round.reading)
         });
         self.outputs.detours.iter_mut().for_each(|detours| detours.settle());
+        if let Buffers::Isolating(buffers) = &mut self.buffers {
+            for input in members(waiting | self.isolating) {
+                assign(&mut self.isolating, input, buffers[input].rearrange(input, wires));
+            }
+        }
     }
 
     #[inline(always)]
@@ -158,6 +188,11 @@ impl Switch {
         let request = if flit.head { self.router.request(input, flit) } else { Request::default() };
         with_buffers!(&mut self.buffers, buffers => buffers[input].write(flit, request));
         self.waiting |= u64::from(flit.head) << input;
+        if let Some(marking) = &mut self.outputs.marking
+            && flit.head
+        {
+            marking.arrive(request.port, flit.header.flits());
+        }
     }
 
     /// The flits stored for one lane of an input.
@@ -176,6 +211,12 @@ impl Switch {
         let lane = |input: usize| with_buffers!(&self.buffers, all => all[input].leaving().lane);
         format.show_credits(probe, self.ports, self.reading, lane);
         format.show_flits(probe, crossbar.valid, &crossbar.flits);
+        match &self.buffers {
+            Buffers::Isolating(all) => {
+                probe.array("in_notice_o", format.notice_width, all.iter().map(|it| it.notice()));
+            }
+            _ => probe.array("in_notice_o", 1, std::iter::repeat_n(false, self.ports)),
+        }
     }
 }
 
@@ -217,11 +258,13 @@ impl Twin for Switch {
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
-        let (shape, Outputs { crossbar, turns, detours }) = (shape(&self.protocol), &self.outputs);
+        let Outputs { crossbar, turns, detours, stops, marking } = &self.outputs;
+        let shape = shape(&self.protocol);
         let branch = match self.buffers {
             Buffers::Partitioned(_) => "g_lanes.g_partitioned",
             Buffers::Shared(_) => "g_lanes.g_shared",
             Buffers::Exchange(_) => "g_exchange",
+            Buffers::Isolating(_) => "g_isolation",
         };
         let mut holding = 0;
         with_buffers!(&self.buffers, buffers => for (i, buffer) in buffers.iter().enumerate() {
@@ -238,6 +281,12 @@ impl Twin for Switch {
         self.router.registers(probe);
         if let Some(detours) = detours {
             scope!(probe, "g_adaptive.u_detours", detours.registers(probe));
+        }
+        if let Some(stops) = stops {
+            scope!(probe, "g_isolation.u_stops", stops.registers(probe));
+        }
+        if let Some(marking) = marking {
+            scope!(probe, "g_marking.u_marking", marking.registers(probe));
         }
         scope!(probe, "g_lanes.u_turns", turns.registers(probe));
         if matches!(self.allocator, Allocator::Wavefront(_)) {
@@ -257,5 +306,6 @@ impl Twin for Switch {
         }
         inputs.links.flits().for_each(|(input, flit)| self.receive(input, flit));
         inputs.links.credits().for_each(|(output, lane)| self.outputs.credit(output, lane));
+        inputs.links.notices().for_each(|(output, notice)| self.outputs.notice(output, notice));
     }
 }

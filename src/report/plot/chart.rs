@@ -45,7 +45,7 @@ pub struct Chart {
     pub y_title: String,
     pub steps: Steps,
     /// Whether values that span a decade get a logarithmic scale.
-    pub is_time: bool,
+    pub may_be_logarithmic: bool,
     pub series: Vec<String>,
     pub panels: Vec<Panel>,
 }
@@ -128,7 +128,7 @@ impl Chart {
                 Scale::named(names.iter().map(|name| fitted(name, room)))
             }
         };
-        let is_log = self.is_time && lowest > 0.0 && highest > 10.0 * lowest;
+        let is_log = self.may_be_logarithmic && lowest > 0.0 && highest > 10.0 * lowest;
         Some((x, if is_log { Scale::decades(lowest, top) } else { Scale::linear(0.0, top) }))
     }
 

@@ -27,16 +27,23 @@ impl Labelled<'_> {
         self.runs.iter().filter_map(move |run| Some((run, find(run)?)))
     }
 
-    /// Runs of different lengths may differ in their bins. Those like the first are averaged,
-    /// and one that has ended counts as idle.
-    fn over_time(&self, class: &str, rate: fn(&Rates) -> f64) -> Marks {
+    /// `bins` gives the first cycle and the figure of each bin of a run. Runs of different lengths
+    /// may differ in their bins. Those like the first are averaged, and one that has ended counts
+    /// as idle.
+    fn over_time(&self, bins: impl Fn(&Detail) -> Vec<(u64, f64)>) -> Marks {
         let bin_cycles = self.runs[0].bin_cycles;
-        let alike = self.class(class).filter(|(run, _)| run.bin_cycles == bin_cycles);
-        let runs = Vec::from_iter(alike.map(|(run, class)| run.rates(class)));
-        let (count, bins) = (runs.len() as f64, runs.into_iter().flatten());
-        let marks = estimates(bins.map(|bin| (bin.start + bin_cycles / 2, rate(&bin))));
+        let runs = Vec::from_iter(self.runs.iter().filter(|run| run.bin_cycles == bin_cycles));
+        let (count, bins) = (runs.len() as f64, runs.into_iter().flat_map(bins));
+        let marks = estimates(bins.map(|(start, figure)| (start + bin_cycles / 2, figure)));
         let mean = |it: Estimate| Estimate::exact(it.mean * it.samples as f64 / count);
         marks.into_iter().map(|(at, estimate)| (at, mean(estimate))).collect()
+    }
+
+    fn rates(&self, name: &str, rate: fn(&Rates) -> f64) -> Marks {
+        self.over_time(|run| {
+            let classes = run.classes.iter().filter(|class| class.name == name);
+            classes.flat_map(|class| run.rates(class)).map(|it| (it.start, rate(&it))).collect()
+        })
     }
 
     fn by_size(&self, class: &str, time: Time) -> Marks {
@@ -59,6 +66,11 @@ pub fn figures(sets: &[Labelled], common: &str) -> Result<Vec<Figure>> {
             "throughput",
             "Each mark is the mean of a span of cycles. The warm-up is included.",
             throughput(sets, &classes),
+        ),
+        (
+            "lines",
+            "The congestion trees, as the lines that all inputs of a stage hold. Stage 0 has the nodes.",
+            lines(sets),
         ),
         (
             "completion",
@@ -108,16 +120,34 @@ fn throughput(sets: &[Labelled], classes: &[&str]) -> Chart {
     }
     let panel = |class: &&str| Panel {
         title: class.to_string(),
-        marks: lines.iter().map(|(set, _, rate)| set.over_time(class, *rate)).collect(),
+        marks: lines.iter().map(|(set, _, rate)| set.rates(class, *rate)).collect(),
     };
     Chart {
         title: "Throughput over time".into(),
         x_title: "Time (cycles)".into(),
         y_title: "Throughput (flits/cycle/source)".into(),
         steps: Steps::Linear,
-        is_time: false,
+        may_be_logarithmic: false,
         panels: classes.iter().map(panel).collect(),
         series: lines.iter().map(|line| line.1.into()).collect(),
+    }
+}
+
+fn lines(sets: &[Labelled]) -> Chart {
+    let sets = Vec::from_iter(sets.iter().filter(|set| !set.runs[0].line_cycles.is_empty()));
+    let stages = sets.iter().map(|set| set.runs[0].line_cycles.len()).max().unwrap_or(0);
+    let panel = |stage| Panel {
+        title: format!("stage {stage}"),
+        marks: sets.iter().map(|set| set.over_time(|run| run.lines(stage).collect())).collect(),
+    };
+    Chart {
+        title: "Lines in use over time".into(),
+        x_title: "Time (cycles)".into(),
+        y_title: "In use (lines)".into(),
+        steps: Steps::Linear,
+        may_be_logarithmic: false,
+        panels: (0..stages).map(panel).collect(),
+        series: sets.iter().map(|set| set.label.clone()).collect(),
     }
 }
 
@@ -142,7 +172,7 @@ fn completion(sets: &[Labelled], classes: &[&str]) -> Chart {
         x_title: "Flow size (flits)".into(),
         y_title: "Completion time (cycles)".into(),
         steps: only_size.map_or(Steps::Doubling, |size| Steps::Named(vec![size.to_string()])),
-        is_time: true,
+        may_be_logarithmic: true,
         series: sets.iter().map(|set| set.label.clone()).collect(),
         panels,
     }

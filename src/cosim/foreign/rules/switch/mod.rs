@@ -6,7 +6,7 @@
 mod neighbours;
 mod scoreboard;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use self::neighbours::Neighbours;
 use self::scoreboard::Scoreboard;
@@ -69,6 +69,10 @@ struct Transactions {
 fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
     let given = ports.top.parameters.iter().map(|parameter| (parameter.name, &parameter.value));
     let golden = Switch::new(&mut Parameters::new(given))?;
+    ensure!(
+        golden.protocol.keys.is_none() && golden.protocol.fecn() == 0,
+        "the rules for transactions know neither notices nor marks; check this switch in exact mode"
+    );
     let lane = |name| match golden.protocol.lanes() {
         1 => Ok(ports.optional_output(name)),
         _ => ports.output(name).map(Some),

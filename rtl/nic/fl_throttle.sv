@@ -1,0 +1,118 @@
+// InfiniBand's source response: slows the flows to each destination that sends BECNs.
+//
+// A row holds a destination and its index into the control table. A BECN adds Increase, up to
+// Limit; it takes a free row if its destination has none, and is lost if there is none free. While
+// any row is in use, all indices fall by one every Timer cycles, and a row is free at index zero.
+// After a packet, its destination's flows are held for the packet's time multiplied by the table's
+// entry. The table rises with the index to the power Power, to Span at Limit.
+//
+// held_o depends on registers alone: it follows a post, a packet or a BECN from the next cycle.
+module fl_throttle #(
+  parameter  int Entries      = 16,
+  parameter  int Rows         = 16,
+  parameter  int AddressWidth = 6,
+  parameter  int Increase     = 1,
+  parameter  int Limit        = 127,
+  parameter  int Timer        = 256,
+  parameter  int Span         = 64,
+  parameter  int Power        = 1,
+  localparam int EntryWidth   = fl_pkg::index_width(Entries)
+) (
+  input  logic                    clk_i,
+  input  logic                    rst_i,
+
+  input  logic                    post_i,
+  input  logic [EntryWidth-1:0]   post_entry_i,
+  input  logic [AddressWidth-1:0] post_destination_i,
+  output logic [Entries-1:0]      held_o,
+
+  input  logic                    send_i,  // a packet starts
+  input  logic [EntryWidth-1:0]   send_entry_i,
+  input  fl_pkg::body_t           send_body_i,
+
+  input  logic                    becn_i,
+  input  logic [AddressWidth-1:0] becn_source_i
+);
+
+  if (Rows < 1 || Rows > 64 || Limit < 1 || Limit > 255 || Increase < 1 || Increase > Limit)
+  begin : g_bad_index
+    $fatal(1, "CcRows must be 1 to 64, CctiLimit 1 to 255, and CctiIncrease 1 to CctiLimit");
+  end
+  if (Timer < 1 || Span < 1 || Span > 4095 || Power < 1 || Power > 2) begin : g_bad_table
+    $fatal(1, "CctiTimer must be at least 1, CctSpan 1 to 4095, and CctPower 1 or 2");
+  end
+
+  typedef logic [AddressWidth-1:0] address_t;
+  typedef logic [fl_pkg::count_width(Limit)-1:0] index_t;
+  typedef logic [fl_pkg::count_width(16 * Span)-1:0] delay_t;  // in sixteenths of a packet's time
+  typedef logic [fl_pkg::count_width(16 * Span + 15)-1:0] gap_t;
+  typedef logic [fl_pkg::index_width(Timer)-1:0] timer_t;
+
+  delay_t control_table[Limit+1];
+  for (genvar i = 0; i <= Limit; i++) begin : g_table
+    localparam longint Whole = longint'(Limit) ** Power;
+    localparam longint Delay = (16 * Span * longint'(i) ** Power + Whole - 1) / Whole;
+    assign control_table[i] = delay_t'(Delay);
+  end
+
+  address_t [Entries-1:0] destination_q;
+  address_t [Rows-1:0] peer_q;
+  index_t [Rows-1:0] index_q, aged;
+  gap_t [Rows-1:0] gap_q;  // cycles until the next packet may start
+  timer_t timer_q;
+
+  logic [Rows-1:0] used, kept, sends, known, fresh;
+  logic expires;
+  index_t send_index;
+  assign expires = timer_q == timer_t'(Timer - 1);
+  assign fresh   = becn_i && known == '0 ? ~kept & (kept + 1'b1) : '0;
+
+  always_comb begin
+    held_o     = '0;
+    send_index = '0;
+    for (int r = 0; r < Rows; r++) begin
+      used[r]  = index_q[r] != '0;
+      aged[r]  = index_q[r] - index_t'(used[r] && expires);
+      kept[r]  = aged[r] != '0;
+      known[r] = becn_i && kept[r] && peer_q[r] == becn_source_i;
+      sends[r] = send_i && used[r] && peer_q[r] == destination_q[send_entry_i];
+      if (sends[r]) send_index |= index_q[r];
+      for (int e = 0; e < Entries; e++) begin
+        held_o[e] |= used[r] && gap_q[r] != '0 && peer_q[r] == destination_q[e];
+      end
+    end
+  end
+
+  gap_t gap;
+  assign gap = gap_t'(send_body_i)
+      + gap_t'((int'(send_body_i) + 1) * int'(control_table[send_index]) >> 4);
+
+  always_ff @(posedge clk_i) begin
+    if (post_i) destination_q[post_entry_i] <= post_destination_i;
+    timer_q <= rst_i || expires || used == '0 ? '0 : timer_q + 1'b1;
+  end
+
+  for (genvar r = 0; r < Rows; r++) begin : g_row
+    always_ff @(posedge clk_i) begin
+      if (rst_i) index_q[r] <= '0;
+      else if (!known[r] && !fresh[r]) index_q[r] <= aged[r];
+      else if (aged[r] > index_t'(Limit - Increase)) index_q[r] <= index_t'(Limit);
+      else index_q[r] <= aged[r] + index_t'(Increase);
+
+      if (fresh[r]) {peer_q[r], gap_q[r]} <= {becn_source_i, gap_t'(0)};
+      else if (sends[r]) gap_q[r] <= gap;
+      else if (used[r] && gap_q[r] != '0) gap_q[r] <= gap_q[r] - 1'b1;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      held_flow_does_not_send_M: assume (!send_i || !held_o[send_entry_i]);
+      one_row_for_a_peer_A: assert ((known & (known - 1'b1)) == '0);
+      packet_is_paced_C: cover (|sends);
+      row_is_freed_C: cover (used != kept);
+      becn_finds_no_row_C: cover (becn_i && (known | fresh) == '0);
+    end
+  end
+
+endmodule

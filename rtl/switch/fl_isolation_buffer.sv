@@ -1,0 +1,199 @@
+// Input buffer that sets congested flows aside, for RECN and DRBCM. All queues share Depth flits.
+//
+// Lane 0 is the cold queue, and fl_set_aside moves its packets into the queues of the lines. Other
+// lanes are plain queues. A move relinks a packet, and needs no space and no credit. A packet comes
+// with its port and its key. stop_*_i are the fl_stop_tables of all outputs, and root_mask_i gives
+// the mask of a tree that starts at each. The other ports, and the timing of a packet that does not
+// move, are those of fl_input_buffer. Each move adds a cycle.
+module fl_isolation_buffer #(
+  parameter  int Ports       = 4,
+  parameter  int Lanes       = 1,
+  parameter  int Depth       = 64,
+  parameter  int Lines       = 4,
+  parameter  int KeyWidth    = 6,
+  parameter  int ExcludeHome = 1,
+  parameter  int Detect      = 8,
+  parameter  int Xoff        = 6,
+  parameter  int Xon         = 3,
+  parameter  int Hold        = 8,
+  parameter  int HeaderWidth = 32,
+  parameter  int DataWidth   = 32,
+  localparam int PortWidth   = fl_pkg::index_width(Ports),
+  localparam int LaneWidth   = fl_pkg::index_width(Lanes),
+  localparam int NoticeWidth = fl_pkg::notice_width(Lines, KeyWidth)
+) (
+  input  logic                                      clk_i,
+  input  logic                                      rst_i,
+  input  logic [KeyWidth-1:0]                       home_i,
+  input  logic [Ports-1:0][KeyWidth-1:0]            root_mask_i,
+
+  input  logic                                      in_valid_i,
+  input  logic                                      in_head_i,
+  input  logic [LaneWidth-1:0]                      in_lane_i,
+  input  logic [PortWidth-1:0]                      in_port_i,
+  input  logic [KeyWidth-1:0]                       in_key_i,
+  input  logic [HeaderWidth-1:0]                    in_header_i,
+  input  logic [DataWidth-1:0]                      in_data_i,
+  output logic [NoticeWidth-1:0]                    notice_o,
+
+  input  logic [Ports-1:0][Lines-1:0]               stop_i,
+  input  logic [Ports-1:0][Lines-1:0][KeyWidth-1:0] stop_value_i,
+  input  logic [Ports-1:0][Lines-1:0][KeyWidth-1:0] stop_mask_i,
+
+  output logic [Lanes-1:0][Ports-1:0]               want_o,
+  input  logic [Lanes-1:0][Ports-1:0]               room_i,
+  input  logic [Ports-1:0]                          free_i,
+  output logic [Ports-1:0]                          req_o,
+  input  logic [Ports-1:0]                          gnt_i,
+  input  logic                                      discard_i,
+  output logic [Lanes-1:0]                          start_o,
+  output logic                                      hold_o,
+
+  output logic                                      out_valid_o,
+  output logic                                      out_head_o,
+  output logic [LaneWidth-1:0]                      out_lane_o,
+  output logic [HeaderWidth-1:0]                    out_header_o,
+  output logic [DataWidth-1:0]                      out_data_o,
+  output logic                                      credit_valid_o
+);
+
+  // The queues of the lines come first, then those of the lanes.
+  localparam int Queues = Lines + Lanes;
+  localparam int Cold = Lines;
+  localparam int LineWidth = fl_pkg::index_width(Lines);
+  localparam int Width = KeyWidth + PortWidth + $bits(fl_pkg::body_t);
+
+  typedef logic [fl_pkg::index_width(Queues)-1:0] queue_t;
+  typedef logic [fl_pkg::index_width(Depth)-1:0] slot_t;
+  typedef struct packed {
+    slot_t slot;  // of its head flit
+    logic [KeyWidth-1:0] key;
+    logic [PortWidth-1:0] port;
+    fl_pkg::body_t body;
+  } packet_t;
+
+  function automatic logic [LaneWidth-1:0] lane_of(queue_t queue);
+    return int'(queue) > Cold ? LaneWidth'(queue - queue_t'(Cold)) : '0;
+  endfunction
+
+  packet_t [Queues-1:0] first;
+  logic [Queues-1:0] waiting, asking, start;
+  queue_t start_queue, read_queue;
+  slot_t write_slot;
+
+  logic [Lines:0] may_ask, move_from;
+  logic [Lines-1:0] move_to;
+  logic [Lines:0][KeyWidth-1:0] key, stop_mask;
+  for (genvar q = 0; q <= Lines; q++) begin : g_head
+    packet_t head;
+    assign head   = first[(q+Lines)%(Lines+1)];
+    assign key[q] = head.key;
+
+    fl_stop_lookup #(.Lines(Lines), .KeyWidth(KeyWidth), .ExcludeHome(ExcludeHome)) u_lookup (
+      .stop_i (stop_i[head.port]),
+      .value_i(stop_value_i[head.port]),
+      .mask_i (stop_mask_i[head.port]),
+      .home_i,
+      .key_i  (head.key),
+      .mask_o (stop_mask[q])
+    );
+
+    logic unused;
+    assign unused = ^{head.slot, head.body};
+  end
+
+  fl_set_aside #(
+    .Lines      (Lines),
+    .KeyWidth   (KeyWidth),
+    .ExcludeHome(ExcludeHome),
+    .Packets    (Depth),
+    .Detect     (Detect),
+    .Xoff       (Xoff),
+    .Xon        (Xon),
+    .Hold       (Hold)
+  ) u_set_aside (
+    .clk_i,
+    .rst_i,
+    .home_i,
+    .arrives_i  (in_valid_i && in_head_i && in_lane_i == '0),
+    .waiting_i  ({waiting[Lines-1:0], waiting[Cold]}),
+    .key_i      (key),
+    .stop_mask_i(stop_mask),
+    .root_mask_i(root_mask_i[first[Cold].port]),
+    .may_ask_o  (may_ask),
+    .start_i    ({start[Lines-1:0], start[Cold]}),
+    .move_from_o(move_from),
+    .move_to_o  (move_to),
+    .notice_o
+  );
+
+  logic [LineWidth-1:0] from_line, to_line;
+  fl_encoder #(.N(Lines)) u_from (.one_hot_i(move_from[Lines:1]), .index_o(from_line));
+  fl_encoder #(.N(Lines)) u_to (.one_hot_i(move_to), .index_o(to_line));
+
+  fl_packet_lists #(.Lists(Lanes), .Depth(Depth), .Width(Width), .Pops(2)) u_lanes (
+    .clk_i,
+    .rst_i,
+    .push_i       (in_valid_i && in_head_i),
+    .push_list_i  (in_lane_i),
+    .push_packet_i({write_slot, in_key_i, in_port_i, fl_pkg::body_t'(in_header_i)}),
+    .pop_i        ({move_from[0], |start[Queues-1:Cold]}),
+    .pop_list_i   ({LaneWidth'(0), lane_of(start_queue)}),
+    .waiting_o    (waiting[Queues-1:Cold]),
+    .first_o      (first[Queues-1:Cold])
+  );
+
+  fl_packet_lists #(.Lists(Lines), .Depth(Depth), .Width(Width), .Pops(2)) u_lines (
+    .clk_i,
+    .rst_i,
+    .push_i       (|move_from),
+    .push_list_i  (to_line),
+    .push_packet_i(move_from[0] ? first[Cold] : first[queue_t'(from_line)]),
+    .pop_i        ({|move_from[Lines:1], |start[Lines-1:0]}),
+    .pop_list_i   ({from_line, LineWidth'(start_queue)}),
+    .waiting_o    (waiting[Lines-1:0]),
+    .first_o      (first[Lines-1:0])
+  );
+
+  fl_pkg::body_t [Queues-1:0] body;
+  logic [Queues-1:0][Ports-1:0] want, way;
+  always_comb begin
+    asking         = waiting;
+    asking[Cold:0] = {may_ask[0], may_ask[Lines:1]};
+    want_o         = '0;
+    for (int q = 0; q < Queues; q++) begin
+      body[q] = first[q].body;
+      want[q] = asking[q] ? Ports'(1) << first[q].port : '0;
+      want_o[lane_of(queue_t'(q))] |= want[q];
+    end
+  end
+  always_comb for (int q = 0; q < Queues; q++) way[q] = want[q] & room_i[lane_of(queue_t'(q))];
+
+  fl_lane_reader #(.Ports(Ports), .Lanes(Queues)) u_reader (
+    .*,
+    .waiting_i   (asking),
+    .body_i      (body),
+    .way_i       (way),
+    .start_o     (start),
+    .start_lane_o(start_queue),
+    .out_lane_o  (read_queue)
+  );
+  assign start_o    = Lanes'(|gnt_i) << lane_of(start_queue);
+  assign out_lane_o = lane_of(read_queue);
+
+  fl_slot_store #(.Depth(Depth), .HeaderWidth(HeaderWidth), .DataWidth(DataWidth)) u_store (
+    .clk_i,
+    .rst_i,
+    .write_i     (in_valid_i),
+    .head_i      (in_head_i),
+    .header_i    (in_header_i),
+    .data_i      (in_data_i),
+    .write_slot_o(write_slot),
+    .start_i     (|gnt_i),
+    .start_slot_i(first[start_queue].slot),
+    .read_i      (credit_valid_o),
+    .header_o    (out_header_o),
+    .data_o      (out_data_o)
+  );
+
+endmodule

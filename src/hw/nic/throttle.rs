@@ -1,0 +1,133 @@
+//! Twin of `fl_throttle`: slows the flows to each destination that sends BECNs.
+//!
+//! A clock edge is `advance`, then `post` and `becn`.
+
+use anyhow::Result;
+use arbitrary_int::u4;
+
+use crate::hw::parameters::Parameters;
+use crate::hw::pkg::{MAX_SET, count_width, index_width};
+use crate::hw::probe::Probe;
+use crate::hw::set::{assign, bit, collect, members};
+
+pub const MAX_INDEX: usize = 255;
+pub const MAX_TIMER: usize = 1 << 20;
+pub const MAX_SPAN: usize = 4095;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Row {
+    peer: u32,
+    index: u32,
+    gap: u32,
+}
+
+/// `valid` is always the set of the flow table's entries in use.
+#[derive(Clone, Debug)]
+pub struct Throttle {
+    destinations: Box<[u32]>,
+    rows: Box<[Row]>,
+    used: u64,
+    timer: u32,
+    period: u32,
+    increase: u32,
+    limit: u32,
+    span: u32,
+    power: u32,
+}
+
+impl Throttle {
+    pub fn read(parameters: &mut Parameters, entries: usize) -> Result<Self> {
+        let meaning = "Destinations that can be slowed at once";
+        let rows = parameters.number("CcRows", 16, 1..=MAX_SET, meaning)?;
+        let meaning = "The last index of the control table";
+        let limit = parameters.number("CctiLimit", 127, 1..=MAX_INDEX, meaning)?;
+        let meaning = "What a BECN adds to an index";
+        let increase = parameters.number("CctiIncrease", 1, 1..=limit, meaning)?;
+        let meaning = "Cycles in which every index falls by one";
+        let period = parameters.number("CctiTimer", 256, 1..=MAX_TIMER, meaning)?;
+        let meaning = "The delay at the last index, in times of a packet";
+        let span = parameters.number("CctSpan", 64, 1..=MAX_SPAN, meaning)?;
+        let meaning = "The power of the index with which the delay rises";
+        let power = parameters.number("CctPower", 1, 1..=2, meaning)?;
+        let [period, increase, limit, span, power] =
+            [period, increase, limit, span, power].map(|number| number as u32);
+        Ok(Self {
+            destinations: vec![0; entries].into(),
+            rows: vec![Row::default(); rows].into(),
+            used: 0,
+            timer: 0,
+            period,
+            increase,
+            limit,
+            span,
+            power,
+        })
+    }
+
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.used == 0
+    }
+
+    /// An entry of the control table, in sixteenths of a packet's time.
+    fn delay(&self, index: u32) -> u32 {
+        let scaled = u64::from(16 * self.span) * u64::from(index.pow(self.power));
+        scaled.div_ceil(self.limit.pow(self.power).into()) as u32
+    }
+
+    #[inline(always)]
+    pub fn held(&self, valid: u64) -> u64 {
+        let pausing = members(self.used).map(|row| self.rows[row]).filter(|row| row.gap > 0);
+        pausing.fold(0, |held, Row { peer, .. }| {
+            held | collect(members(valid).filter(|&entry| self.destinations[entry] == peer))
+        })
+    }
+
+    /// `sent` is the entry and the length of a packet that starts.
+    #[inline(always)]
+    pub fn advance(&mut self, sent: Option<(usize, u4)>) {
+        if self.is_idle() {
+            return;
+        }
+        self.timer = if self.timer + 1 == self.period { 0 } else { self.timer + 1 };
+        for at in members(self.used) {
+            let Row { peer, index, gap } = self.rows[at];
+            let gap = match sent.filter(|&(entry, _)| self.destinations[entry] == peer) {
+                Some((_, body)) => {
+                    let body = u32::from(body.value());
+                    body + (body + 1) * self.delay(index) / 16
+                }
+                None => gap.saturating_sub(1),
+            };
+            let index = index - u32::from(self.timer == 0);
+            self.rows[at] = Row { peer, index, gap };
+            assign(&mut self.used, at, index > 0);
+        }
+    }
+
+    pub fn post(&mut self, entry: usize, destination: u32) {
+        self.destinations[entry] = destination;
+    }
+
+    pub fn becn(&mut self, peer: u32) {
+        let first_free = self.used.trailing_ones() as usize;
+        if let Some(at) = members(self.used).find(|&at| self.rows[at].peer == peer) {
+            self.rows[at].index = (self.rows[at].index + self.increase).min(self.limit);
+        } else if let Some(row) = self.rows.get_mut(first_free) {
+            *row = Row { peer, index: self.increase, gap: 0 };
+            self.used |= bit(first_free);
+        }
+    }
+
+    pub fn registers(&self, probe: &mut impl Probe, valid: u64, address_width: u32) {
+        let (rows, gap_width) = (self.rows.len(), count_width(16 * self.span as usize + 15));
+        let destinations = members(valid).map(|entry| (entry, self.destinations[entry]));
+        let live = members(self.used).map(|at| (at, self.rows[at]));
+        let indices = self.rows.iter().map(|row| row.index);
+        probe.words("destination_q", address_width, self.destinations.len(), destinations);
+        probe.words("peer_q", address_width, rows, live.clone().map(|(at, row)| (at, row.peer)));
+        probe.array("index_q", count_width(self.limit as usize), indices);
+        probe.words("gap_q", gap_width, rows, live.map(|(at, row)| (at, row.gap)));
+        probe.value("timer_q", index_width(self.period as usize), self.timer);
+    }
+}

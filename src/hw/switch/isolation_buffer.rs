@@ -1,0 +1,193 @@
+//! Twin of `fl_isolation_buffer`: an input buffer that sets congested flows aside.
+//!
+//! In a clock edge, `examine` comes before the calls of [`InputBuffer`], and `rearrange` between
+//! its `start` and its `write`.
+
+use super::input_buffer::{BufferShape, Head, InputBuffer, Request, Ways};
+use super::lane_picker::LanePicker;
+use super::lane_reader::reader_registers;
+use super::output_stops::OutputStops;
+use super::packet_lists::PacketLists;
+use super::recn_cam::{Allocation, Move};
+use super::round::{Event, Wires};
+use super::set_aside::{SetAside, Thresholds};
+use super::slot_store::SlotStore;
+use crate::hw::common::flit_counter::FlitCounter;
+use crate::hw::flit::{Flit, Lane};
+use crate::hw::keys::{Keys, Notice};
+use crate::hw::probe::{Probe, scope};
+use crate::hw::set::members;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Packet {
+    key: u32,
+    request: Request,
+}
+
+#[derive(Clone, Debug)]
+pub struct IsolationBuffer {
+    keys: Keys,
+    /// Those of the lines, then those of the lanes.
+    queues: PacketLists<Packet>,
+    lanes: usize,
+    packets: u32,
+    store: SlotStore,
+    set_aside: SetAside,
+    /// The packets that may ask in this cycle, each with its queue in place of a lane.
+    heads: Vec<Head>,
+    picker: LanePicker,
+    reader: FlitCounter,
+    leaving: Head,
+}
+
+impl IsolationBuffer {
+    pub fn new(shape: BufferShape, keys: Keys, thresholds: Thresholds) -> Self {
+        let queues = usize::from(keys.lines) + shape.lanes;
+        Self {
+            keys,
+            queues: PacketLists::new(queues),
+            lanes: shape.lanes,
+            packets: 0,
+            store: SlotStore::default(),
+            set_aside: SetAside::new(keys, shape.depth, thresholds),
+            heads: Vec::new(),
+            picker: LanePicker::new(shape.ports, queues),
+            reader: FlitCounter::default(),
+            leaving: Head::default(),
+        }
+    }
+
+    /// The number of the cold queue, and so of the queue of lane 0.
+    #[inline(always)]
+    fn cold(&self) -> usize {
+        self.keys.lines.into()
+    }
+
+    #[inline(always)]
+    pub fn examine(&mut self, stops: &OutputStops) {
+        self.heads.clear();
+        let (cold, lines) = (self.cold(), members(self.set_aside.cam.occupied()));
+        for line in [None].into_iter().chain(lines.map(Some)) {
+            let queue = line.unwrap_or(cold);
+            if let Some(Packet { key, request }) = self.queues.first(queue)
+                && self.set_aside.examine(line, key.into(), request.port, stops)
+            {
+                self.heads.push(Head { lane: queue as Lane, request });
+            }
+        }
+        for queue in cold + 1..cold + self.lanes {
+            let head = |Packet { request, .. }| Head { lane: queue as Lane, request };
+            self.heads.extend(self.queues.first(queue).map(head));
+        }
+    }
+
+    /// Says whether any line is left in use.
+    #[inline(always)]
+    pub fn rearrange(&mut self, input: usize, wires: &mut impl Wires) -> bool {
+        if self.set_aside.is_idle() {
+            return false;
+        }
+        let (movement, outcome) = self.set_aside.step();
+        if let Some(Move { from, to }) = movement {
+            let (slot, packet) = self.queues.pop(from.unwrap_or(self.cold()));
+            self.queues.push(to, slot, packet);
+        }
+        match outcome.allocation {
+            Some(Allocation::Refused) => wires.event(Event::Refused),
+            Some(_) => wires.event(Event::Allocated),
+            None => {}
+        }
+        members(outcome.released).for_each(|_| wires.event(Event::Released));
+        if let Some(message) = self.set_aside.cam.message() {
+            wires.notice(input, self.keys.pack(message));
+            wires.event(if message.stop { Event::Stopped } else { Event::Restarted });
+        }
+        self.set_aside.cam.valid() != 0
+    }
+
+    pub fn notice(&self) -> Notice {
+        self.set_aside.cam.message().map_or(0, |message| self.keys.pack(message))
+    }
+}
+
+impl InputBuffer for IsolationBuffer {
+    #[inline(always)]
+    fn reader(&self) -> FlitCounter {
+        self.reader
+    }
+
+    #[inline(always)]
+    fn leaving(&self) -> Head {
+        Head { lane: self.leaving.request.onward, ..self.leaving }
+    }
+
+    #[inline(always)]
+    fn read(&mut self) -> Flit {
+        let lane = self.leaving.request.onward;
+        self.queues.count_flits(self.cold() + usize::from(lane), -1);
+        Flit { lane, head: self.reader.advance(), ..self.store.read() }
+    }
+
+    #[inline(always)]
+    fn has_waiting(&self) -> bool {
+        self.packets > 0
+    }
+
+    #[inline(always)]
+    fn heads(&self) -> &[Head] {
+        &self.heads
+    }
+
+    #[inline(always)]
+    fn request(&self, ways: impl Ways, free: u64) -> u64 {
+        free & self.picker.request(&self.heads, ways)
+    }
+
+    #[inline(always)]
+    fn start(&mut self, port: usize, ways: impl Ways) {
+        self.leaving = self.heads[self.picker.choose(&self.heads, port, ways)];
+        let (queue, cold) = (usize::from(self.leaving.lane), self.cold());
+        self.reader.start(self.leaving.request.body);
+        self.store.start(self.queues.pop(queue).0);
+        self.packets -= 1;
+        if queue <= cold {
+            self.set_aside.start((queue < cold).then_some(queue));
+        }
+    }
+
+    /// Also takes this switch's turn off a route, which in the RTL the router does.
+    #[inline(always)]
+    fn write(&mut self, flit: Flit, request: Request) {
+        let (keys, queue) = (self.keys, self.cold() + usize::from(flit.lane));
+        let key = keys.of(flit.header);
+        let header = keys.with_key(flit.header, key >> keys.turn_width);
+        let slot = self.store.write(Flit { header, ..flit });
+        self.queues.count_flits(queue, 1);
+        if flit.head {
+            self.queues.push(queue, slot, Packet { key: key as u32, request });
+            self.packets += 1;
+            if flit.lane == 0 {
+                self.set_aside.arrive();
+            }
+        }
+    }
+
+    fn flits(&self, lane: usize) -> usize {
+        self.queues.flits(self.cold() + lane)
+    }
+
+    fn held(&self) -> usize {
+        self.store.flits()
+    }
+
+    fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, discarding: bool) {
+        let (cold, queues) = (self.cold(), self.cold() + self.lanes);
+        let size = (shape.depth, u32::from(self.keys.width) + shape.request_width());
+        let pack = |it: Packet| u64::from(it.key) << shape.request_width() | shape.pack(it.request);
+        scope!(probe, "u_set_aside", self.set_aside.registers(probe));
+        scope!(probe, "u_lanes", self.queues.registers(probe, cold..queues, size, pack));
+        scope!(probe, "u_lines", self.queues.registers(probe, 0..cold, size, pack));
+        reader_registers(probe, (self.reader, discarding), &self.picker, self.leaving.lane, queues);
+        scope!(probe, "u_store", self.store.registers(probe, shape, self.reader.is_valid()));
+    }
+}

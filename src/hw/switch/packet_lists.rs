@@ -1,0 +1,102 @@
+//! Twin of `fl_packet_lists`: queues of packets, linked through the slots of their head flits.
+
+use std::iter::successors;
+use std::ops::Range;
+
+use crate::hw::pkg::index_width;
+use crate::hw::probe::Probe;
+
+/// The slots of the head flits of a list's first and last packets.
+#[derive(Clone, Copy, Debug, Default)]
+struct List {
+    first: u16,
+    last: u16,
+    /// The flits that the owner has counted to it, and above them whether a packet waits.
+    state: u32,
+}
+
+const WAITS: u32 = 1 << 31;
+
+impl List {
+    #[inline(always)]
+    fn waits(self) -> bool {
+        self.state & WAITS != 0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct PacketLists<T> {
+    lists: Box<[List]>,
+    /// By slot, as far as slots have been used: a packet, and the slot of the next.
+    packets: Vec<(T, u16)>,
+}
+
+impl<T: Copy + Default> PacketLists<T> {
+    pub fn new(lists: usize) -> Self {
+        Self { lists: vec![List::default(); lists].into(), packets: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn first(&self, list: usize) -> Option<T> {
+        let list = self.lists[list];
+        list.waits().then(|| self.packets[usize::from(list.first)].0)
+    }
+
+    /// Takes the first packet of a list that has one, with its slot.
+    #[inline(always)]
+    pub fn pop(&mut self, list: usize) -> (u16, T) {
+        let list = &mut self.lists[list];
+        let (packet, next) = self.packets[usize::from(list.first)];
+        list.state ^= WAITS * u32::from(list.first == list.last);
+        (std::mem::replace(&mut list.first, next), packet)
+    }
+
+    /// Says whether the packet is the list's only one.
+    #[inline(always)]
+    pub fn push(&mut self, list: usize, slot: u16, packet: T) -> bool {
+        if self.packets.len() <= slot.into() {
+            self.packets.resize(usize::from(slot) + 1, Default::default());
+        }
+        self.packets[usize::from(slot)].0 = packet;
+        let list = &mut self.lists[list];
+        let is_first = !list.waits();
+        *if is_first { &mut list.first } else { &mut self.packets[usize::from(list.last)].1 } =
+            slot;
+        (list.last, list.state) = (slot, list.state | WAITS);
+        is_first
+    }
+
+    #[inline(always)]
+    pub fn count_flits(&mut self, list: usize, change: i32) {
+        self.lists[list].state = self.lists[list].state.wrapping_add_signed(change);
+    }
+
+    pub fn flits(&self, list: usize) -> usize {
+        (self.lists[list].state & !WAITS) as usize
+    }
+
+    /// Those of the instance that holds `lists`. `pack` gives `width` bits.
+    pub fn registers(
+        &self,
+        probe: &mut impl Probe,
+        lists: Range<usize>,
+        (depth, width): (usize, u32),
+        pack: impl Fn(T) -> u64,
+    ) {
+        let (count, lists, slot_width) = (lists.len(), &self.lists[lists], index_width(depth));
+        let next = |slot: u16| self.packets[usize::from(slot)].1;
+        let packed = |slot: u16| u64::from(slot) << width | pack(self.packets[usize::from(slot)].0);
+        let waiting = lists.iter().enumerate().filter(|(_, list)| list.waits());
+        let followed = waiting.clone().flat_map(|(_, list)| {
+            let slots = successors(Some(list.first), |&slot| Some(next(slot)));
+            slots.take_while(|&slot| slot != list.last)
+        });
+        let firsts = waiting.clone().map(|(l, list)| (l, packed(list.first)));
+        let nexts = followed.map(|slot| (slot.into(), packed(next(slot))));
+
+        probe.array("waiting_q", 1, lists.iter().map(|list| list.waits()));
+        probe.words("first_q", slot_width + width, count, firsts);
+        probe.words("last_slot_q", slot_width, count, waiting.map(|(l, list)| (l, list.last)));
+        probe.words("next_q", slot_width + width, depth, nexts);
+    }
+}
