@@ -50,8 +50,7 @@ module fl_smallest_first #(
   // negative beats every later flow whatever its value, and is left alone.
   typedef logic signed [SizeWidth+1:0] key_t;
   function automatic key_t one_lap_on(key_t key);
-    if (key < 0) return key;
-    else return {key[SizeWidth+:2] - 2'd1, key[SizeWidth-1:0]};
+    return {key[SizeWidth+:2] - 2'(key >= 0), key[SizeWidth-1:0]};
   endfunction
 
   key_t key_q[Entries];

@@ -69,7 +69,7 @@ impl Marking {
     pub(super) fn read(section: &Section) -> Result<Self> {
         let min_flits = section.integer("min_marked_flits", 1..=MAX_PACKET_FLITS)?;
         Ok(Self {
-            mark_threshold: section.integer("mark_threshold", 1..=15)?.unwrap_or(15),
+            mark_threshold: section.integer("mark_threshold", 1..=15)?.unwrap_or(8),
             marking_rate: section.integer("marking_rate", 0..=MAX_MARKING_RATE)?.unwrap_or(0),
             min_marked_flits: min_flits.unwrap_or(1),
             victim_mask: section.choice("victim_mask")?.unwrap_or(VictimMask::Hosts),
@@ -95,7 +95,8 @@ pub struct Throttling {
 impl Throttling {
     pub(super) fn read(section: &Section, nodes: usize, packet_flits: u32) -> Result<Self> {
         let ccti_limit = section.integer("ccti_limit", 1..=MAX_INDEX)?.unwrap_or(127);
-        let usual_timer = (nodes * packet_flits as usize).min(MAX_TIMER);
+        // Each of up to half the nodes then gets BECNs at least as fast as the timer runs.
+        let usual_timer = (nodes * packet_flits as usize).div_ceil(2).min(MAX_TIMER);
         Ok(Self {
             cc_rows: section.integer("cc_rows", 1..=MAX_SET)?.unwrap_or(16),
             ccti_increase: section.integer("ccti_increase", 1..=ccti_limit)?.unwrap_or(1),

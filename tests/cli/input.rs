@@ -32,7 +32,7 @@ fn bad_input_exits_2_and_names_the_cause() {
         "sim typo.toml",
         "sim trace.toml",
         "sim uniform --set switch.buffer_flits=3",
-        "sim uniform --set topology.k=5 --set topology.n=6 --set switch.buffer_flits=128",
+        "sim uniform --set topology.k=8 --set topology.n=5 --set switch.queuing=recn",
         "sim incast --set receiver.0.nodes=63 --set receiver.0.rate=1e-30",
         "list fifoo",
         "replay empty",

@@ -60,15 +60,14 @@ fn schemes_and_routings_pass_in_lockstep_under_a_hot_spot() {
 
 #[test]
 fn congestion_trees_and_throttling_give_one_result_in_every_engine() {
-    let trees = "trees --set topology.k=8 --set topology.n=2";
-    for (settings, counter) in first_or_all(
-        1,
-        [
-            ("trees --set switch.queuing=recn --set nic.transport=ib-cc", "becns"),
-            ("trees", "stopped_cycles"),
-            (&format!("{trees} --set switch.cam_lines=1"), "refusals"),
-        ],
-    ) {
+    let small = "victims --set topology.k=2 --set topology.n=2 --set warmup=0 --cycles 1500 \
+                 --set switch.cam_lines=2 --set switch.queuing=recn --set nic.transport=ib-cc";
+    let runs = [
+        (small, "becns"),
+        ("trees", "stopped_cycles"),
+        ("trees --set switch.cam_lines=1", "refusals"),
+    ];
+    for (settings, counter) in first_or_all(1, runs) {
         let result = agreed(&Workspace::new(), settings, &["cosim", "sim --rtl-only"]);
         assert!(result["congestion"][counter].as_u64() > Some(0), "{settings}");
     }

@@ -196,3 +196,24 @@ fn a_report_replaces_its_own_files_and_no_others() {
     workspace.run("sim incast --csv --out p").exits(2).says("has its own flows.csv");
     assert!(workspace.read("p/flows.csv") == "mine" && workspace.path("p/report.html").exists());
 }
+
+#[test]
+fn a_study_of_isolation_plots_lines_over_time_and_a_reference_beside_control_bits() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "s.toml",
+        "scenario = 'victims'\nseeds = 2\nset = { warmup = 0, cycles = 400, topology.k = 2 }\n\
+         plot = ['control_bits', 'lines_mean']\nreference.control_bits.lists = { 2 = 90, 3 = 700 }\n\
+         axes = { switch.queuing = ['1q', 'drbcm'], topology.n = [2, 3] }",
+    );
+    let result = workspace.json("sweep s.toml --out run", 0);
+    let figure = |point: usize, name: &str| {
+        result["experiments"][0]["points"][point]["classes"]["hot"][name]["mean"].as_f64()
+    };
+    assert!(figure(1, "lines_mean").is_none() && figure(3, "lines_mean") > Some(1.0));
+    assert!(figure(1, "control_bits") < figure(2, "control_bits"));
+    assert!(figure(2, "control_bits") < figure(3, "control_bits"));
+    assert!(workspace.read("run/plots/results.control_bits.svg").contains("lists"));
+    assert!(!workspace.read("run/plots/results.lines_mean.svg").contains("lists"));
+    assert!(workspace.read("run/plots/results.lines.svg").contains("stage 2"));
+}

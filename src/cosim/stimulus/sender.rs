@@ -122,8 +122,7 @@ impl FarEnds {
         }
         let Some(keys) = protocol.keys else { return };
         for notice in &mut links.notice {
-            // Stops that changed in most cycles would never hold a packet up.
-            if dice.below(4) != 0 || !dice.chance(NOTICE) {
+            if !dice.chance(NOTICE) {
                 *notice &= !1;
                 continue;
             }

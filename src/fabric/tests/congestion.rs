@@ -8,6 +8,7 @@ use crate::fabric::fat_tree::FatTree;
 use crate::fabric::host_side::HostActions;
 use crate::fabric::topology::End;
 use crate::hw::flit::Flit;
+use crate::hw::keys::Prefix;
 use crate::hw::nic::source_route::source_route;
 use crate::hw::pkg::index_width;
 use crate::hw::set::low_bits;
@@ -98,7 +99,8 @@ fn random_networks_lose_nothing_keep_order_and_come_to_rest() {
 fn path(network: &FatTree, source: u32, destination: u32) -> Vec<(usize, u8)> {
     let addressing = network.topology.addressing;
     let [from, to] = [source, destination].map(|node| addressing.address(node));
-    let flit = Flit { header: addressing.header(0, from, to, Default::default()), ..Flit::default() };
+    let flit =
+        Flit { header: addressing.header(0, from, to, Default::default()), ..Flit::default() };
     let (mut end, mut hops) = (network.topology.nic_peer(source as usize), Vec::new());
     while let End { unit, is_nic: false, .. } = end {
         let port = network.switches[unit as usize].router.route.port(flit.header, || 0);
@@ -122,7 +124,8 @@ fn a_source_route_is_the_path_that_the_switches_would_choose() {
             let turn_width = index_width(network.topology.ports);
             for (source, destination) in itertools::iproduct!(0..nodes, 0..nodes) {
                 let turns = path(&network, source, destination).into_iter().rev();
-                let expected = turns.fold(0, |route, (_, port)| route << turn_width | u64::from(port));
+                let expected =
+                    turns.fold(0, |route, (_, port)| route << turn_width | u64::from(port));
                 let [from, to] = [source, destination].map(|it| protocol.addressing.address(it));
                 assert_eq!(source_route(&protocol, network.salt(), from, to), expected);
             }
@@ -143,7 +146,7 @@ fn a_drbcm_mask_matches_just_the_packets_that_will_cross_its_root() {
                 let (hot_path, other_path) = (&paths[hot as usize], &paths[other as usize]);
                 for (hop, &(root, port)) in hot_path.iter().enumerate() {
                     let key = |node| u64::from(addressing.address(node));
-                    let prefix = crate::hw::keys::Prefix::of(key(hot), stops(root).root_mask(port));
+                    let prefix = Prefix::of(key(hot), stops(root).root_mask(port));
                     assert_eq!(prefix.mask, low_bits(prefix.mask.count_ones()));
                     let home = stops(hot_path[0].0).home;
                     let crosses = other_path.get(hop) == Some(&(root, port));
@@ -211,17 +214,17 @@ fn a_stop_that_comes_and_goes_starves_no_input_and_no_flow() {
     }
 }
 
-/// Nodes 0 and 1 overload node 4 through one leaf. Node 2 shares only their way up.
+/// Nodes 0, 1 and 5 overload node 4.
 fn marked(keys: &str) -> Congestion {
     let flows = [(0, 4), (1, 4), (5, 4)].map(|(from, to)| flow(from, to, 100_000, 0)).concat();
-    let text = format!("cycles = 2000\ntopology = {{ k = 4, n = 2 }}\nnic.transport = 'ib-cc'\n");
+    let text = "cycles = 2000\ntopology = { k = 8, n = 1 }\nnic.transport = 'ib-cc'\n";
     run(&format!("{text}{keys}\n{flows}")).traffic.congestion.unwrap()
 }
 
 #[test]
 fn the_marking_rate_and_the_least_size_thin_the_marks_out() {
     // With no throttling to speak of, the hot link's 500 packets all leave a root.
-    let weak = "nic.cct_span = 1\nnic.ccti_timer = 1\nswitch.buffer_flits = 1024";
+    let weak = "nic.cct_span = 1\nnic.ccti_timer = 1\nswitch.mark_threshold = 15";
     let all = marked(weak);
     assert!(all.marks > 480 && all.becns > 450, "{all:?}");
     let fourth = marked(&format!("{weak}\nswitch.marking_rate = 3")).marks;
@@ -248,7 +251,7 @@ fn a_port_without_credit_marks_only_if_the_victim_mask_names_it() {
 #[test]
 fn a_flow_at_the_last_index_gets_the_rate_of_the_control_table() {
     // Marks come at first from the contention, and the timer never takes the index down again.
-    let network = "topology = { k = 3, n = 1 }\nnic = { transport = 'ib-cc', ccti_limit = 2, \
+    let network = "topology = { k = 3, n = 1 }\nswitch.mark_threshold = 15\nnic = { transport = 'ib-cc', ccti_limit = 2, \
                    ccti_increase = 2, ccti_timer = 1000000, cct_span = 9 }";
     assert_eq!(shares(network, &[(0, 2), (1, 2)]), [0.1, 0.1]);
 }
@@ -257,7 +260,7 @@ fn a_flow_at_the_last_index_gets_the_rate_of_the_control_table() {
 fn a_lone_flow_is_never_marked() {
     for packet_flits in [1, 4, 16] {
         let text = format!(
-            "nic = {{ transport = 'ib-cc', packet_flits = {packet_flits} }}\n{}",
+            "nic = {{ transport = 'ib-cc', packet_flits = {packet_flits} }}\nswitch.mark_threshold = 15\n{}",
             flow(0, 63, 500, 0)
         );
         assert_eq!(run(&text).traffic.congestion.unwrap().marks, 0);

@@ -139,7 +139,8 @@ mod tests {
             let mut arbiter = A::new(n);
             for held in 1..1 << n {
                 let round = members(held).count();
-                let winners: Vec<usize> = (0..3 * round).map(|_| grant(&mut arbiter, held)).collect();
+                let winners: Vec<usize> =
+                    (0..3 * round).map(|_| grant(&mut arbiter, held)).collect();
                 for window in winners.windows(round) {
                     assert_eq!(collect(window.iter().copied()), held);
                 }
