@@ -34,20 +34,31 @@ module fl_packet_lists #(
   assign waiting_o = waiting_q;
   assign first_o   = first_q;
 
-  slot_t [Pops-1:0] pop_slot;
-  logic [Pops-1:0] empties;
+  // Each pop takes a read port of the RAM, and one list is never popped twice at once.
+  localparam int Reads = Lists == 1 ? 1 : Pops;
+  logic [Reads-1:0] pop;
+  logic [Reads-1:0][ListWidth-1:0] list;
+  if (Lists == 1) begin : g_one_list
+    logic unused;
+    assign {pop, list, unused} = {|pop_i, 1'b0, ^pop_list_i};
+  end else begin : g_lists
+    assign {pop, list} = {pop_i, pop_list_i};
+  end
+
+  slot_t [Reads-1:0] pop_slot;
+  logic [Reads-1:0] empties;
   logic joins_queue;
   always_comb begin
     joins_queue = waiting_q[push_list_i];
-    for (int p = 0; p < Pops; p++) begin
-      pop_slot[p] = first_q[pop_list_i[p]][Width+:SlotWidth];
-      empties[p]  = pop_i[p] && pop_slot[p] == last_slot_q[pop_list_i[p]];
-      if (empties[p] && pop_list_i[p] == push_list_i) joins_queue = 1'b0;
+    for (int p = 0; p < Reads; p++) begin
+      pop_slot[p] = first_q[list[p]][Width+:SlotWidth];
+      empties[p]  = pop[p] && pop_slot[p] == last_slot_q[list[p]];
+      if (empties[p] && list[p] == push_list_i) joins_queue = 1'b0;
     end
   end
 
   always_ff @(posedge clk_i) begin
-    for (int p = 0; p < Pops; p++) if (pop_i[p]) first_q[pop_list_i[p]] <= next_q[pop_slot[p]];
+    for (int p = 0; p < Reads; p++) if (pop[p]) first_q[list[p]] <= next_q[pop_slot[p]];
     if (push_i) begin
       if (joins_queue) next_q[last_slot_q[push_list_i]] <= push_packet_i;
       else first_q[push_list_i] <= push_packet_i;
@@ -59,7 +70,7 @@ module fl_packet_lists #(
     if (rst_i) begin
       waiting_q <= '0;
     end else begin
-      for (int p = 0; p < Pops; p++) if (empties[p]) waiting_q[pop_list_i[p]] <= 1'b0;
+      for (int p = 0; p < Reads; p++) if (empties[p]) waiting_q[list[p]] <= 1'b0;
       if (push_i) waiting_q[push_list_i] <= 1'b1;
     end
   end
@@ -72,7 +83,7 @@ module fl_packet_lists #(
     always_ff @(posedge clk_i) begin
       if (!rst_i) begin
         arrives_as_list_empties_C: cover (push_i && waiting_q[push_list_i] && !joins_queue);
-        leaves_a_packet_behind_C: cover (pop_i != empties);
+        leaves_a_packet_behind_C: cover (pop != empties);
       end
     end
   end

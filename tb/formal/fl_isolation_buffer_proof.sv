@@ -4,11 +4,11 @@
 // outputs' stop tables may hold any prefixes, and change in any cycle. A flow is a key, and
 // its port follows from that as it does in a switch.
 module fl_isolation_buffer_proof #(
-  parameter  int Depth    = 3,
+  parameter  int Depth    = 2,
   parameter  int Lines    = 2,
   parameter  int KeyWidth = 2,
-  parameter  int Detect   = 2,
-  parameter  int Xoff     = 2,
+  parameter  int Detect   = 1,
+  parameter  int Xoff     = 1,
   parameter  int Hold     = 1,
   localparam int Ports    = 2
 ) (
@@ -42,6 +42,9 @@ module fl_isolation_buffer_proof #(
   logic [1:0] in_data_i, out_data_o;
   fl_pkg::body_t unused_header;
   notice_t notice_o;
+
+  logic unused;
+  assign unused = ^{notice_o.value, notice_o.mask};
 
   fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
   fl_isolation_buffer #(

@@ -72,7 +72,8 @@ lockstep! {
     generator: "generator", [""];
     lane_buffer_sizes: "lane_buffer", sized("Depth={n}");
     lane_buffer_lanes: "lane_buffer", sized("Lanes={n} Ports={n}");
-    shared_buffer_sizes: "shared_buffer", sized("Depth={n} Lanes={n} Ports=3");
+    shared_buffer_sizes: "shared_buffer", sized("Depth={n} Lanes=1");
+    shared_buffer_lanes: "shared_buffer", ["Lanes=2 Ports=3", "Lanes=5 Ports=3", "Lanes=16 Depth=33"];
     exchange_buffer_sizes: "exchange_buffer", sized("Depth={n}");
     exchange_buffer_windows: "exchange_buffer", [
         "Window=1", "Window=3", "Window=3 Depth=2", "Window=5 Ports=5 MaxOvertakes=1", "Ports=1",

@@ -61,7 +61,8 @@ fn schemes_and_routings_pass_in_lockstep_under_a_hot_spot() {
 #[test]
 fn congestion_trees_and_throttling_give_one_result_in_every_engine() {
     let small = "victims --set topology.k=2 --set topology.n=2 --set warmup=0 --cycles 1500 \
-                 --set switch.cam_lines=2 --set switch.queuing=recn --set nic.transport=ib-cc";
+                 --set switch.cam_lines=2 --set switch.queuing=recn --set nic.transport=ib-cc \
+                 --set switch.mark_threshold=15";
     let runs = [
         (small, "becns"),
         ("trees", "stopped_cycles"),

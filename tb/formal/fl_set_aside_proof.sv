@@ -1,0 +1,136 @@
+// The decisions of an isolating input keep the order of a flow, given queues that are first-in,
+// first-out, and leave no stop behind.
+//
+// A queue is only a count here, and its head may have any key in any cycle. Two freely chosen
+// packets of one flow are followed from queue to queue. In one queue, the elder goes first.
+module fl_set_aside_proof #(
+  parameter int Lines    = 3,
+  parameter int KeyWidth = 3,
+  parameter int Packets  = 3,
+  parameter int Detect   = 2,
+  parameter int Xoff     = 2,
+  parameter int Hold     = 1
+) (
+  input logic                         clk_i,
+  input logic                         rst_i,
+  input logic                         arrives_i,
+  input logic                         mark_i,
+  input logic [Lines:0]               shows_mark_i,  // the head is a followed packet
+  input logic [Lines:0][KeyWidth-1:0] key_i,
+  input logic [Lines:0][KeyWidth-1:0] stop_mask_i,
+  input logic [KeyWidth-1:0]          root_mask_i,
+  input logic [Lines:0]               start_i
+);
+
+  typedef logic [Lines:0] queues_t;
+  typedef logic [KeyWidth-1:0] key_t;
+  typedef logic [fl_pkg::count_width(Packets)-1:0] count_t;
+  typedef struct packed {
+    logic [fl_pkg::index_width(Lines)-1:0] line;
+    logic stop;
+    key_t value, mask;
+  } notice_t;
+
+  // The cycles after which an empty input must have lifted all its stops.
+  localparam int Quiet = 2 * Lines + 2;
+
+  logic rst;
+  queues_t waiting_i, may_ask_o, move_from_o, entering, leaving;
+  logic [Lines-1:0] move_to_o;
+  notice_t notice_o;
+
+  logic unused;
+  assign unused = ^{notice_o.value, notice_o.mask};
+
+  fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
+  fl_set_aside #(
+    .Lines      (Lines),
+    .KeyWidth   (KeyWidth),
+    .ExcludeHome(0),
+    .Packets    (Packets),
+    .Detect     (Detect),
+    .Xoff       (Xoff),
+    .Xon        (0),
+    .Hold       (Hold)
+  ) u_dut (.*, .rst_i(rst), .home_i('0));
+
+  key_t flow_q;
+  count_t [Lines:0] count_q;
+  queues_t elder_q, younger_q;  // where they are, one-hot
+  logic [1:0] marked_q;  // the elder has arrived, and the younger
+  logic [Lines-1:0] sender_stopped_q;
+  logic [fl_pkg::count_width(Quiet)-1:0] empty_q;
+
+  queues_t elder_heads, younger_heads;
+  assign entering      = {move_to_o, arrives_i};
+  assign leaving       = start_i | move_from_o;
+  assign elder_heads   = shows_mark_i & elder_q;
+  assign younger_heads = shows_mark_i & younger_q & ~elder_q;
+
+  function automatic queues_t next_place(queues_t place, queues_t heads, logic arrives);
+    if (|(heads & move_from_o)) return {move_to_o, 1'b0};
+    return place & ~(heads & start_i) | queues_t'(arrives);
+  endfunction
+
+  function automatic logic is_prefix_or_none(key_t mask);
+    return (mask >> 1 & ~mask) == '0;
+  endfunction
+
+  logic marks;
+  assign marks = arrives_i && mark_i;
+
+  always_ff @(posedge clk_i) begin
+    flow_q <= flow_q;
+    if (rst) begin
+      {elder_q, younger_q, marked_q, sender_stopped_q, empty_q} <= '0;
+    end else begin
+      elder_q   <= next_place(elder_q, elder_heads, marks && marked_q == 2'b00);
+      younger_q <= next_place(younger_q, younger_heads, marks && marked_q == 2'b01);
+      empty_q   <= |waiting_i ? '0 : int'(empty_q) == Quiet ? empty_q : empty_q + 1'b1;
+      if (marks) marked_q <= {marked_q[0], 1'b1};
+      if (notice_o.mask[0]) sender_stopped_q[notice_o.line] <= notice_o.stop;
+    end
+  end
+
+  for (genvar q = 0; q <= Lines; q++) begin : g_queue
+    logic is_followed;
+    assign waiting_i[q] = count_q[q] != '0;
+    assign is_followed  = elder_heads[q] || younger_heads[q];
+
+    always_ff @(posedge clk_i) begin
+      count_q[q] <= rst ? '0 : count_q[q] + count_t'(entering[q]) - count_t'(leaving[q]);
+      if (!rst) begin
+        head_is_in_the_queue_M:
+        assume (is_followed ? key_i[q] == flow_q
+            : !waiting_i[q] || int'(count_q[q]) > int'(elder_q[q]) + int'(younger_q[q]));
+        queue_has_room_M: assume (!entering[q] || int'(count_q[q]) < Packets);
+        stop_is_a_prefix_M: assume (is_prefix_or_none(stop_mask_i[q]));
+      end
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst) begin
+      root_is_a_prefix_M: assume (root_mask_i[0] && is_prefix_or_none(root_mask_i));
+      one_that_may_starts_M: assume ($countones(start_i) <= 1 && (start_i & ~may_ask_o) == '0);
+
+      only_heads_go_A: assert (((may_ask_o | move_from_o) & ~waiting_i) == '0);
+      one_move_A:
+      assert ($countones(move_from_o) <= 1 && $countones(move_to_o) == $countones(move_from_o));
+      mover_does_not_ask_A: assert ((may_ask_o & move_from_o) == '0);
+      elder_leaves_first_A: assert ((younger_heads & start_i) == '0 || elder_q == '0);
+      elder_is_never_behind_A:
+      assert ((elder_heads & move_from_o) == '0 || (move_to_o & younger_q[Lines:1]) == '0);
+      none_waits_without_a_stop_A:
+      assert (stop_mask_i != '0 || waiting_i == '0 || (may_ask_o | move_from_o) != '0);
+      notices_alternate_A:
+      assert (!notice_o.mask[0] || notice_o.stop != sender_stopped_q[notice_o.line]);
+      no_stop_left_behind_A: assert (int'(empty_q) < Quiet || sender_stopped_q == '0);
+      both_are_set_aside_apart_C:
+      cover (|elder_q[Lines:1] && |(younger_q & ~elder_q) && !younger_q[0]);
+      younger_leaves_C: cover (|(younger_heads & start_i));
+      empty_while_stopped_C: cover (waiting_i == '0 && sender_stopped_q != '0);
+    end
+  end
+
+endmodule
