@@ -2,7 +2,8 @@
 // of arrival. See fl_nic for the contract.
 //
 // With TakesControl, in_control_i marks a packet of one flit that is for the NIC itself. It is not
-// stored, and its credit goes back in the first cycle that the host's flits leave free.
+// stored, and its credit goes back in a cycle in which the host takes nothing. To make one, the
+// offer of the host's next flit waits a cycle.
 module fl_nic_receiver #(
   parameter  int Lanes        = 1,
   parameter  int Depth        = 64,
@@ -32,10 +33,10 @@ module fl_nic_receiver #(
 
   logic credit_valid_q;
   logic [LaneWidth-1:0] credit_lane_q, lane;
-  logic empty, full, stores, deliver, unused_empty, unused_full;
+  logic empty, full, stores, pauses, deliver, unused_empty, unused_full;
   logic [fl_pkg::count_width(Depth)-1:0] unused_flits, unused_headers;
 
-  assign recv_valid_o = !empty;
+  assign recv_valid_o = !empty && !pauses;
   assign deliver      = recv_valid_o && recv_ready_i;
   assign stores       = in_valid_i && !in_control_i;
 
@@ -66,7 +67,7 @@ module fl_nic_receiver #(
   logic owes;
   logic [LaneWidth-1:0] owed_lane;
   if (TakesControl != 0) begin : g_control
-    logic settled, unused_owed_full;
+    logic pause_q, settled, unused_owed_full;
     logic [fl_pkg::count_width(Depth)-1:0] unused_owed;
     fl_fifo #(.Depth(Depth), .Width(LaneWidth)) u_owed (
       .clk_i,
@@ -79,9 +80,10 @@ module fl_nic_receiver #(
       .full_o (unused_owed_full),
       .count_o(unused_owed)
     );
-    assign owes = !settled;
+    always_ff @(posedge clk_i) pause_q <= !rst_i && deliver && owes;
+    assign {owes, pauses} = {!settled, pause_q};
   end else begin : g_no_control
-    assign {owes, owed_lane} = '0;
+    assign {owes, pauses, owed_lane} = '0;
   end
 
   always_ff @(posedge clk_i) begin

@@ -1,8 +1,8 @@
 // The sending half of the NIC. See fl_nic for the contract of the host and the link.
 //
 // A flow sends whenever its lane has credit and held_i does not name its entry. send_o says that a
-// packet starts, a cycle before its head is fetched. A control packet goes ahead of all flows: it
-// is one flit on the first lane of the last class, and a BECN.
+// packet starts, a cycle before its head is fetched. A control packet is a BECN of one flit, on the
+// first lane of the last class. It goes ahead of all flows, unless it follows another.
 module fl_nic_sender #(
   parameter  int Radix        = 4,
   parameter  int UpPorts      = 4,
@@ -94,8 +94,9 @@ module fl_nic_sender #(
   assign {send_o, send_entry_o, send_body_o} = {pick, entry, body};
 
   // A control packet waits for a cycle where a flow's would be fetched.
-  logic control_starts, control_due;
-  assign control_ready_o = !more && room[ControlLane];
+  logic control_leads, control_starts, control_due;
+  assign control_leads   = control_valid_i && room[ControlLane] && !control_due;
+  assign control_ready_o = !more && room[ControlLane] && !pick;
   assign control_starts  = control_valid_i && control_ready_o;
   if (Transport == fl_pkg::IbCc) begin : g_control
     logic due_q;
@@ -152,7 +153,7 @@ module fl_nic_sender #(
     .free_o      (post_ready_o),
     .free_entry_o(post_entry_o),
     .post_i      (post),
-    .room_i      (more || control_starts ? '0 : room),
+    .room_i      (more || control_leads ? '0 : room),
     .held_i,
     .pick_o      (pick),
     .pick_entry_o(entry),

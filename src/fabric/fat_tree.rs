@@ -254,8 +254,13 @@ impl HostSide for FatTree {
 
     fn congestion(&self, cycles: u64) -> Option<Congestion> {
         let protocol = self.nics[0].protocol;
-        let is_managed = protocol.keys.is_some() || protocol.transport != Transport::Plain;
-        is_managed.then(|| self.tally.result(cycles))
+        let (isolates, throttles) =
+            (protocol.keys.is_some(), protocol.transport == Transport::IbCc);
+        (isolates || throttles).then(|| Congestion {
+            isolates,
+            throttles,
+            ..self.tally.result(cycles)
+        })
     }
 
     fn backlog(&self) -> Vec<String> {
@@ -343,7 +348,7 @@ impl Twin for FatTree {
         for (node, nic) in self.nics.iter().enumerate() {
             hosts.posts.extend(inputs.post(node, &nic.sender).map(|post| (node as u32, post)));
             hosts.payloads.extend(nic.sender.fetch().map(|_| inputs.payload(node)));
-            let accepts = inputs.recv_ready[node] != 0 && nic.receiver.flits() > 0;
+            let accepts = inputs.recv_ready[node] != 0 && nic.receiver.offers();
             hosts.accepts.extend(accepts.then_some(node as u32));
         }
         self.step(&hosts);

@@ -81,6 +81,11 @@ pub struct TrafficResult {
 /// What isolation and congestion control did, over the whole network and the whole run.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Congestion {
+    /// Which of the two the network has.
+    #[serde(skip)]
+    pub isolates: bool,
+    #[serde(skip)]
+    pub throttles: bool,
     pub lines_mean: f64,
     pub lines_max: u64,
     pub allocations: u64,
@@ -88,6 +93,7 @@ pub struct Congestion {
     pub refusals: u64,
     /// One for each cycle in which a line had its sender stopped.
     pub stopped_cycles: u64,
+    /// A packet counts at each switch that marks it.
     pub marks: u64,
     /// Those that reached the source of a marked packet.
     pub becns: u64,

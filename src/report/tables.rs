@@ -174,7 +174,7 @@ impl Display for TrafficResult {
 
 impl Display for Congestion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.allocations > 0 {
+        if self.isolates {
             let text = format!(
                 "{:.1} in use, at most {}; {}, {}, {} stopped",
                 self.lines_mean,
@@ -185,7 +185,7 @@ impl Display for Congestion {
             );
             line(f, "lines", text)?;
         }
-        if self.marks > 0 {
+        if self.throttles {
             let (marks, becns) = (counted(self.marks, "FECN"), counted(self.becns, "BECN"));
             line(f, "marks", format_args!("{marks}, {becns}"))?;
         }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{CctShape, Link};
+use crate::hw::flit::MAX_BUFFER_FLITS;
 use crate::hw::nic::throttle::{MAX_INDEX, MAX_SPAN, MAX_TIMER};
 use crate::hw::pkg::{MAX_PACKET_FLITS, MAX_SET, VictimMask};
 use crate::hw::switch::marking::MAX_MARKING_RATE;
@@ -19,18 +20,22 @@ pub struct Isolation {
     pub hold_cycles: usize,
     /// Packets that still arrive once a line has stopped its sender.
     #[serde(skip)]
-    round_trip: usize,
+    pub round_trip: usize,
 }
 
 impl Isolation {
     /// The thresholds for a buffer that is as large as they need.
     pub(super) fn ample(section: &Section, link: &Link, packet_flits: usize) -> Result<Self> {
         let round_trip = (2 * link.latency + 6).div_ceil(packet_flits);
+        let xon = section.integer("xon_packets", 0..=MAX_BUFFER_FLITS - 1)?;
+        let xoff = section.integer("xoff_packets", 1..=MAX_BUFFER_FLITS)?;
+        let detect = section.integer("detect_packets", 1..=MAX_BUFFER_FLITS)?;
+        let xon_packets = xon.unwrap_or(round_trip + 1);
         Ok(Self {
             cam_lines: section.integer("cam_lines", 1..=MAX_SET)?.unwrap_or(4),
-            detect_packets: 8,
-            xoff_packets: round_trip + 4,
-            xon_packets: round_trip + 1,
+            detect_packets: detect.unwrap_or(8),
+            xoff_packets: xoff.unwrap_or(xon_packets + 3),
+            xon_packets,
             hold_cycles: section.integer("hold_cycles", 1..=MAX_HOLD)?.unwrap_or(8),
             round_trip,
         })
@@ -45,8 +50,9 @@ impl Isolation {
     pub(super) fn fitted(self, section: &Section, packets: usize, flits: usize) -> Result<Self> {
         let shrunk = |ample: usize| (ample * packets).div_ceil(self.packets()).min(ample);
         let detect = section.integer("detect_packets", 1..=flits)?;
-        let xoff = section.integer("xoff_packets", 1..=flits)?.unwrap_or(shrunk(self.xoff_packets));
-        let xon = section.integer("xon_packets", 0..=xoff - 1)?;
+        let xoff = section.integer("xoff_packets", 1..=flits)?;
+        let xon = section.integer("xon_packets", 0..=xoff.unwrap_or(flits) - 1)?;
+        let xoff = xoff.unwrap_or(shrunk(self.xoff_packets).max(xon.unwrap_or(0) + 1));
         Ok(Self {
             detect_packets: detect.unwrap_or(shrunk(self.detect_packets)),
             xoff_packets: xoff,
@@ -77,8 +83,8 @@ impl Marking {
     }
 
     /// The backlog of a congested output. A lone flow keeps up to a packet and a flit there.
-    pub fn flits(&self, buffer_flits: usize, packet_flits: u32) -> usize {
-        packet_flits as usize + 1 + (buffer_flits * (16 - self.mark_threshold)).div_ceil(16)
+    pub fn flits(&self, queue_flits: usize, packet_flits: u32) -> usize {
+        packet_flits as usize + 1 + (queue_flits * (16 - self.mark_threshold)).div_ceil(16)
     }
 }
 

@@ -61,7 +61,7 @@ impl Scenario {
             ("XoffPackets", &isolation.xoff_packets),
             ("XonPackets", &isolation.xon_packets),
             ("HoldCycles", &isolation.hold_cycles),
-            ("MarkFlits", &marking.flits(storage.buffer_flits, nic.packet_flits)),
+            ("MarkFlits", &marking.flits(storage.longest_queue(switch.queues), nic.packet_flits)),
             ("MarkingRate", &marking.marking_rate),
             ("MinMarkedFlits", &marking.min_marked_flits),
             ("VictimMask", &marking.victim_mask),

@@ -48,6 +48,12 @@ pub struct Storage {
 }
 
 impl Storage {
+    /// The most flits that one queue can hold.
+    pub fn longest_queue(&self, queues: usize) -> usize {
+        let pool = self.buffer_flits - queues * self.reserve_flits;
+        self.reserve_flits + if self.buffer == BufferKind::Shared { pool } else { 0 }
+    }
+
     /// The flits of an input. Each class of control packets comes on top of `buffer_flits`.
     pub fn all_flits(&self, queues: usize, control_classes: usize) -> usize {
         let is_shared = self.buffer == BufferKind::Shared;
@@ -95,6 +101,8 @@ struct Context<'a> {
     section: &'a Section<'a>,
     topology: &'a Topology,
     packet: usize,
+    /// One for data, and the transport's own.
+    classes: usize,
     /// The flits that a queue needs for one flow to fill a link.
     credit_loop: usize,
     warnings: &'a mut Vec<String>,
@@ -129,7 +137,8 @@ impl Switch {
 
         let packet = nic.packet_flits as usize;
         let credit_loop = packet + 2 * link.latency + 2;
-        let mut context = Context { section, topology, packet, credit_loop, warnings };
+        let classes = 1 + nic.transport.control_classes();
+        let mut context = Context { section, topology, packet, classes, credit_loop, warnings };
         let queues = context.queues(queuing)?;
         let isolation = Isolation::ample(section, link, packet)?;
         let needed = if queuing.isolates() { isolation.packets() * packet } else { 0 };
@@ -239,12 +248,13 @@ impl Context<'_> {
         let isolation = ample.fitted(self.section, usable / self.packet, usable)?;
         let thresholds = [
             ("detect_packets", isolation.detect_packets),
-            ("xoff_packets", isolation.xoff_packets),
+            ("xoff_packets", isolation.xoff_packets + isolation.round_trip),
         ];
         for (key, threshold) in thresholds.into_iter().filter(|_| queuing.isolates()) {
             if threshold > packets {
-                let text = format!("the buffer holds only {packets} packets of full length");
-                self.warn(key, format!("{threshold} may never be reached: {text}"));
+                let text =
+                    format!("this acts at {threshold} packets, and the buffer holds {packets}");
+                self.warn(key, text + " of full length");
             }
         }
         Ok(isolation)
@@ -262,7 +272,7 @@ impl Context<'_> {
         // As the ideal bound, voq-net must keep a link full that several inputs contend for.
         let loops = if queuing == Queuing::VoqNet { 2 } else { 1 };
         let ample = DEFAULT_BUFFER_FLITS.div_ceil(queues).max(2 * packet).max(loops * credit_loop);
-        let usual = queues * ample.max(needed).min(MAX_BUFFER_FLITS / queues);
+        let usual = queues * ample.max(needed).min(MAX_BUFFER_FLITS / (self.classes * queues));
         let buffer_flits = section.integer(KEY, 1..=MAX_BUFFER_FLITS)?.unwrap_or(usual);
         let limit = if is_shared { MAX_SHARED_FLITS } else { Topology::MAX_FLITS };
         self.topology.require_room(section, KEY, (buffer_flits, "flits"), limit)?;
@@ -285,7 +295,8 @@ impl Context<'_> {
                 format!("{queues} queues get {share} flits each, which leaves {rest} unused");
             self.warn(KEY, text);
         }
-        let longest = reserve_flits + if is_shared { rest } else { 0 };
+        let storage = Storage { buffer, buffer_flits, reserve_flits };
+        let longest = storage.longest_queue(queues);
         if longest < credit_loop {
             let text = format!(
                 "a queue of {longest} flits is shorter than the credit loop of {credit_loop}, \
@@ -293,7 +304,7 @@ impl Context<'_> {
             );
             self.warn(KEY, text);
         }
-        Ok(Storage { buffer, buffer_flits, reserve_flits })
+        Ok(storage)
     }
 
     fn adaptive(&mut self, routing: Routing, share: usize) -> Result<Adaptive> {

@@ -63,6 +63,7 @@ fn defaults_scale_to_fit() {
         ("switch.queuing=voq-switch", 8, 64),
         ("switch.queuing=voq-net", 64, 1024),
         ("switch.queuing=drbcm", 1, 160),
+        ("switch.queuing=drbcm switch.xoff_packets=40", 1, 704),
         ("switch.queuing=recn switch.cam_lines=1", 1, 64),
         ("link.latency=100", 1, 206),
     ] {
@@ -74,6 +75,8 @@ fn defaults_scale_to_fit() {
         );
         assert_eq!(warnings, [""; 0]);
     }
+    let marked = with("link.latency=200 switch.queuing=voq-net nic.transport=ib-cc");
+    assert_eq!(marked.switch.storage.buffer_flits, 32_768);
     assert_eq!(with("link.latency=10000 switch.queuing=dbbm").switch.storage.buffer_flits, 65_536);
     assert_eq!(with("link.latency=1000").watchdog, 24_000);
     assert_eq!(with("receiver.nodes=3 receiver.stall=10,5010").watchdog, 7000);
@@ -96,7 +99,7 @@ fn a_key_that_can_have_no_effect_is_pointed_out() {
     for (overrides, warning) in [
         ("switch.queues=2", "1q has no choice"),
         ("switch.queuing=obqa switch.queues=16", "than there are ports"),
-        ("switch.queuing=recn switch.xoff_packets=41", "41 may never be reached"),
+        ("switch.queuing=recn switch.xoff_packets=15 switch.buffer_flits=64", "acts at 17 packets"),
         ("switch.routing=adaptive switch.adaptive_threshold=0", "ever leaves its port"),
         ("switch.routing=adaptive switch.adaptive_stride=4", "ever leaves its port"),
     ] {
@@ -176,7 +179,7 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
         ("switch.queuing=drbcm topology.up_ports=2", "as many up ports as down ports"),
         ("switch.queuing=recn switch.routing=random", "needs a route from the source"),
         ("switch.queuing=recn topology.n=6", "recn needs 33 in this tree"),
-        ("switch.queuing=recn topology.k=2 topology.n=7 switch.xon_packets=6", "from 0 to 5"),
+        ("switch.queuing=recn switch.xon_packets=6 switch.xoff_packets=6", "from 0 to 5"),
         ("switch.queuing=recn topology.k=6 topology.n=4 nic.transport=ib-cc", "over 64 bits"),
         ("nic.transport=ib-cc switch.queuing=exchange", "needs one of its own"),
         ("nic.transport=ib-cc switch.routing=adaptive", "port as it arrives"),

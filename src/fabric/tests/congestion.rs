@@ -266,3 +266,35 @@ fn a_lone_flow_is_never_marked() {
         assert_eq!(run(&text).traffic.congestion.unwrap().marks, 0);
     }
 }
+
+#[test]
+fn every_scheme_with_several_queues_marks_a_hot_spot_at_the_default_threshold() {
+    let flows = String::from_iter((1..4).map(|source| flow(source, 0, 100_000, 0)));
+    for queuing in ["dbbm", "voq-switch", "voq-net"] {
+        let text = format!(
+            "cycles = 1000\ntopology = {{ k = 4, n = 1 }}\nswitch.queuing = '{queuing}'\n\
+             nic.transport = 'ib-cc'\n{flows}"
+        );
+        assert!(run(&text).traffic.congestion.unwrap().marks > 20, "{queuing}");
+    }
+}
+
+#[test]
+fn a_node_that_owes_a_becn_for_every_flit_still_sends_its_own_flow() {
+    let network = "topology = { k = 8, n = 1 }\n\
+                   nic = { transport = 'ib-cc', packet_flits = 1, ccti_timer = 1 }";
+    let pairs = Vec::from_iter([(1, 0)].into_iter().chain((2..8).map(|source| (source, 1))));
+    assert!(shares(network, &pairs)[0] >= 0.45);
+}
+
+#[test]
+fn becns_reach_a_node_whose_host_takes_a_flit_in_every_cycle() {
+    // The stall leaves node 1 a backlog that its saturated link never lets it clear.
+    let did = run("cycles = 6000\ntopology = { k = 8, n = 1 }\nnic.transport = 'ib-cc'\n\
+         switch = { queuing = 'flow2sl', min_marked_flits = 4 }\n\
+         receiver = [{ nodes = 1, stall = [100, 200] }]\n\
+         traffic = [{ sources = [0, 2, 4, 6], destinations = 1, flow_flits = 3, load = 0.5 },\n\
+                    { sources = [1, 3, 5], destinations = 7, load = 0.9, start = 500 }]");
+    let Congestion { marks, becns, .. } = did.traffic.congestion.unwrap();
+    assert!(marks > 500 && becns > marks * 9 / 10, "{becns} of {marks}");
+}

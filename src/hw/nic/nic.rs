@@ -90,7 +90,7 @@ pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
     probe.words("fetch_body_o", BODY_WIDTH, count, fetches.map(|(n, fetch)| (n, fetch.body)));
 
     let headers = offers.clone().filter(|(_, flit)| flit.head).map(|(n, flit)| (n, flit.header.0));
-    probe.array("recv_valid_o", 1, nics.iter().map(|nic| nic.receiver.flits() > 0));
+    probe.array("recv_valid_o", 1, nics.iter().map(|nic| nic.receiver.offers()));
     probe.words("recv_head_o", 1, count, offers.clone().map(|(n, flit)| (n, flit.head)));
     probe.words("recv_header_o", host_width, count, headers);
     probe.words("recv_data_o", format.data_width, count, offers.map(|(n, flit)| (n, flit.data)));
@@ -235,7 +235,7 @@ impl Twin for Nic {
         inputs.link.notices().for_each(|(_, notice)| self.notice(notice));
 
         self.receiver.rest();
-        if inputs.host.recv_ready[0] != 0 && self.receiver.flits() > 0 {
+        if inputs.host.recv_ready[0] != 0 && self.receiver.offers() {
             self.receiver.deliver();
         }
         self.receiver.repay();

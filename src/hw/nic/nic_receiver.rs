@@ -21,12 +21,20 @@ pub struct NicReceiver {
     credit: Option<Lane>,
     /// The credits of control packets, where there are any.
     owed: Option<Box<Fifo<Lane>>>,
+    /// The host gets no offer, so that one of those can go.
+    pauses: bool,
 }
 
 impl NicReceiver {
     pub fn new(depth: usize, takes_control: bool) -> Self {
         let owed = takes_control.then(|| Box::new(Fifo::new(depth)));
-        Self { flits: Fifo::new(depth), headers: Fifo::new(depth), credit: None, owed }
+        Self {
+            flits: Fifo::new(depth),
+            headers: Fifo::new(depth),
+            credit: None,
+            owed,
+            pauses: false,
+        }
     }
 
     /// The flits that may arrive, whether for the host or not.
@@ -46,6 +54,7 @@ impl NicReceiver {
     /// Returns the lane of a control packet's credit, if the link is free for one.
     pub fn repay(&mut self) -> Option<Lane> {
         let owed = self.owed.as_mut().filter(|owed| !owed.is_empty() && self.credit.is_none())?;
+        self.pauses = false;
         Some(*self.credit.insert(*owed.pop()))
     }
 
@@ -54,11 +63,16 @@ impl NicReceiver {
         self.flits.len()
     }
 
+    #[inline(always)]
+    pub fn offers(&self) -> bool {
+        !self.flits.is_empty() && !self.pauses
+    }
+
     /// The flit that the host is offered.
     #[inline(always)]
     pub fn offer(&self) -> Option<Flit> {
         let Word { data, lane, head } = *self.flits.front();
-        (!self.flits.is_empty()).then_some(Flit { header: *self.headers.front(), data, lane, head })
+        self.offers().then_some(Flit { header: *self.headers.front(), data, lane, head })
     }
 
     #[inline(always)]
@@ -73,6 +87,7 @@ impl NicReceiver {
         if head {
             self.headers.pop();
         }
+        self.pauses = self.owed() > 0;
         *self.credit.insert(lane)
     }
 
@@ -104,6 +119,7 @@ impl NicReceiver {
         scope!(probe, "u_flits", self.flits.registers(probe, 1 + lane_width + data_width, pack));
         scope!(probe, "u_headers", self.headers.registers(probe, header_width, |header| header.0));
         if let Some(owed) = &self.owed {
+            scope!(probe, "g_control", probe.flag("pause_q", self.pauses));
             scope!(probe, "g_control.u_owed", owed.registers(probe, lane_width, |lane| *lane));
         }
     }

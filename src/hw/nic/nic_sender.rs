@@ -125,8 +125,8 @@ impl NicSender {
     /// Puts a control packet on the link, if one is due.
     #[inline(always)]
     pub fn send_control(&mut self, protocol: &Protocol) -> Option<Flit> {
-        let (is_due, empty) = (std::mem::take(&mut self.control_due), Payload { user: 0, data: 0 });
-        is_due.then(|| self.put_on_link(protocol, empty, true, protocol.becn()))
+        let empty = Payload { user: 0, data: 0 };
+        self.control_due.then(|| self.put_on_link(protocol, empty, true, protocol.becn()))
     }
 
     #[inline(always)]
@@ -165,15 +165,18 @@ impl NicSender {
             return None;
         }
         let has_room = |lane| self.credits.room(lane).for_one != 0;
-        if let Some(destination) = control
-            && let lane = (protocol.lanes() - protocol.queues) as Lane
-            && has_room(lane)
-        {
-            self.fetch_packet = Packet { destination, lane, ..Packet::default() };
+        let lane = (protocol.lanes() - protocol.queues) as Lane;
+        let control = control.filter(|_| has_room(lane));
+        let control_leads = !std::mem::take(&mut self.control_due) && control.is_some();
+        let picked = match control_leads {
+            true => None,
+            false => self.scheduler.pick(&self.table, held(self.table.valid), has_room),
+        };
+        let Some(entry) = picked else {
+            self.fetch_packet = Packet { destination: control?, lane, ..Packet::default() };
             self.control_due = true;
             return Some(Start::Control);
-        }
-        let entry = self.scheduler.pick(&self.table, held(self.table.valid), has_room)?;
+        };
         self.fetch_entry = entry as u8;
         self.fetch_packet = self.table.take(entry, protocol.packet_flits());
         self.scheduler.picked(self.fetch_packet.ends_flow);
