@@ -274,7 +274,7 @@ impl<'a> Parser<'a, '_> {
         let mut depth = 0;
         let targets = self.tokens[whole.start..operator].iter().filter(|token| {
             depth += i32::from(token.text == "[") - i32::from(token.text == "]");
-            depth == 0 && token.is_name()
+            depth == 0 && token.is_name() && token.text != "assign"
         });
         let writes = targets.map(|token| token.text).collect();
         let guards = self.guards.iter().map(|(guard, _)| guard.clone()).collect();

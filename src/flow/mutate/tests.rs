@@ -23,7 +23,7 @@ fn each_operator_changes_the_hardware_and_none_its_shape_or_its_checks() {
            localparam logic [3:0] Last = 4'd15;
            logic [N-1:0] count_q; // a == b
            if (N > 1) begin : g_many
-             assign y_o = count_q < Last && !a_i;
+             assign y_o = count_q < Last && !a_i; assign unused = ^count_q;
            end
            always_ff @(posedge clk_i) begin
              if (rst_i) count_q <= '0;
