@@ -36,7 +36,7 @@ fn every_shipped_scenario_passes_in_lockstep() {
     let workspace = Workspace::new();
     let listing = workspace.json("list", 0);
     let names = listing["scenarios"].as_array().unwrap().iter();
-    for name in first_or_all(4, names.rev().map(|scenario| scenario["name"].as_str().unwrap())) {
+    for name in first_or_all(3, names.rev().map(|scenario| scenario["name"].as_str().unwrap())) {
         agreed(&workspace, &format!("{name} --set warmup=100 --cycles 1200"), &["cosim"]);
     }
 }
@@ -44,9 +44,9 @@ fn every_shipped_scenario_passes_in_lockstep() {
 #[test]
 fn schemes_and_routings_pass_in_lockstep_under_a_hot_spot() {
     // The nightly plan has every pairing.
-    for settings in
-        ["voq-net --set switch.routing=adaptive", "voq-switch --set switch.routing=s-mod-k"]
-    {
+    let pairings =
+        ["voq-net --set switch.routing=adaptive", "voq-switch --set switch.routing=s-mod-k"];
+    for settings in first_or_all(1, pairings) {
         let scenario = format!(
             "victims --set topology.k=2 --set warmup=0 --cycles 800 --set switch.queuing={settings}"
         );

@@ -122,6 +122,14 @@ fn a_second_iteration_that_grants_a_taken_output_fails() {
 }
 
 #[test]
+fn a_head_that_jumps_to_its_longest_line_fails() {
+    let longest = "next[j] = longer[j] && !(|(word_of(longer, mask_q) & ~mask_q[j]));";
+    let fault =
+        ("switch/fl_recn_cam.sv", "next[j] = longer[j] && (mask_q[j] & ~shortest) == '0;", longest);
+    fault_breaks("set_aside -G Lines=2", fault, "elder_is_never_behind_A");
+}
+
+#[test]
 fn a_register_without_its_reset_fails() {
     let fault = ("common/fl_fifo.sv", "read_slot_q  <= '0;", "");
     fault_breaks("fifo -G Depth=4", fault, "in_order_and_intact_A");
