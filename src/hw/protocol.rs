@@ -57,7 +57,7 @@ impl Protocol {
         let route_width = queuing.route_width(addressing.ports(), stages);
         let extension = route_width + transport.header_width();
         let fixed_width = BODY_WIDTH + 2 * addressing.width();
-        let widest = u64::BITS.saturating_sub(fixed_width + extension).min(u32::BITS) as usize;
+        let widest = widest_user(addressing.width(), extension) as usize;
         ensure!(widest > 0, "the addresses and the route leave nothing of a header's 64 bits");
         let user_width =
             parameters.width("UserWidth", 16, 1..=widest, "Header bits that belong to the host")?;
@@ -120,6 +120,11 @@ impl Protocol {
     pub fn packet_flits(&self) -> u32 {
         self.allotment.packet_flits
     }
+}
+
+/// The bits of a header that its addresses and what a link adds leave for the hosts.
+pub fn widest_user(address_width: u32, extension: u32) -> u32 {
+    u64::BITS.saturating_sub(BODY_WIDTH + 2 * address_width + extension).min(u32::BITS)
 }
 
 fn read_allotment(

@@ -4,9 +4,9 @@ use std::fmt::Display;
 
 use super::switch::used_flits;
 use super::{CctShape, Scenario, Topology};
-use crate::hw::flit::BODY_WIDTH;
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::{BufferKind, Queuing, Routing, Transport, index_width};
+use crate::hw::protocol::widest_user;
 use crate::hw::set::collect;
 use crate::report::tables::counted;
 
@@ -22,7 +22,7 @@ pub(super) fn spare_header_bits(
     let stages = topology.n as u32;
     let address = (stages - 1) * index_width(topology.radix()) + index_width(topology.top_radix());
     let extension = queuing.route_width(topology.ports(), stages) + transport.header_width();
-    u64::BITS.saturating_sub(BODY_WIDTH + 2 * address + extension).min(u32::BITS)
+    widest_user(address, extension)
 }
 
 impl Scenario {

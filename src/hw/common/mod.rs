@@ -11,5 +11,6 @@ pub mod link;
 pub mod matrix_arbiter;
 pub mod rr_arbiter;
 pub mod rr_pick;
+pub mod stop_lookup;
 pub mod stop_table;
 pub mod window_fifo;

@@ -1,4 +1,4 @@
-//! Twin of `fl_stop_table` and `fl_stop_lookup`: the lines that the far end of a link has stopped.
+//! Twin of `fl_stop_table`: the lines that the far end of a link has stopped.
 
 use crate::hw::keys::{Keys, Message, Prefix};
 use crate::hw::probe::Probe;
@@ -25,12 +25,9 @@ impl StopTable {
         self.prefixes[line] = prefix;
     }
 
-    /// The longest mask that stops `key`, or zero if it may go.
     #[inline(always)]
-    pub fn mask(&self, keys: Keys, key: u64, home: Option<u64>) -> u64 {
-        let stopped = members(self.stopped).map(|line| self.prefixes[line]);
-        let matching = stopped.filter(|prefix| prefix.matches(key, keys.width.into(), home));
-        matching.fold(0, |longest, prefix| longest | prefix.mask)
+    pub fn stopped(&self) -> impl Iterator<Item = Prefix> {
+        members(self.stopped).map(|line| self.prefixes[line])
     }
 
     pub fn registers(&self, probe: &mut impl Probe, keys: Keys) {

@@ -1,5 +1,6 @@
 //! Twin of `fl_flow_stops`: holds the flows of a NIC that its switch has stopped.
 
+use crate::hw::common::stop_lookup::stop_mask;
 use crate::hw::common::stop_table::StopTable;
 use crate::hw::keys::{Keys, Notice};
 use crate::hw::probe::{Probe, scope};
@@ -35,7 +36,7 @@ impl FlowStops {
         }
         let home = self.keys.home(address);
         let is_stopped =
-            |&entry: &usize| self.table.mask(self.keys, self.flow_keys[entry], home) != 0;
+            |&entry: &usize| stop_mask(&self.table, self.keys, self.flow_keys[entry], home) != 0;
         collect(members(valid & self.isolated).filter(is_stopped))
     }
 

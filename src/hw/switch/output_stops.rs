@@ -2,6 +2,7 @@
 
 use super::route::Straps;
 use crate::hw::addressing::Addressing;
+use crate::hw::common::stop_lookup::stop_mask;
 use crate::hw::common::stop_table::StopTable;
 use crate::hw::keys::{Keys, Message, Notice, Prefix};
 use crate::hw::probe::{Probe, scope};
@@ -36,7 +37,7 @@ impl OutputStops {
 
     #[inline(always)]
     pub fn stop_mask(&self, port: u8, key: u64) -> u64 {
-        self.tables[usize::from(port)].mask(self.keys, key, self.home)
+        stop_mask(&self.tables[usize::from(port)], self.keys, key, self.home)
     }
 
     #[inline(always)]
