@@ -101,11 +101,14 @@ pub struct Throttling {
 impl Throttling {
     pub(super) fn read(section: &Section, nodes: usize, packet_flits: u32) -> Result<Self> {
         let ccti_limit = section.integer("ccti_limit", 1..=MAX_INDEX)?.unwrap_or(127);
-        // Each of up to half the nodes then gets BECNs at least as fast as the timer runs.
-        let usual_timer = (nodes * packet_flits as usize).div_ceil(2).min(MAX_TIMER);
+        let increase = section.integer("ccti_increase", 1..=ccti_limit)?;
+        let ccti_increase = increase.unwrap_or(ccti_limit.min(4));
+        // The indices of up to half the nodes then rise at least as fast as they fall.
+        let usual_timer = (nodes * packet_flits as usize).div_ceil(2 * ccti_increase);
+        let usual_timer = usual_timer.min(MAX_TIMER);
         Ok(Self {
             cc_rows: section.integer("cc_rows", 1..=MAX_SET)?.unwrap_or(16),
-            ccti_increase: section.integer("ccti_increase", 1..=ccti_limit)?.unwrap_or(1),
+            ccti_increase,
             ccti_limit,
             ccti_timer: section.integer("ccti_timer", 1..=MAX_TIMER)?.unwrap_or(usual_timer),
             cct_span: section.integer("cct_span", 1..=MAX_SPAN)?.unwrap_or(nodes.min(MAX_SPAN)),

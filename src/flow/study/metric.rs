@@ -12,6 +12,8 @@ pub enum Metric {
     Accepted,
     /// Accepted over offered.
     Carried,
+    /// Accepted, over all sources.
+    Total,
     LatencyMean,
     LatencyP99,
     FctMean,
@@ -36,6 +38,7 @@ impl Metric {
             Self::Offered => ("Offered load", RATE, 3),
             Self::Accepted => ("Throughput", RATE, 3),
             Self::Carried => ("Carried", "% of offered", 1),
+            Self::Total => ("Total throughput", "flits/cycle", 3),
             Self::LatencyMean => ("Mean latency", TIME, 1),
             Self::LatencyP99 => ("99th-percentile latency", TIME, 0),
             Self::FctMean => ("Mean completion time", TIME, 1),
@@ -84,6 +87,9 @@ impl Metric {
         match self {
             Self::Carried => {
                 Some(100.0 * own(Self::Accepted)? / own(Self::Offered).filter(|&it| it > 0.0)?)
+            }
+            Self::Total => {
+                Some(own(Self::Accepted)? * result["classes"][class]["sources"].as_f64()?)
             }
             Self::Reordered | Self::ControlBits => result[self.to_string()].as_f64(),
             _ if self.is_of_the_run() => result["congestion"][self.to_string()].as_f64(),
