@@ -40,12 +40,21 @@ package fl_pkg;
 
   typedef enum int {
     PerDestination,
-    Fifo
+    Fifo,
+    SmallestFirst
   } source_order_e;
 
   typedef enum int {
+    ByArrival,
+    BySize
+  } grant_order_e;
+
+  typedef enum int {
     Plain,
-    IbCc
+    IbCc,
+    Srp,
+    Bfrp,
+    Crsp
   } transport_e;
 
   // The outputs that mark even as victims of congestion further on.
@@ -60,6 +69,37 @@ package fl_pkg;
 
   // One value for a whole network, which varies its hashes and random choices.
   typedef logic [15:0] salt_t;
+
+  // What a packet is to a reserving transport. Those from Request on are control packets.
+  typedef enum logic [2:0] {
+    Direct,
+    Reserved,
+    Resent,
+    Speculative,
+    Request,
+    Grant,
+    Ack,
+    Nack
+  } kind_t;
+
+  typedef logic [5:0] index_t;  // a packet's place in its chunk
+  typedef logic [11:0] budget_t;  // the cycles that a speculative packet may still wait
+
+  // What a reserving transport adds to a header. CRSP has the kind and the entry alone.
+  typedef struct packed {
+    kind_t kind;
+    logic [5:0] entry;  // in the table of the data's sender
+    index_t index;
+    budget_t budget;
+  } tag_t;
+
+  // The payload of a control packet: a request_t, or a grant's wait.
+  typedef logic [31:0] message_t;
+  typedef logic [18:0] size_t;
+  typedef struct packed {
+    size_t size;  // what the flow has not yet taken, or all ones for more
+    logic [12:0] flits;
+  } request_t;
 
   // Bits that hold an index below `count`; at least one.
   function automatic int index_width(int count);
@@ -86,9 +126,22 @@ package fl_pkg;
     return queuing == Recn ? (2 * stages - 1) * index_width(ports) : 0;
   endfunction
 
-  // On a link, {BECN, FECN, route} lie above the host's header, as far as they are in use.
+  function automatic bit speculates(int transport);
+    return transport == Srp || transport == Bfrp;
+  endfunction
+
+  function automatic bit reserves(int transport);
+    return speculates(transport) || transport == Crsp;
+  endfunction
+
+  // {BECN, FECN}, or a tag_t. The top bit marks a control packet.
+  function automatic int transport_width(int transport);
+    return speculates(transport) ? $bits(tag_t) : transport == Crsp ? 9 : transport == IbCc ? 2 : 0;
+  endfunction
+
+  // On a link, the transport's bits and then the route lie above the host's header.
   function automatic int extension_width(int queuing, int transport, int ports, int stages);
-    return route_width(queuing, ports, stages) + (transport == IbCc ? 2 : 0);
+    return route_width(queuing, ports, stages) + transport_width(transport);
   endfunction
 
   // The bits by which a congestion tree is known, or none without isolation.
@@ -142,9 +195,22 @@ package fl_pkg;
         : has_choice(queuing) ? 4 : 1;
   endfunction
 
-  // A transport that sends packets of its own keeps the last class for them.
+  // The last class is for a transport's replies, and the one before for its requests.
   function automatic int control_classes(int transport);
-    return int'(transport == IbCc);
+    return reserves(transport) ? 2 : int'(transport == IbCc);
+  endfunction
+
+  // A speculative class lies between the host's and those.
+  function automatic int own_classes(int transport);
+    return int'(speculates(transport)) + control_classes(transport);
+  endfunction
+
+  function automatic int default_requests(int transport);
+    return transport == Crsp ? 2 : transport == Bfrp ? 1 : 64;
+  endfunction
+
+  function automatic int default_order(int transport);
+    return transport == Bfrp || transport == Crsp ? SmallestFirst : PerDestination;
   endfunction
 
   function automatic int default_reserve(int queuing, int buffer, int share);

@@ -13,7 +13,8 @@ module fl_protocol_rules #(
   parameter int Buffer       = fl_pkg::Partitioned,
   parameter int BufferFlits  = 64,
   parameter int ReserveFlits = 64,
-  parameter int PacketFlits  = 4
+  parameter int PacketFlits  = 4,
+  parameter int DataWidth    = 32
 );
 
   localparam int Nodes = fl_pkg::nodes(Radix, Stages, TopRadix);
@@ -51,11 +52,21 @@ module fl_protocol_rules #(
   begin : g_bad_notice
     $fatal(1, "CamLines must be 1 to 64, and a route has at most 28 bits");
   end
-  if (Transport < 0 || Transport > fl_pkg::IbCc) begin : g_bad_transport
+  if (Transport < 0 || Transport > fl_pkg::Crsp) begin : g_bad_transport
     $fatal(1, "Transport must be an fl_pkg::transport_e");
   end
-  if (Transport == fl_pkg::IbCc && (Classes < 2 || Routing == fl_pkg::Adaptive)) begin : g_bad_ib_cc
-    $fatal(1, "ib-cc needs a class for its BECNs, and each packet's port as it arrives");
+  if (Classes <= fl_pkg::own_classes(Transport)) begin : g_bad_classes
+    $fatal(1, "Classes must be more than the Transport keeps for itself");
+  end
+  if (Transport == fl_pkg::IbCc && Routing == fl_pkg::Adaptive) begin : g_bad_ib_cc
+    $fatal(1, "ib-cc needs each packet's port as it arrives");
+  end
+  if (fl_pkg::speculates(Transport) && (Classes != 4 || fl_pkg::isolates(Queuing)))
+  begin : g_bad_speculation
+    $fatal(1, "SRP and BFRP have 4 Classes, and drop packets, which RECN and DRBCM cannot");
+  end
+  if (fl_pkg::reserves(Transport) && DataWidth < $bits(fl_pkg::message_t)) begin : g_bad_message
+    $fatal(1, "requests and grants need a DataWidth of at least 32");
   end
   if (Queuing == fl_pkg::Exchange && (Lanes > 1 || Buffer == fl_pkg::Shared)) begin : g_bad_exchange
     $fatal(1, "the exchange buffer has one lane, so Classes must be 1 and nothing is shared");

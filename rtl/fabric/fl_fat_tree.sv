@@ -7,58 +7,69 @@
 // has the same nodes below it. Node d sits on port d % Radix of leaf d / Radix. Up port Radix + j
 // leads to path + j * UpPorts ** stage of the group above. Spare ports at the top are tied off.
 module fl_fat_tree #(
-  parameter  int Radix          = 2,
-  parameter  int Stages         = 2,
-  parameter  int UpPorts        = Stages > 1 ? Radix : 0,
-  parameter  int TopRadix       = Radix,  // down ports at the top stage
-  parameter  int Latency        = 1,
-  parameter  int Routing        = fl_pkg::DModK,
-  parameter  int Queuing        = fl_pkg::OneQueue,
-  parameter  int Transport      = fl_pkg::Plain,
-  parameter  int Classes        = 1 + fl_pkg::control_classes(Transport),
-  parameter  int Queues         = fl_pkg::default_queues(
+  parameter  int Radix            = 2,
+  parameter  int Stages           = 2,
+  parameter  int UpPorts          = Stages > 1 ? Radix : 0,
+  parameter  int TopRadix         = Radix,  // down ports at the top stage
+  parameter  int Latency          = 1,
+  parameter  int Routing          = fl_pkg::DModK,
+  parameter  int Queuing          = fl_pkg::OneQueue,
+  parameter  int Transport        = fl_pkg::Plain,
+  parameter  int Classes          = 1 + fl_pkg::own_classes(Transport),
+  parameter  int Queues           = fl_pkg::default_queues(
       Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
   ),
-  parameter  int Buffer         = Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
-  parameter  int BufferFlits    = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
-  parameter  int ReserveFlits   = fl_pkg::default_reserve(
+  parameter  int Buffer           =
+      Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int BufferFlits      = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
+  parameter  int ReserveFlits     = fl_pkg::default_reserve(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
   ),  // each lane's own
-  parameter  int PacketFlits    = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
-  parameter  int Window         = 2,  // exchange only
-  parameter  int MaxOvertakes   = 4,  // exchange only
-  parameter  int CamLines       = 4,  // these five: see fl_set_aside
-  parameter  int DetectPackets  = ReserveFlits < 8 ? ReserveFlits : 8,
-  parameter  int XoffPackets    = ReserveFlits < 6 ? ReserveFlits : 6,
-  parameter  int XonPackets     = XoffPackets / 2,
-  parameter  int HoldCycles     = 8,
-  parameter  int MarkFlits      = 16,  // these four: see fl_marking
-  parameter  int MarkingRate    = 0,
-  parameter  int MinMarkedFlits = 1,
-  parameter  int VictimMask     = fl_pkg::HostPorts,
-  parameter  int Allocator      = fl_pkg::Islip,
-  parameter  int Iterations     = 1,
-  parameter  int Arbiter        = fl_pkg::RoundRobin,
-  parameter  int DivertFlits    = 0,  // these four: see fl_detours
-  parameter  int ReturnFlits    = DivertFlits,
-  parameter  int AdaptiveStages = 2 ** Stages - 1,
-  parameter  int Stride         = 1,
-  parameter  int CcRows         = 16,  // these six: see fl_throttle
-  parameter  int CctiIncrease   = 1,
-  parameter  int CctiLimit      = 127,
-  parameter  int CctiTimer      = 256,
-  parameter  int CctSpan        = 64,
-  parameter  int CctPower       = 1,
-  parameter  int Entries        = 16,
-  parameter  int SourceOrder    = fl_pkg::PerDestination,
-  parameter  int SizeWidth      = 32,
-  parameter  int UserWidth      = 16,
-  parameter  int DataWidth      = 32,
-  localparam int Nodes          = fl_pkg::nodes(Radix, Stages, TopRadix),
-  localparam int ClassWidth     = fl_pkg::index_width(Classes),
-  localparam int EntryWidth     = fl_pkg::index_width(Entries),
-  localparam int AddressWidth   = fl_pkg::address_width(Radix, Stages, TopRadix),
-  localparam int HostWidth      = fl_pkg::header_width(AddressWidth, UserWidth)
+  parameter  int PacketFlits      = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
+  parameter  int Window           = 2,  // exchange only
+  parameter  int MaxOvertakes     = 4,  // exchange only
+  parameter  int CamLines         = 4,  // these five: see fl_set_aside
+  parameter  int DetectPackets    = ReserveFlits < 8 ? ReserveFlits : 8,
+  parameter  int XoffPackets      = ReserveFlits < 6 ? ReserveFlits : 6,
+  parameter  int XonPackets       = XoffPackets / 2,
+  parameter  int HoldCycles       = 8,
+  parameter  int MarkFlits        = 16,  // these four: see fl_marking
+  parameter  int MarkingRate      = 0,
+  parameter  int MinMarkedFlits   = 1,
+  parameter  int VictimMask       = fl_pkg::HostPorts,
+  parameter  int Allocator        = fl_pkg::Islip,
+  parameter  int Iterations       = 1,
+  parameter  int Arbiter          = fl_pkg::RoundRobin,
+  parameter  int DivertFlits      = 0,  // these four: see fl_detours
+  parameter  int ReturnFlits      = DivertFlits,
+  parameter  int AdaptiveStages   = 2 ** Stages - 1,
+  parameter  int Stride           = 1,
+  parameter  int CcRows           = 16,  // these six: see fl_throttle
+  parameter  int CctiIncrease     = 1,
+  parameter  int CctiLimit        = 127,
+  parameter  int CctiTimer        = 256,
+  parameter  int CctSpan          = 64,
+  parameter  int CctPower         = 1,
+  parameter  int ChunkFlits       = 16 * PacketFlits,  // these nine: see fl_reservations
+  parameter  int MinReservedFlits = 4 * PacketFlits,
+  parameter  int Requests         = fl_pkg::default_requests(Transport),
+  parameter  int RequestEntries   = 64,
+  parameter  int GrantOrder       = fl_pkg::ByArrival,
+  parameter  int PoolFlits        = 2 * ChunkFlits,
+  parameter  int Slack            = 13,
+  parameter  int TimeWidth        = 24,
+  parameter  int TimeToWait       = 200,
+  parameter  int Entries          = 16,
+  parameter  int SourceOrder      = fl_pkg::default_order(Transport),
+  parameter  int Ageing           = 1,
+  parameter  int SizeWidth        = 32,
+  parameter  int UserWidth        = 16,
+  parameter  int DataWidth        = 32,
+  localparam int Nodes            = fl_pkg::nodes(Radix, Stages, TopRadix),
+  localparam int ClassWidth       = fl_pkg::index_width(Classes),
+  localparam int EntryWidth       = fl_pkg::index_width(Entries),
+  localparam int AddressWidth     = fl_pkg::address_width(Radix, Stages, TopRadix),
+  localparam int HostWidth        = fl_pkg::header_width(AddressWidth, UserWidth)
 ) (
   input  logic                               clk_i,
   input  logic                               rst_i,
@@ -70,11 +81,14 @@ module fl_fat_tree #(
   input  logic [Nodes-1:0][AddressWidth-1:0] post_destination_i,
   input  logic [Nodes-1:0][ClassWidth-1:0]   post_class_i,
   input  logic [Nodes-1:0][SizeWidth-1:0]    post_flits_i,
+  output logic [Nodes-1:0][Entries-1:0]      live_o,
 
   output logic [Nodes-1:0]                   fetch_valid_o,
   output logic [Nodes-1:0]                   fetch_head_o,
   output logic [Nodes-1:0][EntryWidth-1:0]   fetch_entry_o,
   output fl_pkg::body_t [Nodes-1:0]          fetch_body_o,
+  output logic [Nodes-1:0]                   fetch_again_o,
+  output fl_pkg::index_t [Nodes-1:0]         fetch_index_o,
   input  logic [Nodes-1:0][UserWidth-1:0]    fetch_user_i,
   input  logic [Nodes-1:0][DataWidth-1:0]    fetch_data_i,
 
@@ -262,31 +276,41 @@ module fl_fat_tree #(
     assign in_notice[E] = '0;
 
     fl_nic #(
-      .Radix       (Radix),
-      .UpPorts     (UpPorts),
-      .Stages      (Stages),
-      .TopRadix    (TopRadix),
-      .Routing     (Routing),
-      .Queuing     (Queuing),
-      .Transport   (Transport),
-      .Classes     (Classes),
-      .Queues      (Queues),
-      .Buffer      (Buffer),
-      .BufferFlits (BufferFlits),
-      .ReserveFlits(ReserveFlits),
-      .PacketFlits (PacketFlits),
-      .CamLines    (CamLines),
-      .CcRows      (CcRows),
-      .CctiIncrease(CctiIncrease),
-      .CctiLimit   (CctiLimit),
-      .CctiTimer   (CctiTimer),
-      .CctSpan     (CctSpan),
-      .CctPower    (CctPower),
-      .Entries     (Entries),
-      .SourceOrder (SourceOrder),
-      .SizeWidth   (SizeWidth),
-      .UserWidth   (UserWidth),
-      .DataWidth   (DataWidth)
+      .Radix           (Radix),
+      .UpPorts         (UpPorts),
+      .Stages          (Stages),
+      .TopRadix        (TopRadix),
+      .Routing         (Routing),
+      .Queuing         (Queuing),
+      .Transport       (Transport),
+      .Classes         (Classes),
+      .Queues          (Queues),
+      .Buffer          (Buffer),
+      .BufferFlits     (BufferFlits),
+      .ReserveFlits    (ReserveFlits),
+      .PacketFlits     (PacketFlits),
+      .CamLines        (CamLines),
+      .CcRows          (CcRows),
+      .CctiIncrease    (CctiIncrease),
+      .CctiLimit       (CctiLimit),
+      .CctiTimer       (CctiTimer),
+      .CctSpan         (CctSpan),
+      .CctPower        (CctPower),
+      .ChunkFlits      (ChunkFlits),
+      .MinReservedFlits(MinReservedFlits),
+      .Requests        (Requests),
+      .RequestEntries  (RequestEntries),
+      .GrantOrder      (GrantOrder),
+      .PoolFlits       (PoolFlits),
+      .Slack           (Slack),
+      .TimeWidth       (TimeWidth),
+      .TimeToWait      (TimeToWait),
+      .Entries         (Entries),
+      .SourceOrder     (SourceOrder),
+      .Ageing          (Ageing),
+      .SizeWidth       (SizeWidth),
+      .UserWidth       (UserWidth),
+      .DataWidth       (DataWidth)
     ) u_nic (
       .clk_i,
       .rst_i,
@@ -298,10 +322,13 @@ module fl_fat_tree #(
       .post_destination_i(post_destination_i[n]),
       .post_class_i      (post_class_i[n]),
       .post_flits_i      (post_flits_i[n]),
+      .live_o            (live_o[n]),
       .fetch_valid_o     (fetch_valid_o[n]),
       .fetch_head_o      (fetch_head_o[n]),
       .fetch_entry_o     (fetch_entry_o[n]),
       .fetch_body_o      (fetch_body_o[n]),
+      .fetch_again_o     (fetch_again_o[n]),
+      .fetch_index_o     (fetch_index_o[n]),
       .fetch_user_i      (fetch_user_i[n]),
       .fetch_data_i      (fetch_data_i[n]),
       .recv_valid_o      (recv_valid_o[n]),

@@ -4,13 +4,15 @@
 // take turns, and so do the entries of each lane, a packet each: with one pointer for all, a free
 // lane's flow would steer every credit of a congested lane to the same entry. Fifo uses the table
 // as a ring and serves only its oldest flow, so that packets leave in the order of posting.
-// An entry that is held does not send. Where entries are stopped and restarted together, a matrix
-// Arbiter keeps their turns.
+// SmallestFirst is that of fl_smallest_first, and a round is a packet of data. An entry that is
+// held does not send. Where many are held and freed together, a matrix Arbiter keeps their turns.
 module fl_flow_scheduler #(
   parameter  int Entries     = 16,
   parameter  int Lanes       = 1,
   parameter  int SourceOrder = fl_pkg::PerDestination,
   parameter  int Arbiter     = fl_pkg::RoundRobin,
+  parameter  int Ageing      = 1,
+  parameter  int SizeWidth   = 32,
   localparam int EntryWidth  = fl_pkg::index_width(Entries)
 ) (
   input  logic                          clk_i,
@@ -20,11 +22,13 @@ module fl_flow_scheduler #(
   output logic                          free_o,
   output logic [EntryWidth-1:0]         free_entry_o,
   input  logic                          post_i,  // the free entry is filled
+  input  logic [SizeWidth-1:0]          post_flits_i,
 
   input  logic [Lanes-1:0]              room_i,
   input  logic [Entries-1:0]            held_i,
   output logic                          pick_o,  // binding
   output logic [EntryWidth-1:0]         pick_entry_o,
+  input  logic                          round_i,
   input  logic                          last_i   // the picked packet ends its flow
 );
 
@@ -39,6 +43,12 @@ module fl_flow_scheduler #(
   end
   assign free_o = !(&valid);
 
+  logic [EntryWidth-1:0] lowest_free;
+  fl_encoder #(.N(Entries)) u_free (.one_hot_i(~valid & (valid + 1'b1)), .index_o(lowest_free));
+
+  logic unused_by_some;
+  assign unused_by_some = ^{post_i, post_flits_i, round_i, last_i, lowest_free};
+
   if (SourceOrder == fl_pkg::PerDestination) begin : g_round_robin
     logic [Lanes-1:0] asking, chosen;
     logic [Lanes-1:0][Entries-1:0] picked;
@@ -52,21 +62,31 @@ module fl_flow_scheduler #(
         .clk_i, .rst_i, .req_i(eligible & valid_i[l]), .advance_i(chosen[l]), .gnt_o(picked[l])
       );
     end
-    assign pick_o = |eligible;
+    assign {pick_o, free_entry_o} = {|eligible, lowest_free};
 
     always_comb begin
-      free_entry_o = '0;
       pick_entry_o = '0;
-      for (int e = Entries - 1; e >= 0; e--) begin
-        if (!valid[e]) free_entry_o = EntryWidth'(e);
+      for (int e = 0; e < Entries; e++) begin
         for (int l = 0; l < Lanes; l++) begin
           if (chosen[l] && picked[l][e]) pick_entry_o |= EntryWidth'(e);
         end
       end
     end
-
-    logic unused;
-    assign unused = post_i ^ last_i;
+  end else if (SourceOrder == fl_pkg::SmallestFirst) begin : g_smallest_first
+    logic [Entries-1:0] unused_best;
+    fl_smallest_first #(.Entries(Entries), .SizeWidth(SizeWidth), .Ageing(Ageing)) u_order (
+      .clk_i,
+      .rst_i,
+      .live_i       (valid),
+      .admit_i      (post_i),
+      .admit_entry_i(lowest_free),
+      .admit_size_i (post_flits_i),
+      .round_i,
+      .candidates_i (eligible),
+      .best_o       (unused_best),
+      .best_entry_o (pick_entry_o)
+    );
+    assign {pick_o, free_entry_o} = {|eligible, lowest_free};
   end else if (SourceOrder == fl_pkg::Fifo) begin : g_ring
     localparam logic [EntryWidth-1:0] Last = EntryWidth'(Entries - 1);
     logic [EntryWidth-1:0] oldest_q, free_q;

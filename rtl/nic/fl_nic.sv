@@ -4,55 +4,69 @@
 // post_entry_o. A full table pushes back.
 // Fetch. Two cycles later at the earliest, the NIC asks for the flow's payload, in order and one
 // flit a cycle. The host answers in the same cycle, and cannot stall. A head fetch names the entry
-// and the packet's length, and also takes fetch_user_i for the header. The entry is free again
-// from the head fetch of the flow's last packet. A fetched flit is on the link in the next cycle.
+// and the packet's length, and also takes fetch_user_i for the header. A fetched flit is on the
+// link in the next cycle. With fetch_again_o, the packet is one that was dropped, and fetch_index_o
+// its place in the flow's current chunk. The host keeps a flow's payload while live_o shows its
+// entry: without reservations, until the head fetch of its last packet.
 // Receive. A flit from the link is offered to the host from the next cycle, until recv_ready_i
 // takes it. Its credit goes back one cycle later.
 // Congestion. A flow waits while its switch has stopped it (fl_flow_stops) or its transport holds
-// it (fl_ib_cc). The host sees nothing of either, and has all classes but a transport's own.
+// it (fl_ib_cc, fl_reservations). The host has all classes but a transport's own.
 //
 // No output depends on an input of the same cycle. The link follows the rules of fl_switch, and
 // the parameters up to CamLines describe the network. address_i and salt_i are straps.
 module fl_nic #(
-  parameter  int Radix        = 4,
-  parameter  int Stages       = 3,
-  parameter  int UpPorts      = Stages > 1 ? Radix : 0,
-  parameter  int TopRadix     = Radix,  // down ports at the top stage
-  parameter  int Routing      = fl_pkg::DModK,
-  parameter  int Queuing      = fl_pkg::OneQueue,
-  parameter  int Transport    = fl_pkg::Plain,
-  parameter  int Classes      = 1 + fl_pkg::control_classes(Transport),
-  parameter  int Queues       = fl_pkg::default_queues(
+  parameter  int Radix            = 4,
+  parameter  int Stages           = 3,
+  parameter  int UpPorts          = Stages > 1 ? Radix : 0,
+  parameter  int TopRadix         = Radix,  // down ports at the top stage
+  parameter  int Routing          = fl_pkg::DModK,
+  parameter  int Queuing          = fl_pkg::OneQueue,
+  parameter  int Transport        = fl_pkg::Plain,
+  parameter  int Classes          = 1 + fl_pkg::own_classes(Transport),
+  parameter  int Queues           = fl_pkg::default_queues(
       Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
   ),
-  parameter  int Buffer       = Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
-  parameter  int BufferFlits  = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
-  parameter  int ReserveFlits = fl_pkg::default_reserve(
+  parameter  int Buffer           =
+      Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int BufferFlits      = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
+  parameter  int ReserveFlits     = fl_pkg::default_reserve(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
   ),  // each lane's own
-  parameter  int PacketFlits  = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
-  parameter  int CamLines     = 4,
-  parameter  int CcRows       = 16,  // these six: see fl_throttle
-  parameter  int CctiIncrease = 1,
-  parameter  int CctiLimit    = 127,
-  parameter  int CctiTimer    = 256,
-  parameter  int CctSpan      = 64,
-  parameter  int CctPower     = 1,
-  parameter  int Entries      = 16,
-  parameter  int SourceOrder  = fl_pkg::PerDestination,
-  parameter  int SizeWidth    = 32,
-  parameter  int UserWidth    = 16,
-  parameter  int DataWidth    = 32,
-  localparam int Lanes        = Classes * Queues,
-  localparam int ClassWidth   = fl_pkg::index_width(Classes),
-  localparam int LaneWidth    = fl_pkg::index_width(Lanes),
-  localparam int EntryWidth   = fl_pkg::index_width(Entries),
-  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
-  localparam int HostWidth    = fl_pkg::header_width(AddressWidth, UserWidth),
-  localparam int HeaderWidth  =
+  parameter  int PacketFlits      = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
+  parameter  int CamLines         = 4,
+  parameter  int CcRows           = 16,  // these six: see fl_throttle
+  parameter  int CctiIncrease     = 1,
+  parameter  int CctiLimit        = 127,
+  parameter  int CctiTimer        = 256,
+  parameter  int CctSpan          = 64,
+  parameter  int CctPower         = 1,
+  parameter  int ChunkFlits       = 16 * PacketFlits,  // these nine: see fl_reservations
+  parameter  int MinReservedFlits = 4 * PacketFlits,
+  parameter  int Requests         = fl_pkg::default_requests(Transport),
+  parameter  int RequestEntries   = 64,
+  parameter  int GrantOrder       = fl_pkg::ByArrival,
+  parameter  int PoolFlits        = 2 * ChunkFlits,
+  parameter  int Slack            = 13,
+  parameter  int TimeWidth        = 24,
+  parameter  int TimeToWait       = 200,
+  parameter  int Entries          = 16,
+  parameter  int SourceOrder      = fl_pkg::default_order(Transport),
+  parameter  int Ageing           = 1,
+  parameter  int SizeWidth        = 32,
+  parameter  int UserWidth        = 16,
+  parameter  int DataWidth        = 32,
+  localparam int Lanes            = Classes * Queues,
+  localparam int ClassWidth       = fl_pkg::index_width(Classes),
+  localparam int LaneWidth        = fl_pkg::index_width(Lanes),
+  localparam int EntryWidth       = fl_pkg::index_width(Entries),
+  localparam int AddressWidth     = fl_pkg::address_width(Radix, Stages, TopRadix),
+  localparam int HostWidth        = fl_pkg::header_width(AddressWidth, UserWidth),
+  localparam int HeaderWidth      =
       HostWidth + fl_pkg::extension_width(Queuing, Transport, Radix + UpPorts, Stages),
-  localparam int KeyWidth     = fl_pkg::key_width(Queuing, Radix + UpPorts, Stages, AddressWidth),
-  localparam int NoticeWidth  = fl_pkg::notice_width(CamLines, KeyWidth)
+  localparam int KeyWidth         =
+      fl_pkg::key_width(Queuing, Radix + UpPorts, Stages, AddressWidth),
+  localparam int NoticeWidth      = fl_pkg::notice_width(CamLines, KeyWidth)
 ) (
   input  logic                    clk_i,
   input  logic                    rst_i,
@@ -65,11 +79,14 @@ module fl_nic #(
   input  logic [AddressWidth-1:0] post_destination_i,
   input  logic [ClassWidth-1:0]   post_class_i,
   input  logic [SizeWidth-1:0]    post_flits_i,
+  output logic [Entries-1:0]      live_o,
 
   output logic                    fetch_valid_o,
   output logic                    fetch_head_o,
   output logic [EntryWidth-1:0]   fetch_entry_o,
   output fl_pkg::body_t           fetch_body_o,
+  output logic                    fetch_again_o,
+  output fl_pkg::index_t          fetch_index_o,
   input  logic [UserWidth-1:0]    fetch_user_i,
   input  logic [DataWidth-1:0]    fetch_data_i,
 
@@ -111,12 +128,19 @@ module fl_nic #(
     .Buffer      (Buffer),
     .BufferFlits (BufferFlits),
     .ReserveFlits(ReserveFlits),
-    .PacketFlits (PacketFlits)
+    .PacketFlits (PacketFlits),
+    .DataWidth   (DataWidth)
   ) u_rules ();
 
-  localparam int PoolFlits = fl_pkg::pool_flits(Buffer, BufferFlits, Lanes, ReserveFlits);
+  localparam bit Reserves = fl_pkg::reserves(Transport);
+  localparam int SharedFlits = fl_pkg::pool_flits(Buffer, BufferFlits, Lanes, ReserveFlits);
+  localparam int DataClasses = Classes - fl_pkg::control_classes(Transport);
   // With a queue for each destination, only this node's arrives here.
-  localparam int ArrivingLanes = Queuing == fl_pkg::VoqNet ? Classes : Lanes;
+  localparam int ArrivingLanes = DataClasses * (Queuing == fl_pkg::VoqNet ? 1 : Queues);
+  localparam int TagWidth = Transport == fl_pkg::Plain ? 1 : fl_pkg::transport_width(Transport);
+  localparam int SourceShift = $bits(fl_pkg::body_t) + AddressWidth;
+  // Reservations need a packet's kind and entry again, as the host takes it.
+  localparam int StoredWidth = HostWidth + (Reserves ? $bits(fl_pkg::kind_t) + EntryWidth : 0);
 
   if (Entries < 1 || Entries > 64) begin : g_bad_entries
     $fatal(1, "Entries must be 1 to 64");
@@ -125,12 +149,28 @@ module fl_nic #(
     $fatal(1, "SizeWidth must be 5 to 32");
   end
 
-  logic post_i, send, becn, control_valid, control_ready;
-  logic [Entries-1:0] stopped, paced;
-  logic [EntryWidth-1:0] post_entry_i, send_entry;
-  logic [AddressWidth-1:0] control_destination;
-  fl_pkg::body_t send_body;
+  if (Reserves && SourceOrder == fl_pkg::Fifo) begin : g_bad_order
+    $fatal(1, "flows that wait for grants cannot leave in the order of their posts");
+  end
+
+  // Between the transport and the two halves, by the names of the halves' ports.
+  logic post_i, send_o, send_again_i, send_full_i, control_valid_i, control_ready_o;
+  logic frees_reply_i, frees_request_i, hold_i;
+  logic [Entries-1:0] stopped, paced, kept_i, asking_i, speculating_i;
+  logic [EntryWidth-1:0] post_entry_i, send_entry_o;
+  logic [SizeWidth-1:0] send_left_o;
+  logic [AddressWidth-1:0] control_destination_i;
+  logic [TagWidth-1:0] arriving, send_tag_i, control_tag_i, fetch_tag_o;
+  logic [StoredWidth-1:0] stored, offered;
+  fl_pkg::message_t send_message_i, control_message_i;
+  fl_pkg::body_t send_body_o;
   assign {post_i, post_entry_i} = {post_valid_i && post_ready_o, post_entry_o};
+  assign recv_header_o = HostWidth'(offered);
+
+  logic arrives, is_control;
+  assign arrives    = in_valid_i && in_head_i;
+  assign arriving   = in_header_i[HeaderWidth-1-:TagWidth];
+  assign is_control = Transport != fl_pkg::Plain && arrives && arriving[TagWidth-1];
 
   if (fl_pkg::isolates(Queuing)) begin : g_isolation
     logic [KeyWidth-1:0] key;
@@ -160,9 +200,6 @@ module fl_nic #(
   end
 
   if (Transport == fl_pkg::IbCc) begin : g_ib_cc
-    logic fecn;
-    assign {becn, fecn} = in_valid_i && in_head_i ? in_header_i[HeaderWidth-1-:2] : '0;
-
     fl_ib_cc #(
       .Entries     (Entries),
       .Rows        (CcRows),
@@ -175,23 +212,91 @@ module fl_nic #(
     ) u_transport (
       .*,
       .held_o               (paced),
-      .send_i               (send),
-      .send_entry_i         (send_entry),
-      .send_body_i          (send_body),
-      .fecn_i               (fecn),
-      .becn_i               (becn),
-      .source_i             (in_header_i[$bits(fl_pkg::body_t)+AddressWidth+:AddressWidth]),
-      .control_valid_o      (control_valid),
-      .control_ready_i      (control_ready),
-      .control_destination_o(control_destination)
+      .send_i               (send_o),
+      .send_entry_i         (send_entry_o),
+      .send_body_i          (send_body_o),
+      .fecn_i               (arrives && arriving[0]),
+      .becn_i               (is_control),
+      .source_i             (in_header_i[SourceShift+:AddressWidth]),
+      .control_valid_o      (control_valid_i),
+      .control_ready_i      (control_ready_o),
+      .control_destination_o(control_destination_i)
     );
-  end else begin : g_plain
-    assign {paced, becn, control_valid, control_destination} = '0;
+    assign {frees_reply_i, send_tag_i, control_tag_i} = {is_control, 2'b00, 2'b10};
+  end else if (!Reserves) begin : g_plain
+    assign {paced, control_valid_i, control_destination_i} = '0;
+    assign {frees_reply_i, send_tag_i, control_tag_i} = '0;
+  end
+
+  if (Reserves) begin : g_reservations
+    localparam int Cut = $bits(fl_pkg::tag_t) - TagWidth;
+
+    fl_pkg::tag_t arrival_tag_i, send_tag_o, control_tag_o, fetched;
+    assign arrival_tag_i = fl_pkg::tag_t'(arriving) << Cut;
+    assign fetched       = fl_pkg::tag_t'(fetch_tag_o) << Cut;
+    assign send_tag_i    = TagWidth'(send_tag_o >> Cut);
+    assign control_tag_i = TagWidth'(control_tag_o >> Cut);
+    assign send_again_i  = send_tag_o.kind == fl_pkg::Resent;
+    assign fetch_again_o = fetched.kind == fl_pkg::Resent;
+    assign fetch_index_o = fetched.index;
+    assign stored = {arrival_tag_i.kind, EntryWidth'(arrival_tag_i.entry), HostWidth'(in_header_i)};
+
+    fl_reservations #(
+      .Transport       (Transport),
+      .Entries         (Entries),
+      .PacketFlits     (PacketFlits),
+      .ChunkFlits      (ChunkFlits),
+      .MinReservedFlits(MinReservedFlits),
+      .Requests        (Requests),
+      .RequestEntries  (RequestEntries),
+      .GrantOrder      (GrantOrder),
+      .PoolFlits       (PoolFlits),
+      .Slack           (Slack),
+      .TimeWidth       (TimeWidth),
+      .TimeToWait      (TimeToWait),
+      .LaneFlits       (ReserveFlits + SharedFlits),
+      .AddressWidth    (AddressWidth),
+      .SizeWidth       (SizeWidth)
+    ) u_transport (
+      .*,
+      .kept_o               (kept_i),
+      .held_o               (paced),
+      .asking_o             (asking_i),
+      .speculating_o        (speculating_i),
+      .send_i               (send_o),
+      .send_entry_i         (send_entry_o),
+      .send_left_i          (send_left_o),
+      .send_full_o          (send_full_i),
+      .send_message_o       (send_message_i),
+      .arrives_i            (arrives),
+      .arrival_source_i     (in_header_i[SourceShift+:AddressWidth]),
+      .arrival_message_i    (fl_pkg::message_t'(in_data_i)),
+      .frees_reply_o        (frees_reply_i),
+      .frees_request_o      (frees_request_i),
+      .hold_o               (hold_i),
+      .deliver_i            (recv_valid_o && recv_ready_i),
+      .deliver_head_i       (recv_head_o),
+      .deliver_kind_i       (fl_pkg::kind_t'(offered >> HostWidth + EntryWidth)),
+      .deliver_entry_i      (offered[HostWidth+:EntryWidth]),
+      .deliver_source_i     (offered[SourceShift+:AddressWidth]),
+      .control_valid_o      (control_valid_i),
+      .control_ready_i      (control_ready_o),
+      .control_destination_o(control_destination_i),
+      .control_message_o    (control_message_i)
+    );
+
+    logic unused;
+    assign unused = ^{fetched, control_tag_o, send_tag_o};
+  end else begin : g_no_reservations
+    assign {kept_i, asking_i, speculating_i, send_again_i, send_full_i, frees_request_i} = '0;
+    assign {send_message_i, control_message_i, hold_i, fetch_again_o, fetch_index_o} = '0;
+    assign stored = HostWidth'(in_header_i);
   end
 
   logic unused_by_some;
   assign unused_by_some = ^{
-    post_i, post_entry_i, send, send_entry, send_body, control_ready, in_header_i, out_notice_i
+    post_i, post_entry_i, send_o, send_entry_o, send_left_o, send_body_o, fetch_tag_o,
+    control_ready_o, in_header_i, out_notice_i
   };
 
   fl_nic_sender #(
@@ -206,30 +311,24 @@ module fl_nic #(
     .Queues      (Queues),
     .Buffer      (Buffer),
     .ReserveFlits(ReserveFlits),
-    .PoolFlits   (PoolFlits),
+    .PoolFlits   (SharedFlits),
     .PacketFlits (PacketFlits),
     .Entries     (Entries),
     .SourceOrder (SourceOrder),
+    .Ageing      (Ageing),
     .SizeWidth   (SizeWidth),
     .UserWidth   (UserWidth),
     .DataWidth   (DataWidth)
-  ) u_sender (
-    .*,
-    .held_i               (stopped | paced),
-    .send_o               (send),
-    .send_entry_o         (send_entry),
-    .send_body_o          (send_body),
-    .control_valid_i      (control_valid),
-    .control_ready_o      (control_ready),
-    .control_destination_i(control_destination)
-  );
+  ) u_sender (.*, .held_i(stopped | paced));
 
   fl_nic_receiver #(
-    .Lanes       (Lanes),
-    .Depth       (ArrivingLanes * ReserveFlits + PoolFlits),
-    .TakesControl(fl_pkg::control_classes(Transport)),
-    .HeaderWidth (HostWidth),
-    .DataWidth   (DataWidth)
-  ) u_receiver (.*, .in_control_i(becn), .in_header_i(HostWidth'(in_header_i)));
+    .Lanes         (Lanes),
+    .Queues        (Queues),
+    .Depth         (ArrivingLanes * ReserveFlits + SharedFlits),
+    .ControlClasses(fl_pkg::control_classes(Transport)),
+    .ControlFlits  (ReserveFlits + SharedFlits),
+    .HeaderWidth   (StoredWidth),
+    .DataWidth     (DataWidth)
+  ) u_receiver (.*, .in_control_i(is_control), .in_header_i(stored), .recv_header_o(offered));
 
 endmodule

@@ -1,8 +1,12 @@
 // The sending half of the NIC. See fl_nic for the contract of the host and the link.
 //
 // A flow sends whenever its lane has credit and held_i does not name its entry. send_o says that a
-// packet starts, a cycle before its head is fetched. A control packet is a BECN of one flit, on the
-// first lane of the last class. It goes ahead of all flows, unless it follows another.
+// packet starts, a cycle before its head is fetched, and the transport answers in the same cycle
+// with its bits for the header. A packet that it sends again takes nothing from the table.
+//
+// A control packet has one flit and is not fetched. That of an asking entry is a request, and that
+// of control_*_i a reply. Each takes the first lane of its class. A reply goes ahead of all flows,
+// unless it follows another control packet.
 module fl_nic_sender #(
   parameter  int Radix        = 4,
   parameter  int UpPorts      = 4,
@@ -19,6 +23,7 @@ module fl_nic_sender #(
   parameter  int PacketFlits  = 4,
   parameter  int Entries      = 16,
   parameter  int SourceOrder  = fl_pkg::PerDestination,
+  parameter  int Ageing       = 1,
   parameter  int SizeWidth    = 32,
   parameter  int UserWidth    = 16,
   parameter  int DataWidth    = 32,
@@ -28,6 +33,7 @@ module fl_nic_sender #(
   localparam int EntryWidth   = fl_pkg::index_width(Entries),
   localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
   localparam int HostWidth    = fl_pkg::header_width(AddressWidth, UserWidth),
+  localparam int TagWidth     = Transport == fl_pkg::Plain ? 1 : fl_pkg::transport_width(Transport),
   localparam int HeaderWidth  =
       HostWidth + fl_pkg::extension_width(Queuing, Transport, Radix + UpPorts, Stages)
 ) (
@@ -42,22 +48,35 @@ module fl_nic_sender #(
   input  logic [AddressWidth-1:0] post_destination_i,
   input  logic [ClassWidth-1:0]   post_class_i,
   input  logic [SizeWidth-1:0]    post_flits_i,
+  output logic [Entries-1:0]      live_o,
 
   output logic                    fetch_valid_o,
   output logic                    fetch_head_o,
   output logic [EntryWidth-1:0]   fetch_entry_o,
   output fl_pkg::body_t           fetch_body_o,
+  output logic [TagWidth-1:0]     fetch_tag_o,
   input  logic [UserWidth-1:0]    fetch_user_i,
   input  logic [DataWidth-1:0]    fetch_data_i,
 
+  input  logic [Entries-1:0]      kept_i,
   input  logic [Entries-1:0]      held_i,
+  input  logic [Entries-1:0]      asking_i,
+  input  logic [Entries-1:0]      speculating_i,
+
   output logic                    send_o,
   output logic [EntryWidth-1:0]   send_entry_o,
+  output logic [SizeWidth-1:0]    send_left_o,
   output fl_pkg::body_t           send_body_o,
+  input  logic                    send_again_i,
+  input  logic                    send_full_i,  // of full length, whatever is left
+  input  logic [TagWidth-1:0]     send_tag_i,
+  input  fl_pkg::message_t        send_message_i,
 
   input  logic                    control_valid_i,
   output logic                    control_ready_o,
   input  logic [AddressWidth-1:0] control_destination_i,
+  input  logic [TagWidth-1:0]     control_tag_i,
+  input  fl_pkg::message_t        control_message_i,
 
   output logic                    out_valid_o,
   output logic                    out_head_o,
@@ -69,8 +88,12 @@ module fl_nic_sender #(
 );
 
   localparam int RouteWidth = fl_pkg::route_width(Queuing, Radix + UpPorts, Stages);
-  localparam int HostClasses = Classes - fl_pkg::control_classes(Transport);
-  localparam logic [LaneWidth-1:0] ControlLane = LaneWidth'(Lanes - Queues);
+  localparam int HostClasses = Classes - fl_pkg::own_classes(Transport);
+  localparam int HostLanes = HostClasses * Queues;
+  localparam int ReplyLane = Lanes - Queues;
+  localparam bit Reserves = fl_pkg::reserves(Transport);
+
+  typedef logic [fl_pkg::index_width(HostLanes)-1:0] host_lane_t;
 
   // The packet being fetched, then the flit on the link.
   logic [EntryWidth-1:0] fetch_entry_q;
@@ -81,30 +104,73 @@ module fl_nic_sender #(
   logic [HeaderWidth-1:0] header_q;
   logic [DataWidth-1:0] data_q;
 
-  logic post, pick, last, more, unused_hold;
+  logic post, pick, asks, fetches, last, more, unused_hold;
   logic [fl_pkg::index_width(Queues)-1:0] queue;
   logic [Lanes-1:0] room;
-  logic [Lanes-1:0][Entries-1:0] valid;
+  logic [HostLanes-1:0] host_room;
+  logic [HostLanes-1:0][Entries-1:0] valid;
+  logic [Entries-1:0] held;
   logic [EntryWidth-1:0] entry;
   logic [AddressWidth-1:0] destination;
+  host_lane_t host_lane;
   logic [LaneWidth-1:0] lane;
-  fl_pkg::body_t body;
+  fl_pkg::body_t next_body, body;
 
-  assign post = post_valid_i && post_ready_o;
+  assign post    = post_valid_i && post_ready_o;
+  assign fetches = pick && !asks;
+  assign body    = asks ? '0 : send_full_i ? fl_pkg::body_t'(PacketFlits - 1) : next_body;
   assign {send_o, send_entry_o, send_body_o} = {pick, entry, body};
 
   // A control packet waits for a cycle where a flow's would be fetched.
   logic control_leads, control_starts, control_due;
-  assign control_leads   = control_valid_i && room[ControlLane] && !control_due;
-  assign control_ready_o = !more && room[ControlLane] && !pick;
+  fl_pkg::message_t message;
+  assign control_leads   = control_valid_i && room[ReplyLane] && !control_due;
+  assign control_ready_o = !more && room[ReplyLane] && !pick;
   assign control_starts  = control_valid_i && control_ready_o;
-  if (Transport == fl_pkg::IbCc) begin : g_control
+  if (Transport != fl_pkg::Plain) begin : g_control
     logic due_q;
-    always_ff @(posedge clk_i) due_q <= !rst_i && control_starts;
-    assign control_due = due_q;
+    logic [TagWidth-1:0] tag_q;
+    always_ff @(posedge clk_i) begin
+      due_q <= !rst_i && (control_starts || pick && asks);
+      if (pick) tag_q <= send_tag_i;
+      else if (control_starts) tag_q <= control_tag_i;
+    end
+    assign {control_due, fetch_tag_o} = {due_q, tag_q};
   end else begin : g_no_control
-    assign control_due = 1'b0;
+    assign {control_due, fetch_tag_o} = '0;
   end
+
+  if (Reserves) begin : g_reserving
+    localparam int RequestLane = ReplyLane - Queues;
+
+    logic [Entries-1:0] ready;
+    fl_flow_lanes #(.Entries(Entries), .Lanes(HostLanes)) u_lanes (
+      .*,
+      .valid_i           (valid),
+      .room_i            (room[HostLanes-1:0]),
+      .speculative_room_i(room[RequestLane-1-:HostLanes]),
+      .request_room_i    (room[RequestLane]),
+      .ready_o           (ready)
+    );
+    assign {held, host_room} = {~ready, {HostLanes{1'b1}}};
+    assign asks = asking_i[entry];
+    assign lane = asks ? LaneWidth'(RequestLane)
+        : LaneWidth'(host_lane) + (speculating_i[entry] ? LaneWidth'(Queues) : '0);
+
+    fl_pkg::message_t message_q;
+    always_ff @(posedge clk_i) message_q <= pick ? send_message_i : control_message_i;
+    assign message = message_q;
+  end else begin : g_direct
+    assign {held, host_room} = {held_i, room[HostLanes-1:0]};
+    assign {asks, message}   = '0;
+    assign lane              = LaneWidth'(host_lane);
+  end
+
+  logic unused_by_some;
+  assign unused_by_some = ^{
+    room, asking_i, speculating_i, send_tag_i, send_message_i, control_tag_i, control_message_i,
+    message
+  };
 
   fl_queue_map #(
     .Queuing (Queuing),
@@ -120,7 +186,7 @@ module fl_nic_sender #(
 
   fl_flow_table #(
     .Entries     (Entries),
-    .Lanes       (Lanes),
+    .Lanes       (HostLanes),
     .PacketFlits (PacketFlits),
     .AddressWidth(AddressWidth),
     .SizeWidth   (SizeWidth)
@@ -130,22 +196,27 @@ module fl_nic_sender #(
     .post_i       (post),
     .post_entry_i (post_entry_o),
     .post_destination_i,
-    .post_lane_i  (LaneWidth'(int'(post_class_i) * Queues + int'(queue))),
+    .post_lane_i  (host_lane_t'(int'(post_class_i) * Queues + int'(queue))),
     .post_flits_i,
+    .kept_i,
+    .live_o,
     .valid_o      (valid),
-    .take_i       (pick),
+    .take_i       (fetches && !send_again_i),
     .entry_i      (entry),
     .destination_o(destination),
-    .lane_o       (lane),
-    .body_o       (body),
+    .lane_o       (host_lane),
+    .left_o       (send_left_o),
+    .body_o       (next_body),
     .last_o       (last)
   );
 
   fl_flow_scheduler #(
     .Entries    (Entries),
-    .Lanes      (Lanes),
+    .Lanes      (HostLanes),
     .SourceOrder(SourceOrder),
-    .Arbiter    (fl_pkg::isolates(Queuing) ? fl_pkg::Matrix : fl_pkg::RoundRobin)
+    .Arbiter    (fl_pkg::isolates(Queuing) || Reserves ? fl_pkg::Matrix : fl_pkg::RoundRobin),
+    .Ageing     (Ageing),
+    .SizeWidth  (SizeWidth)
   ) u_scheduler (
     .clk_i,
     .rst_i,
@@ -153,17 +224,19 @@ module fl_nic_sender #(
     .free_o      (post_ready_o),
     .free_entry_o(post_entry_o),
     .post_i      (post),
-    .room_i      (more || control_leads ? '0 : room),
-    .held_i,
+    .post_flits_i,
+    .room_i      (more || control_leads ? '0 : host_room),
+    .held_i      (held),
     .pick_o      (pick),
     .pick_entry_o(entry),
+    .round_i     (fetches),
     .last_i      (last)
   );
 
   fl_flit_counter u_fetcher (
     .clk_i,
     .rst_i,
-    .start_i(pick),
+    .start_i(fetches),
     .body_i (body),
     .valid_o(fetch_valid_o),
     .head_o (fetch_head_o),
@@ -206,7 +279,7 @@ module fl_nic_sender #(
 
   logic [UserWidth-1:0] user;
   assign user = control_due ? '0 : fetch_user_i;
-  assign header = HeaderWidth'(control_due) << HeaderWidth - 1 | route << HostWidth
+  assign header = HeaderWidth'(fetch_tag_o) << HeaderWidth - TagWidth | route << HostWidth
       | HeaderWidth'({user, address_i, fetch_destination_q, fetch_body_q});
 
   always_ff @(posedge clk_i) begin
@@ -217,7 +290,7 @@ module fl_nic_sender #(
       fetch_body_q        <= body;
     end else if (control_starts) begin
       fetch_destination_q <= control_destination_i;
-      fetch_lane_q        <= ControlLane;
+      fetch_lane_q        <= LaneWidth'(ReplyLane);
       fetch_body_q        <= '0;
     end
 
@@ -226,7 +299,7 @@ module fl_nic_sender #(
     if (fetch_head_o || control_due) header_q <= header;
     if (fetch_valid_o || control_due) begin
       lane_q <= fetch_lane_q;
-      data_q <= control_due ? '0 : fetch_data_i;
+      data_q <= control_due ? DataWidth'(message) : fetch_data_i;
     end
   end
 

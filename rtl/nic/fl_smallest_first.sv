@@ -1,30 +1,29 @@
-// Ranks a table's entries smallest first, with ageing, and picks the best of each of Picks sets.
+// Ranks a table's entries smallest first, with ageing, and picks the best of some candidates.
 //
 // admit_i gives an entry the key admit_size_i + Ageing * (round_i pulses before this cycle). The
 // lower key wins, and of equal keys the older. A key never changes, so the newcomer is compared
 // with all live entries once, into a matrix, and a pick is only an AND-OR of that matrix.
 //
 // The user keeps live_i: an entry joins it in the cycle after its admission, and may leave at any
-// time. Candidates are live. The picks are combinational, and zero for an empty set.
+// time. Candidates are live. The pick is combinational, and zero for no candidate.
 module fl_smallest_first #(
   parameter  int Entries    = 16,
-  parameter  int Picks      = 1,
   parameter  int SizeWidth  = 32,
   parameter  int Ageing     = 1,
   localparam int EntryWidth = fl_pkg::index_width(Entries)
 ) (
-  input  logic                             clk_i,
-  input  logic                             rst_i,
+  input  logic                  clk_i,
+  input  logic                  rst_i,
 
-  input  logic [Entries-1:0]               live_i,
-  input  logic                             admit_i,
-  input  logic [EntryWidth-1:0]            admit_entry_i,
-  input  logic [SizeWidth-1:0]             admit_size_i,
-  input  logic                             round_i,
+  input  logic [Entries-1:0]    live_i,
+  input  logic                  admit_i,
+  input  logic [EntryWidth-1:0] admit_entry_i,
+  input  logic [SizeWidth-1:0]  admit_size_i,
+  input  logic                  round_i,
 
-  input  logic [Picks-1:0][Entries-1:0]    candidates_i,
-  output logic [Picks-1:0][Entries-1:0]    best_o,
-  output logic [Picks-1:0][EntryWidth-1:0] best_entry_o
+  input  logic [Entries-1:0]    candidates_i,
+  output logic [Entries-1:0]    best_o,
+  output logic [EntryWidth-1:0] best_entry_o
 );
 
   if (Entries < 1 || Entries > 64) begin : g_bad_entries
@@ -82,36 +81,24 @@ module fl_smallest_first #(
     for (genvar j = 0; j < Entries; j++) begin : g_rival
       assign betters[j] = j > i ? !yields_q[j][i] : yields_q[i][j];
     end
-    for (genvar p = 0; p < Picks; p++) begin : g_pick
-      assign best_o[p][i] = candidates_i[p][i] && (candidates_i[p] & betters) == '0;
-    end
+    assign best_o[i] = candidates_i[i] && (candidates_i & betters) == '0;
   end
 
-  always_comb begin
-    best_entry_o = '0;
-    for (int p = 0; p < Picks; p++) begin
-      for (int e = 0; e < Entries; e++) if (best_o[p][e]) best_entry_o[p] |= EntryWidth'(e);
-    end
-  end
+  fl_encoder #(.N(Entries)) u_best (.one_hot_i(best_o), .index_o(best_entry_o));
 
-  for (genvar p = 0; p < Picks; p++) begin : g_pick_rules
-    key_t best_key;
-    logic [Entries-1:0] lower;
-    assign best_key = key_q[best_entry_o[p]];
-    always_comb for (int e = 0; e < Entries; e++) lower[e] = key_q[e] < best_key;
-
-    always_ff @(posedge clk_i) begin
-      if (!rst_i) begin
-        candidates_are_live_M: assume ((candidates_i[p] & ~live_i) == '0);
-        one_best_A: assert ((best_o[p] & (best_o[p] - 1'b1)) == '0);
-        some_candidate_is_best_A: assert (|best_o[p] == |candidates_i[p]);
-        best_has_lowest_key_A: assert ((candidates_i[p] & lower) == '0 || best_key < 0);
-      end
-    end
-  end
+  key_t best_key;
+  logic [Entries-1:0] lower;
+  assign best_key = key_q[best_entry_o];
+  always_comb for (int e = 0; e < Entries; e++) lower[e] = key_q[e] < best_key;
 
   always_ff @(posedge clk_i) begin
-    if (!rst_i) admits_to_free_entry_M: assume (!admit_i || (admitted & ~live_i) != '0);
+    if (!rst_i) begin
+      admits_to_free_entry_M: assume (!admit_i || (admitted & ~live_i) != '0);
+      candidates_are_live_M: assume ((candidates_i & ~live_i) == '0);
+      one_best_A: assert ((best_o & (best_o - 1'b1)) == '0);
+      some_candidate_is_best_A: assert (|best_o == |candidates_i);
+      best_has_lowest_key_A: assert ((candidates_i & lower) == '0 || best_key < 0);
+    end
   end
 
   if (Entries > 1) begin : g_rival_covers

@@ -4,10 +4,17 @@
 // lane on the link beyond. It takes the port that detour_i gives for those two, and has credit
 // where room_i says so. want_o, room_i and start_o are all by onward lane. Depth is for all lanes.
 // The key, the notice, the straps and the stops serve fl_isolation_buffer alone.
+//
+// With Expires, lanes are in four classes, and the second is speculative. Once the first packet of
+// such a lane is past its deadline, it wants this input's own port, on the first lane of the last
+// class. So its NACK has credit before it is dropped. drop_o goes with that grant, and the flits
+// that then leave are not valid.
 module fl_input_buffer #(
   parameter  int Queuing      = fl_pkg::OneQueue,
   parameter  int Buffer       = fl_pkg::Partitioned,
   parameter  int Adapts       = 0,  // 0 ignores detour_i
+  parameter  int Expires      = 0,
+  parameter  int Input        = 0,
   parameter  int Ports        = 4,
   parameter  int Lanes        = 1,
   parameter  int Depth        = 16,
@@ -34,6 +41,7 @@ module fl_input_buffer #(
   input  logic [PortWidth-1:0]                       in_port_i,
   input  logic [LaneWidth-1:0]                       in_onward_i,
   input  logic [KeyWidth-1:0]                        in_key_i,
+  input  fl_pkg::budget_t                            in_deadline_i,
   input  logic [HeaderWidth-1:0]                     in_header_i,
   input  logic [DataWidth-1:0]                       in_data_i,
   output logic [NoticeWidth-1:0]                     notice_o,
@@ -44,13 +52,14 @@ module fl_input_buffer #(
   input  logic [Ports-1:0][Lines-1:0][KeyWidth-1:0]  stop_value_i,
   input  logic [Ports-1:0][Lines-1:0][KeyWidth-1:0]  stop_mask_i,
 
+  input  fl_pkg::budget_t                            now_i,
   input  logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour_i,
   output logic [Lanes-1:0][Ports-1:0]                want_o,
   input  logic [Lanes-1:0][Ports-1:0]                room_i,
   input  logic [Ports-1:0]                           free_i,
   output logic [Ports-1:0]                           req_o,
   input  logic [Ports-1:0]                           gnt_i,
-  input  logic                                       discard_i,
+  output logic                                       drop_o,
   output logic [Lanes-1:0]                           start_o,
   output logic                                       hold_o,
 
@@ -62,6 +71,9 @@ module fl_input_buffer #(
   output logic [DataWidth-1:0]                       out_data_o,
   output logic                                       credit_valid_o
 );
+
+  logic discard_i;
+  assign discard_i = drop_o;
 
   if (Queuing == fl_pkg::Exchange) begin : g_exchange
     // The buffer knows only the packets' own ports.
@@ -89,7 +101,7 @@ module fl_input_buffer #(
     ) u_buffer (.*, .room_i(room), .free_i(free), .req_o(req), .gnt_i(|gnt_i ? req : '0));
 
     // With one lane, no credits are shared among lanes.
-    assign {out_lane_o, out_onward_o, want_o, start_o, notice_o} = '0;
+    assign {out_lane_o, out_onward_o, want_o, start_o, notice_o, drop_o} = '0;
   end else if (fl_pkg::isolates(Queuing)) begin : g_isolation
     fl_isolation_buffer #(
       .Ports      (Ports),
@@ -105,30 +117,41 @@ module fl_input_buffer #(
       .HeaderWidth(HeaderWidth),
       .DataWidth  (DataWidth)
     ) u_buffer (.*);
-    assign out_onward_o = out_lane_o;
+    assign {out_onward_o, drop_o} = {out_lane_o, 1'b0};
   end else begin : g_lanes
-    localparam bit ChangesLane = fl_pkg::follows_port(Queuing);
-    localparam int RouteWidth = PortWidth + (ChangesLane ? LaneWidth : 0);
+    localparam bit StoresLane = fl_pkg::follows_port(Queuing);
+    localparam int WayWidth = PortWidth + (StoresLane ? LaneWidth : 0);
+    localparam int RouteWidth = WayWidth + (Expires != 0 ? $bits(fl_pkg::budget_t) : 0);
 
     logic [RouteWidth-1:0] in_route_i;
-    logic [Lanes-1:0] waiting_o, start;
+    logic [Lanes-1:0] waiting_o, start, expired;
     logic [Lanes-1:0][RouteWidth-1:0] route_o;
     logic [Lanes-1:0][LaneWidth-1:0] onward;
     logic [Lanes-1:0][Ports-1:0] want, way_i;
-    assign in_route_i = RouteWidth'({in_onward_i, in_port_i});
+    assign in_route_i = RouteWidth'({in_deadline_i, WayWidth'({in_onward_i, in_port_i})});
     assign notice_o   = '0;
+    assign drop_o     = |(start & expired);
+
+    for (genvar l = 0; l < Lanes; l++) begin : g_lane
+      if (Expires != 0 && l * 4 / Lanes == 1) begin : g_speculative
+        assign expired[l] = $signed(route_o[l][RouteWidth-1:WayWidth] - now_i) < 12'sd0;
+      end else begin : g_lossless
+        assign expired[l] = 1'b0;
+      end
+    end
 
     always_comb begin
       for (int l = 0; l < Lanes; l++) begin
-        onward[l] = ChangesLane ? LaneWidth'(route_o[l] >> PortWidth) : LaneWidth'(l);
+        onward[l] = StoresLane ? LaneWidth'(route_o[l] >> PortWidth) : LaneWidth'(l);
         want[l] = Ports'(1) << (Adapts != 0 ? detour_i[l][PortWidth'(route_o[l])]
                                             : PortWidth'(route_o[l]));
+        if (expired[l]) {onward[l], want[l]} = {LaneWidth'(Lanes * 3 / 4), Ports'(1) << Input};
         if (!waiting_o[l]) want[l] = '0;
       end
     end
     always_comb for (int l = 0; l < Lanes; l++) way_i[l] = want[l] & room_i[onward[l]];
 
-    if (ChangesLane) begin : g_onward
+    if (StoresLane || Expires != 0) begin : g_onward
       logic [LaneWidth-1:0] onward_d, onward_q;
       always_comb begin
         want_o = '0;
@@ -168,7 +191,7 @@ module fl_input_buffer #(
 
   logic unused;
   assign unused = ^{
-    in_lane_i, in_onward_i, in_key_i, detour_i,
+    in_lane_i, in_onward_i, in_key_i, in_deadline_i, now_i, detour_i,
     home_i, root_mask_i, stop_i, stop_value_i, stop_mask_i
   };
 

@@ -4,14 +4,15 @@
 //
 // Under RECN the port is the first turn of the packet's route, which then loses it. Where the queue
 // follows the port of each switch, the route is looked at one switch ahead. In all other schemes,
-// and towards a NIC, a packet keeps its lane. Only an input that faces down draws random ports, as
-// no other sends packets up.
+// towards a NIC, and from DataLanes on, a packet keeps its lane. Only an input that faces down
+// draws random ports, as no other sends packets up.
 module fl_router #(
   parameter  int Input        = 0,
   parameter  int Routing      = fl_pkg::DModK,
   parameter  int Queuing      = fl_pkg::OneQueue,
   parameter  int Classes      = 1,
   parameter  int Queues       = 1,
+  parameter  int DataLanes    = Classes * Queues,
   parameter  int Radix        = 4,
   parameter  int UpPorts      = 4,
   parameter  int Stages       = 3,
@@ -92,8 +93,8 @@ module fl_router #(
 
     logic [LaneWidth-1:0] first_lane;
     assign first_lane = Classes == 1 ? '0 : LaneWidth'(int'(lane_i) / Queues * Queues);
-    assign onward_o =
-        up || stage_i != '0 ? first_lane + LaneWidth'(int'(next_port) % Queues) : lane_i;
+    assign onward_o = (up || stage_i != '0) && int'(lane_i) < DataLanes
+        ? first_lane + LaneWidth'(int'(next_port) % Queues) : lane_i;
   end else begin : g_same_lane
     assign onward_o = lane_i;
   end

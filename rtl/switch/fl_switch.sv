@@ -8,7 +8,8 @@
 // The flits of a packet arrive in consecutive cycles and only with credit for all of them. A lane
 // is class * Queues + queue, and names a queue of the buffer that its link leads to. The neighbours
 // have buffers like this switch's. stage_i, home_i and salt_i are straps: see fl_route. Under RECN
-// and DRBCM, notices stop and restart the senders of congested flows: see fl_stop_table.
+// and DRBCM, notices stop and restart the senders of congested flows: see fl_stop_table. Under
+// reservations, classes have fl_priorities, and speculative packets a fl_time_to_wait.
 module fl_switch #(
   parameter  int Ports          = 8,
   parameter  int Stages         = 3,
@@ -17,7 +18,7 @@ module fl_switch #(
   parameter  int Routing        = fl_pkg::DModK,
   parameter  int Queuing        = fl_pkg::OneQueue,
   parameter  int Transport      = fl_pkg::Plain,
-  parameter  int Classes        = 1 + fl_pkg::control_classes(Transport),
+  parameter  int Classes        = 1 + fl_pkg::own_classes(Transport),
   parameter  int Queues         = fl_pkg::default_queues(
       Queuing, Ports, fl_pkg::nodes(Ports - UpPorts, Stages, TopRadix)
   ),
@@ -98,7 +99,8 @@ module fl_switch #(
     .Buffer      (Buffer),
     .BufferFlits (BufferFlits),
     .ReserveFlits(ReserveFlits),
-    .PacketFlits (PacketFlits)
+    .PacketFlits (PacketFlits),
+    .DataWidth   (DataWidth)
   ) u_rules ();
 
   localparam int PoolFlits = fl_pkg::pool_flits(Buffer, BufferFlits, Lanes, ReserveFlits);
@@ -107,18 +109,22 @@ module fl_switch #(
   localparam bit Adapts = Routing == fl_pkg::Adaptive && UpPorts > 0;
   localparam int Depth = Lanes * ReserveFlits + PoolFlits;
   localparam bit Isolates = fl_pkg::isolates(Queuing);
+  localparam bit Expires = fl_pkg::speculates(Transport);
+  localparam int DataLanes = Lanes - Queues * fl_pkg::control_classes(Transport);
   localparam bit OneHead = Lanes == 1 && !Isolates;
   localparam int KeyWidth = Isolates ? fl_pkg::key_width(Queuing, Ports, Stages, AddressWidth) : 1;
 
   logic [Ports-1:0][Lanes-1:0][UsedWidth-1:0] used;
   logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour;
   logic [Lanes-1:0][Ports-1:0] room, scarce;
-  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want, room_for;
+  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want, room_for, ranked_room;
   logic [Ports-1:0][Lanes-1:0] start;
   logic [Ports-1:0][Ports-1:0] req, gnt;
-  logic [Ports-1:0] free, hold, head, unused_valid;
+  logic [Ports-1:0] free, hold, head, valid, drop;
   logic [Ports-1:0][LaneWidth-1:0] lane;
-  logic [Ports-1:0][HeaderWidth-1:0] header;
+  logic [Ports-1:0][HeaderWidth-1:0] routed, stored, leaving, header;
+  fl_pkg::budget_t [Ports-1:0] deadline;
+  fl_pkg::budget_t now;
   logic [Ports-1:0][DataWidth-1:0] data;
   logic [Ports-1:0][PortWidth-1:0] port;
   logic [Ports-1:0] cross_valid, cross_head;
@@ -131,7 +137,6 @@ module fl_switch #(
   for (genvar i = 0; i < Ports; i++) begin : g_input
     logic [LaneWidth-1:0] onward;
     logic [KeyWidth-1:0] key;
-    logic [HeaderWidth-1:0] routed;
 
     fl_router #(
       .Input      (i),
@@ -139,6 +144,7 @@ module fl_switch #(
       .Queuing    (Queuing),
       .Classes    (Classes),
       .Queues     (Queues),
+      .DataLanes  (DataLanes),
       .Radix      (Radix),
       .UpPorts    (UpPorts),
       .Stages     (Stages),
@@ -154,13 +160,15 @@ module fl_switch #(
       .port_o  (port[i]),
       .onward_o(onward),
       .key_o   (key),
-      .header_o(routed)
+      .header_o(routed[i])
     );
 
     fl_input_buffer #(
       .Queuing     (Queuing),
       .Buffer      (Buffer),
       .Adapts      (int'(Adapts)),
+      .Expires     (int'(Expires)),
+      .Input       (i),
       .Ports       (Ports),
       .Lanes       (Lanes),
       .Depth       (Depth),
@@ -183,7 +191,8 @@ module fl_switch #(
       .in_port_i     (port[i]),
       .in_onward_i   (onward),
       .in_key_i      (key),
-      .in_header_i   (routed),
+      .in_deadline_i (deadline[i]),
+      .in_header_i   (stored[i]),
       .in_data_i     (in_data_i[i]),
       .notice_o      (in_notice_o[i]),
       .home_i        (KeyWidth'(home_i)),
@@ -191,20 +200,21 @@ module fl_switch #(
       .stop_i        (stop),
       .stop_value_i  (stop_value),
       .stop_mask_i   (stop_mask),
+      .now_i         (now),
       .detour_i      (detour),
       .want_o        (want[i]),
-      .room_i        (room_for[i]),
+      .room_i        (ranked_room[i]),
       .free_i        (free),
       .req_o         (req[i]),
       .gnt_i         (gnt[i]),
-      .discard_i     (1'b0),
+      .drop_o        (drop[i]),
       .start_o       (start[i]),
       .hold_o        (hold[i]),
-      .out_valid_o   (unused_valid[i]),
+      .out_valid_o   (valid[i]),
       .out_head_o    (head[i]),
       .out_lane_o    (in_credit_lane_o[i]),
       .out_onward_o  (lane[i]),
-      .out_header_o  (header[i]),
+      .out_header_o  (leaving[i]),
       .out_data_o    (data[i]),
       .credit_valid_o(in_credit_valid_o[i])
     );
@@ -275,8 +285,51 @@ module fl_switch #(
     assign stamp = '0;
   end
 
+  if (Expires) begin : g_speculation
+    fl_time_to_wait #(
+      .Ports(Ports), .AddressWidth(AddressWidth), .HeaderWidth(HeaderWidth)
+    ) u_time (
+      .clk_i,
+      .rst_i,
+      .waiting_i (|want),
+      .now_o     (now),
+      .arriving_i(routed),
+      .stored_o  (stored),
+      .deadline_o(deadline),
+      .leaving_i (leaving),
+      .dropped_i (head & ~valid),
+      .crossing_o(header)
+    );
+  end else begin : g_lossless
+    assign stored          = routed;
+    assign header          = leaving;
+    assign {now, deadline} = '0;
+  end
+
+  if (fl_pkg::reserves(Transport)) begin : g_priorities
+    fl_priorities #(
+      .Ports      (Ports),
+      .Lanes      (Lanes),
+      .NormalLanes(Lanes - Queues * fl_pkg::own_classes(Transport)),
+      .DataLanes  (DataLanes)
+    ) u_priorities (
+      .clk_i,
+      .rst_i,
+      .want_i(want),
+      .room_i(room_for),
+      .free_i(free),
+      .room_o(ranked_room),
+      .gnt_i (gnt),
+      .hold_i(hold)
+    );
+  end else begin : g_equals
+    assign ranked_room = room_for;
+  end
+
   logic unused_by_some;
-  assign unused_by_some = ^{used, out_notice_i, cross_valid, cross_head, cross_lane, cross_header};
+  assign unused_by_some = ^{
+    used, out_notice_i, valid, cross_valid, cross_head, cross_lane, cross_header
+  };
 
   if (!OneHead) begin : g_lanes
     fl_credit_turns #(.Ports(Ports), .Lanes(Lanes)) u_turns (
@@ -337,7 +390,7 @@ module fl_switch #(
     .scarce_o      (scarce),
     .used_o        (used),
     .gnt_i         (gnt),
-    .hold_i        (hold),
+    .hold_i        (hold & ~drop),
     .in_head_i     (head),
     .in_lane_i     (lane),
     .in_header_i   (header),

@@ -50,7 +50,7 @@ blocks! {
     shared_buffer: BufferBlock<SharedBuffer>, buffer::Packets, "Input buffer with linked lists";
     exchange_buffer: BufferBlock<ExchangeBuffer>, buffer::Packets, "Input buffer with overtaking";
     recn_cam: RecnCam, recn_cam::Congestion, "Ternary lines that set congested flows aside";
-    reservation_engine: ReservationEngine, reservation_engine::Peers, "Reservations and credits";
+    reservation_engine: ReservationEngine, reservation_engine::Peers, "Both ends of SRP, BFRP and CRSP";
     switch: Switch, switch::Neighbours, "Input-queued virtual cut-through switch";
     nic: Nic, nic::HostAndLink, "Network interface";
 }

@@ -22,7 +22,7 @@ use crate::hw::pkg::{SALT_WIDTH, Transport};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::switch::round::{Event, Wires};
 use crate::hw::switch::switch::Switch;
-use crate::report::statistics::Congestion;
+use crate::report::statistics::{Congestion, Reservations};
 use crate::scenario::Scenario;
 
 #[derive(Clone, Debug)]
@@ -120,14 +120,20 @@ impl FatTree {
             self.links.flits.send(self.topology.nic_peer(node as usize), flit);
             self.sent.push(node);
         }
+        hosts.posts.iter().for_each(|&(node, post)| nics[node as usize].sender.admit(post));
         self.backlogged.retain(|node| {
             let nic = &mut nics[node];
             if let Some(flit) = nic.sender.send_control(protocol) {
                 self.links.flits.send(self.topology.nic_peer(node), flit);
                 self.sent.push(node as u32);
-                self.tally.becns_sent += 1;
+                self.tally.control_sent += 1;
             }
+            let pushes_back = nic.transport.reservations().is_some_and(|it| it.pushes_back());
+            self.tally.reservations.full_cycles += u64::from(pushes_back);
             nic.schedule(protocol);
+            if protocol.transport.reserves() && nic.receiver.owes() {
+                self.owing.insert(node);
+            }
             if let Some(fetch) = nic.sender.fetch() {
                 self.fetches.push((node as u32, fetch));
             }
@@ -142,18 +148,22 @@ impl FatTree {
     fn step_receivers(&mut self, hosts: &HostActions) {
         self.credited.drain(..).for_each(|node| self.nics[node as usize].receiver.rest());
         self.credited.extend_from_slice(&hosts.accepts);
+        let protocol = &self.switches[0].protocol;
         for node in hosts.accepts.iter().map(|&node| node as usize) {
-            let receiver = &mut self.nics[node].receiver;
-            self.links.credits.send(self.topology.nic_peer(node), receiver.deliver());
-            self.offering.assign(node, receiver.flits() > 0);
+            let nic = &mut self.nics[node];
+            self.links.credits.send(self.topology.nic_peer(node), nic.deliver(protocol));
+            self.offering.assign(node, nic.receiver.flits() > 0);
+            if protocol.transport.speculates() && nic.has_backlog() {
+                self.backlogged.insert(node);
+            }
         }
         self.owing.retain(|node| {
             let receiver = &mut self.nics[node].receiver;
-            if let Some(lane) = receiver.repay() {
+            if let Some(lane) = receiver.repay(protocol) {
                 self.links.credits.send(self.topology.nic_peer(node), lane);
                 self.credited.push(node as u32);
             }
-            receiver.owed() > 0
+            receiver.owes()
         });
     }
 
@@ -194,9 +204,9 @@ impl FatTree {
                 self.offering.insert(node);
             } else {
                 self.owing.insert(node);
-                self.tally.totals.becns += 1;
+                self.tally.control_arrived += 1;
             }
-            if flit.head && flit.header.0 & (protocol.fecn() | protocol.becn()) != 0 {
+            if flit.head && flit.header.0 & (protocol.fecn() | protocol.control_bit()) != 0 {
                 self.backlogged.insert(node);
             }
         }
@@ -228,6 +238,10 @@ impl HostSide for FatTree {
         self.nics[node].sender.free_entry()
     }
 
+    fn live_entries(&self, node: usize) -> u64 {
+        self.nics[node].sender.table.live()
+    }
+
     fn fetches(&self) -> &[(u32, Fetch)] {
         &self.fetches
     }
@@ -249,7 +263,8 @@ impl HostSide for FatTree {
         let in_switches: usize = self.stored().map(|(_, _, flits)| flits).sum();
         let in_nics: usize = self.nics.iter().map(|nic| nic.receiver.flits()).sum();
         let all = (in_switches + in_nics + self.links.flits.in_flight()) as u64;
-        Some(all.saturating_sub(self.tally.becns_in_flight()))
+        let dropped = self.tally.reservations.dropped_flits;
+        Some((all + dropped).saturating_sub(self.tally.control_in_flight()))
     }
 
     fn congestion(&self, cycles: u64) -> Option<Congestion> {
@@ -259,8 +274,14 @@ impl HostSide for FatTree {
         (isolates || throttles).then(|| Congestion {
             isolates,
             throttles,
-            ..self.tally.result(cycles)
+            ..self.tally.congestion(cycles)
         })
+    }
+
+    fn reservations(&self) -> Option<Reservations> {
+        let Tally { control_sent: control_flits, reservations, .. } = self.tally;
+        let reserves = self.nics[0].protocol.transport.reserves();
+        reserves.then_some(Reservations { control_flits, ..reservations })
     }
 
     fn backlog(&self) -> Vec<String> {

@@ -63,7 +63,8 @@ impl FlowQueue {
 pub struct Pair {
     pub source: u32,
     pub destination: u32,
-    open_flows: u32,
+    /// Its open flows, and NIC entries that outlast theirs.
+    users: u32,
     /// Flows that wait for a NIC entry, and entries held.
     pub waiting: FlowQueue,
     pub entries: u32,
@@ -92,7 +93,7 @@ impl Ledger {
         let new_pair =
             || self.pairs.insert(Pair { source, destination, ..Pair::default() }) as PairId;
         let pair = *self.pair_ids.entry((source, destination)).or_insert_with(new_pair);
-        self.pairs[pair as usize].open_flows += 1;
+        self.pairs[pair as usize].users += 1;
         let flow =
             Flow { created: cycle, pair, class, flits, unsent: flits, undelivered: flits, next: 0 };
         (self.flows.insert(flow) as FlowId, pair)
@@ -100,9 +101,20 @@ impl Ledger {
 
     #[inline(always)]
     pub fn close(&mut self, flow: FlowId) {
-        let id = self.flows.remove(flow as usize).pair as usize;
-        self.pairs[id].open_flows -= 1;
-        if self.pairs.len() > Self::KEPT_PAIRS && self.pairs[id].open_flows == 0 {
+        let pair = self.flows.remove(flow as usize).pair;
+        self.let_go(pair);
+    }
+
+    /// Keeps a pair until [`Self::let_go`].
+    pub fn hold(&mut self, pair: PairId) {
+        self.pairs[pair as usize].users += 1;
+    }
+
+    #[inline(always)]
+    pub fn let_go(&mut self, pair: PairId) {
+        let id = pair as usize;
+        self.pairs[id].users -= 1;
+        if self.pairs.len() > Self::KEPT_PAIRS && self.pairs[id].users == 0 {
             let Pair { source, destination, .. } = self.pairs.remove(id);
             self.pair_ids.remove(&(source, destination));
         }

@@ -2,12 +2,15 @@
 
 use crate::hw::flit::Flit;
 use crate::hw::nic::nic_sender::{Fetch, Payload, Post};
-use crate::report::statistics::Congestion;
+use crate::report::statistics::{Congestion, Reservations};
 
 /// What the hosts see of a network in one cycle. Nodes come in ascending order.
 pub trait HostSide {
     /// The entry that a flow posted by `node` would get.
     fn free_entry(&self, node: usize) -> Option<u8>;
+
+    /// The entries whose payload the host of `node` must keep.
+    fn live_entries(&self, node: usize) -> u64;
 
     fn fetches(&self) -> &[(u32, Fetch)];
 
@@ -17,13 +20,18 @@ pub trait HostSide {
     /// Flits that have crossed a switch, each counted once a switch.
     fn flit_hops(&self) -> u64;
 
-    /// The flits between fetch and delivery, if they can be counted.
+    /// The flits between fetch and delivery or dropped on purpose, if they can be counted.
     fn flits_inside(&self) -> Option<u64> {
         None
     }
 
     /// What was done about congestion in `cycles`, if anything could be and it can be seen.
     fn congestion(&self, _cycles: u64) -> Option<Congestion> {
+        None
+    }
+
+    /// The same for reservations, but for what the hosts can count.
+    fn reservations(&self) -> Option<Reservations> {
         None
     }
 

@@ -1,10 +1,12 @@
 //! Checks that every flit arrives once, intact, at the right node, and in order within its
-//! source-destination pair. Where the routing promises no order, a packet that arrives after a later
+//! source-destination pair. Where the network promises no order, a packet that arrives after a later
 //! one of its pair is counted instead, as in RFC 4737.
 //!
 //! It sees only the hosts' side of the NICs. A packet's number among those of its source travels in
 //! the header's user bits, and each flit's payload is a hash of a serial number that no other has.
+//! A packet that is fetched again gets the same number and payload, so only one copy may arrive.
 
+use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::flows::{FlowId, Ledger, PairId};
@@ -27,6 +29,8 @@ struct Packet {
     flow: FlowId,
     /// Its place among its pair's packets.
     order: u32,
+    /// Its place in its flow's chunk.
+    index: u8,
 }
 
 /// The rest of a packet that a NIC is fetching or delivering.
@@ -51,28 +55,36 @@ pub struct Scoreboard {
     pub addresses: Vec<u32>,
     /// By source.
     packets: Vec<Slab<Packet>>,
+    /// Where packets may be dropped: the packets of a chunk, and the numbers of those in flight.
+    chunk_packets: Option<u32>,
+    numbers: FxHashMap<(FlowId, u8), u32>,
     sending: Vec<Stream>,
     receiving: Vec<Stream>,
     next_serial: u64,
     pub sent_flits: u64,
     pub delivered_flits: u64,
     pub reordered: u64,
+    pub resent: u64,
 }
 
 impl Scoreboard {
-    pub fn new(protocol: Protocol) -> Self {
+    pub fn new(protocol: Protocol, chunk_flits: u32) -> Self {
         let nodes = protocol.addressing.nodes();
         Self {
             protocol,
             data_mask: low_bits(protocol.format.data_width),
             addresses: (0..nodes).map(|node| protocol.addressing.address(node)).collect(),
             packets: vec![Slab::new(); nodes as usize],
+            chunk_packets: (protocol.transport.speculates())
+                .then(|| chunk_flits / protocol.packet_flits()),
+            numbers: FxHashMap::default(),
             sending: vec![Stream::default(); nodes as usize],
             receiving: vec![Stream::default(); nodes as usize],
             next_serial: 0,
             sent_flits: 0,
             delivered_flits: 0,
             reordered: 0,
+            resent: 0,
         }
     }
 
@@ -92,6 +104,9 @@ impl Scoreboard {
         fetch: Fetch,
         flow_id: Option<FlowId>,
     ) -> Result<(u32, Option<PairId>), Fault> {
+        if fetch.again {
+            return Ok((self.restart_packet(node, fetch, flow_id)?, None));
+        }
         let flits = u32::from(fetch.body.value()) + 1;
         let flow = flow_id.and_then(|id| Some((id, ledger.flows.get_mut(id as usize)?)));
         let stream = &mut self.sending[node as usize];
@@ -102,6 +117,7 @@ impl Scoreboard {
                 format_args!("fetches a packet that entry {} lacks", fetch.entry),
             ));
         };
+        let earlier = flow.flits - flow.unsent;
         flow.unsent -= flits;
         *stream = Stream { serial: self.next_serial, flow: id, flits_left: flits };
 
@@ -114,15 +130,40 @@ impl Scoreboard {
             return Err(wrong(node, format_args!("has {user} {cause}")));
         }
         let header = self.protocol.addressing.header(user, source, destination, fetch.body);
-        packets.insert(Packet {
-            header,
-            first_serial: self.next_serial,
-            flow: id,
-            order: pair.sent,
-        });
+        let mut index = 0;
+        if let Some(chunk_packets) = self.chunk_packets {
+            index = (earlier / self.protocol.packet_flits() % chunk_packets) as u8;
+            self.numbers.insert((id, index), user);
+        }
+        let first_serial = self.next_serial;
+        packets.insert(Packet { header, first_serial, flow: id, order: pair.sent, index });
         pair.sent = pair.sent.wrapping_add(1);
         self.next_serial += u64::from(flits);
         Ok((user, (flow.unsent == 0).then_some(flow.pair)))
+    }
+
+    /// Finds the dropped packet that `fetch` names.
+    fn restart_packet(
+        &mut self,
+        node: u32,
+        fetch: Fetch,
+        id: Option<FlowId>,
+    ) -> Result<u32, Fault> {
+        let Fetch { entry, index, body, .. } = fetch;
+        let stream = &mut self.sending[node as usize];
+        let user = id.and_then(|id| self.numbers.get(&(id, index)));
+        let packet =
+            user.and_then(|&user| Some((user, self.packets[node as usize].get(user as usize)?)));
+        let fits = |it: &Packet| it.header.body() == body && stream.flits_left == 0;
+        let Some((user, packet)) = packet.filter(|(_, it)| fits(it)) else {
+            let what =
+                format_args!("resends packet {index} of entry {entry}, which is not missing");
+            return Err(wrong(node, what));
+        };
+        let Packet { first_serial: serial, flow, header, .. } = *packet;
+        *stream = Stream { serial, flow, flits_left: header.flits() };
+        self.resent += 1;
+        Ok(user)
     }
 
     /// The next flit of the packet that `node` is sending.
@@ -186,6 +227,14 @@ impl Scoreboard {
             return Err(wrong(node, format_args!("got header {bits:#x}, of no packet in flight")));
         };
 
+        if self.chunk_packets.is_some() {
+            // A reserved packet may still be on its way when the next chunk takes its place.
+            let (place, user) = ((packet.flow, packet.index), addressing.user(header));
+            if self.numbers.get(&place) == Some(&user) {
+                self.numbers.remove(&place);
+            }
+        }
+
         let pair = &mut ledger.pairs[ledger.flows[packet.flow as usize].pair as usize];
         let (source, destination) = (pair.source, pair.destination);
         if destination != node {
@@ -197,7 +246,7 @@ impl Scoreboard {
         } else {
             pair.delivered = packet.order.wrapping_add(1);
         }
-        let overtook = (lead != 0 && self.protocol.routing.keeps_order()).then_some(source);
+        let overtook = (lead != 0 && self.protocol.keeps_order()).then_some(source);
         *stream =
             Stream { serial: packet.first_serial, flow: packet.flow, flits_left: header.flits() };
         Ok(overtook)

@@ -14,6 +14,7 @@ use crate::hw::nic::nic_sender::Post;
 use crate::hw::nic::queue_map::queue;
 use crate::hw::pkg::{Queuing, SourceOrder};
 use crate::hw::protocol::Protocol;
+use crate::hw::set::contains;
 use crate::scenario::Scenario;
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,15 @@ pub struct Sources {
     /// Entries that one destination may hold; `None` in `fifo` order.
     limit: Option<u32>,
     quotas: Option<Quotas>,
+    /// Under reservations, the entries that outlast their flow's last packet.
+    lingering: Option<Vec<Lingering>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Lingering {
+    node: u32,
+    entry: u8,
+    pair: PairId,
 }
 
 /// The entries that each node has given to each queue, where those have a limit.
@@ -71,7 +81,7 @@ impl Quotas {
 impl Sources {
     pub fn new(scenario: &Scenario, protocol: Protocol) -> Self {
         let (nodes, nic) = (scenario.topology.nodes(), &scenario.nic);
-        let limited = nic.source_order == SourceOrder::PerDestination;
+        let limited = nic.source_order != SourceOrder::Fifo;
         let limit = nic.entries_per_queue(protocol.queues);
         // A queue of voq-net is a destination, which has its own limit.
         let has_quotas = limited && limit < nic.flow_entries && protocol.queuing != Queuing::VoqNet;
@@ -87,6 +97,7 @@ impl Sources {
             entry_flows: vec![FlowId::MAX; nodes * nic.flow_entries],
             entries: nic.flow_entries,
             limit: limited.then_some(nic.entries_per_destination as u32),
+            lingering: protocol.transport.reserves().then(Vec::new),
         }
     }
 
@@ -113,9 +124,31 @@ impl Sources {
             .copied()
     }
 
+    /// The NIC has fetched the last packet of a flow of `pair`.
+    #[inline(always)]
+    pub fn finish(&mut self, ledger: &mut Ledger, node: u32, entry: u8, pair: PairId) {
+        let Some(lingering) = &mut self.lingering else { return self.release(ledger, pair) };
+        ledger.hold(pair);
+        lingering.push(Lingering { node, entry, pair });
+    }
+
+    #[inline(always)]
+    fn release_ended(&mut self, ledger: &mut Ledger, network: &impl HostSide) {
+        let Some(mut lingering) = self.lingering.take() else { return };
+        lingering.retain(|&Lingering { node, entry, pair }| {
+            let is_live = contains(network.live_entries(node as usize), entry.into());
+            if !is_live {
+                self.release(ledger, pair);
+                ledger.let_go(pair);
+            }
+            is_live
+        });
+        self.lingering = Some(lingering);
+    }
+
     /// A flow of `pair_id` has left its NIC entry.
     #[inline(always)]
-    pub fn release(&mut self, ledger: &mut Ledger, pair_id: PairId) {
+    fn release(&mut self, ledger: &mut Ledger, pair_id: PairId) {
         let Some(limit) = self.limit else { return };
         let pair = &mut ledger.pairs[pair_id as usize];
         pair.entries -= 1;
@@ -140,6 +173,7 @@ impl Sources {
         addresses: &[u32],
         posts: &mut Vec<(u32, Post)>,
     ) {
+        self.release_ended(ledger, network);
         self.with_turns.retain(|node| {
             let turns = &mut self.turns[node];
             let Some(entry) = network.free_entry(node) else { return true };

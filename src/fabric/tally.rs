@@ -1,7 +1,7 @@
 //! Counts what the mechanisms against congestion do in a run.
 
 use crate::hw::switch::round::Event;
-use crate::report::statistics::Congestion;
+use crate::report::statistics::{Congestion, Reservations};
 
 #[derive(Clone, Debug)]
 pub struct Tally {
@@ -10,14 +10,26 @@ pub struct Tally {
     /// The lines that have now stopped their sender.
     stops: u64,
     line_cycles: u64,
-    pub becns_sent: u64,
-    pub totals: Congestion,
+    /// Control packets that were sent, and those that have arrived.
+    pub control_sent: u64,
+    pub control_arrived: u64,
+    totals: Congestion,
+    pub reservations: Reservations,
 }
 
 impl Tally {
     pub fn new(stages: u32) -> Self {
         let (lines, totals) = (vec![0; stages as usize].into(), Congestion::default());
-        Self { lines, stops: 0, line_cycles: 0, becns_sent: 0, totals }
+        let (control_sent, control_arrived, reservations) = Default::default();
+        Self {
+            lines,
+            stops: 0,
+            line_cycles: 0,
+            control_sent,
+            control_arrived,
+            totals,
+            reservations,
+        }
     }
 
     #[inline(always)]
@@ -32,6 +44,12 @@ impl Tally {
             Event::Stopped => self.stops += 1,
             Event::Restarted => self.stops -= 1,
             Event::Marked => self.totals.marks += 1,
+            Event::Dropped => {
+                self.control_sent += 1;
+                self.reservations.drops += 1;
+                self.reservations.dropped_flits += 1;
+            }
+            Event::Discarded => self.reservations.dropped_flits += 1,
         }
     }
 
@@ -44,11 +62,12 @@ impl Tally {
         self.totals.stopped_cycles += self.stops;
     }
 
-    pub fn becns_in_flight(&self) -> u64 {
-        self.becns_sent - self.totals.becns
+    pub fn control_in_flight(&self) -> u64 {
+        self.control_sent - self.control_arrived
     }
 
-    pub fn result(&self, cycles: u64) -> Congestion {
-        Congestion { lines_mean: self.line_cycles as f64 / cycles.max(1) as f64, ..self.totals }
+    pub fn congestion(&self, cycles: u64) -> Congestion {
+        let lines_mean = self.line_cycles as f64 / cycles.max(1) as f64;
+        Congestion { lines_mean, becns: self.control_arrived, ..self.totals }
     }
 }

@@ -9,7 +9,7 @@ use super::scoreboard::{Arrival, Fault, Scoreboard};
 use super::sinks::{Answer, Sinks};
 use super::sources::Sources;
 use crate::hw::protocol::Protocol;
-use crate::report::statistics::{ClassStatistics, TrafficResult};
+use crate::report::statistics::{ClassStatistics, Reservations, TrafficResult};
 use crate::report::tables::counted;
 use crate::scenario::Scenario;
 use crate::workload::{NewFlow, Workload};
@@ -80,8 +80,12 @@ impl Testbench {
             ledger: Ledger::default(),
             sources: Sources::new(scenario, protocol),
             sinks: Sinks::new(nodes, &scenario.receiver),
-            scoreboard: Scoreboard::new(protocol),
-            classes: workload.classes().iter().map(|_| ClassStatistics::default()).collect(),
+            scoreboard: Scoreboard::new(protocol, scenario.nic.reserving.chunk_flits as u32),
+            classes: scenario
+                .traffic
+                .iter()
+                .map(|it| ClassStatistics::new(&it.size_bands))
+                .collect(),
             actions: HostActions::default(),
             failure: None,
             events: None,
@@ -185,7 +189,7 @@ impl Testbench {
                 let finished_pair;
                 (user, finished_pair) = scoreboard.start_packet(ledger, node, fetch, flow)?;
                 if let Some(pair) = finished_pair {
-                    sources.release(ledger, pair);
+                    sources.finish(ledger, node, fetch.entry, pair);
                 }
             }
             self.actions.payloads.push(scoreboard.send(node, user)?);
@@ -225,7 +229,7 @@ impl Testbench {
         if arrival.ends_packet {
             let ends_flow = flow.undelivered == 0;
             if self.cycle >= self.warmup {
-                class.record(age, ends_flow);
+                class.record(age, ends_flow.then_some(flow.flits));
             } else {
                 class.arrived_in_warmup = true;
             }
@@ -273,6 +277,11 @@ impl Testbench {
                 .map(|(class, it)| (class.name.clone(), it.result(class, measured_cycles)))
                 .collect(),
             congestion: network.congestion(self.cycle),
+            reservations: network.reservations().map(|it| Reservations {
+                resent: self.scoreboard.resent,
+                control_overhead: it.control_flits as f64 / delivered_flits.max(1) as f64,
+                ..it
+            }),
         };
         let unmeasured = traffic.classes.iter().zip(&self.classes);
         let warnings =

@@ -1,6 +1,7 @@
 //! The model against results that owe nothing to the RTL, and the checkers against planted faults.
 
 mod congestion;
+mod reservations;
 mod routes;
 mod schemes;
 
@@ -11,12 +12,12 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::fat_tree::FatTree;
-use super::host_side::HostSide;
+use super::host_side::{HostActions, HostSide};
 use super::testbench::{Outcome, Testbench};
 use super::topology::End;
 use crate::hw::flit::Flit;
 use crate::hw::nic::nic_sender::Fetch;
-use crate::report::statistics::ClassResult;
+use crate::report::statistics::{ClassResult, TrafficResult};
 use crate::scenario::Scenario;
 use crate::workload::Workload;
 
@@ -94,7 +95,7 @@ fn a_lone_flow_takes_the_time_that_the_docs_give() {
                     flow(0, destination, flits, 7)
                 );
                 let expected = (switches + 1) * (latency + 2) + u64::from(flits);
-                assert_eq!(classes(&text)[0].fct_max, Some(expected), "{text}");
+                assert_eq!(classes(&text)[0].completion.fct_max, Some(expected), "{text}");
             }
         }
     }
@@ -122,8 +123,8 @@ fn a_one_flit_packet_follows_another_inputs_tail_without_loss_or_gap() {
             flow(1, 2, 1, start)
         );
         let [long, short] = &classes(&text)[..] else { panic!("two classes") };
-        assert_eq!(long.fct_max, Some(10));
-        assert_eq!(short.fct_max.unwrap() + start, (start + 7).max(11));
+        assert_eq!(long.completion.fct_max, Some(10));
+        assert_eq!(short.completion.fct_max.unwrap() + start, (start + 7).max(11));
     }
 }
 
@@ -163,6 +164,41 @@ fn assert_credits_are_conserved(network: &FatTree) {
             assert_eq!(flying(lane) + stored - counted_twice, used(lane));
         }
     }
+}
+
+fn assert_at_rest(network: &FatTree, text: &str) {
+    assert!(network.is_idle() && network.tally.lines.iter().all(|&lines| lines == 0), "{text}");
+    let lanes = network.nics[0].protocol.lanes();
+    let at_switches = network.switches.iter().map(|it| &it.outputs.crossbar.credits);
+    for credits in at_switches.chain(network.nics.iter().map(|nic| &nic.sender.credits)) {
+        assert!((0..lanes).flat_map(|lane| credits.used(lane)).all(|&used| used == 0), "{text}");
+    }
+    let at_switches = network.switches.iter().flat_map(|it| &it.outputs.stops);
+    let at_nics = network.nics.iter().flat_map(|nic| &nic.stops).map(|stops| &stops.table);
+    let mut tables = at_switches.flat_map(|stops| &stops.tables).chain(at_nics);
+    assert!(tables.all(|table| table.is_clear()), "{text}");
+}
+
+/// Runs a scenario that drains, and then lets the network come to rest.
+fn drained(text: &str, checks_credits: bool) -> TrafficResult {
+    let (mut network, mut testbench) = set_up(text);
+    while let Some(hosts) = testbench.drive(&network) {
+        network.step(hosts);
+        if checks_credits {
+            assert_credits_are_conserved(&network);
+        }
+    }
+    let outcome = testbench.finish(&network);
+    let traffic = outcome.traffic;
+    assert_eq!((outcome.cause, traffic.lost, traffic.unfinished), (None, 0, 0), "{text}");
+    assert!(traffic.reordered == 0 || !network.nics[0].protocol.keeps_order(), "{text}");
+    for _ in 0..10_000 {
+        if !network.is_idle() {
+            network.step(&HostActions::default());
+        }
+    }
+    assert_at_rest(&network, text);
+    traffic
 }
 
 #[test]
@@ -222,7 +258,7 @@ fn random_networks_with_stalling_hosts_conserve_credits_and_drain() {
 fn an_incast_keeps_the_hot_link_full() {
     let incast =
         &classes("traffic = [{ pattern = 'incast', flow_flits = 100, load = 100, flows = 63 }]")[0];
-    assert_eq!((incast.flows, incast.fct_max), (63, Some(2 * 3 + 6300)));
+    assert_eq!((incast.completion.flows, incast.completion.fct_max), (63, Some(2 * 3 + 6300)));
 }
 
 #[test]
@@ -353,6 +389,10 @@ struct Tampered<'a, F> {
 impl<F: Fn(usize, &mut usize, &mut Flit)> HostSide for Tampered<'_, F> {
     fn free_entry(&self, node: usize) -> Option<u8> {
         self.network.free_entry(node)
+    }
+
+    fn live_entries(&self, node: usize) -> u64 {
+        self.network.live_entries(node)
     }
 
     fn fetches(&self) -> &[(u32, Fetch)] {

@@ -15,6 +15,7 @@ pub mod probe;
 pub mod protocol;
 pub mod set;
 pub mod switch;
+pub mod tag;
 
 use parameters::Parameters;
 use pins::Pins;

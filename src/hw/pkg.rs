@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
+use super::tag::Tag;
+
 /// The most ports or table entries: the model keeps such sets in one machine word.
 pub const MAX_SET: usize = 64;
 pub const MAX_LANES: usize = 4096;
@@ -46,9 +48,11 @@ choices! {
 
     pub enum Routing { DModK, SModK, Hash, Random, Adaptive }
 
-    pub enum SourceOrder { PerDestination, Fifo }
+    pub enum SourceOrder { PerDestination, Fifo, SmallestFirst }
 
-    pub enum Transport { Plain, IbCc }
+    pub enum GrantOrder { ByArrival, BySize }
+
+    pub enum Transport { Plain, IbCc, Srp, Bfrp, Crsp }
 
     pub enum VictimMask { None, Hosts, All }
 }
@@ -120,20 +124,78 @@ impl Queuing {
 }
 
 impl Transport {
-    /// The classes that it keeps, after the hosts', for packets of its own.
+    pub fn speculates(self) -> bool {
+        matches!(self, Self::Srp | Self::Bfrp)
+    }
+
+    pub fn reserves(self) -> bool {
+        self.speculates() || self == Self::Crsp
+    }
+
+    /// The last class is for its replies, and the one before for its requests.
     pub fn control_classes(self) -> usize {
-        usize::from(self == Self::IbCc)
+        if self.reserves() { 2 } else { usize::from(self == Self::IbCc) }
+    }
+
+    /// A speculative class lies between the hosts' and those.
+    pub fn own_classes(self) -> usize {
+        usize::from(self.speculates()) + self.control_classes()
+    }
+
+    /// Where the hosts have one class.
+    pub fn data_classes(self) -> usize {
+        1 + usize::from(self.speculates())
     }
 
     /// The bits that it adds to a header.
     pub fn header_width(self) -> u32 {
-        if self == Self::IbCc { 2 } else { 0 }
+        match self {
+            Self::Plain => 0,
+            Self::IbCc => 2,
+            Self::Srp | Self::Bfrp => Tag::WIDTH,
+            Self::Crsp => Tag::SHORT_WIDTH,
+        }
+    }
+
+    pub fn default_requests(self) -> usize {
+        match self {
+            Self::Crsp => 2,
+            Self::Bfrp => 1,
+            _ => MAX_SET,
+        }
+    }
+
+    pub fn default_order(self) -> SourceOrder {
+        match self {
+            Self::Bfrp | Self::Crsp => SourceOrder::SmallestFirst,
+            _ => SourceOrder::PerDestination,
+        }
     }
 
     pub fn admit(self, routing: Routing) -> Result<()> {
         ensure!(
             self != Self::IbCc || routing != Routing::Adaptive,
             "ib-cc counts each packet's port as it arrives, which adaptive routing leaves open"
+        );
+        Ok(())
+    }
+
+    pub fn admit_queuing(self, queuing: Queuing) -> Result<()> {
+        ensure!(
+            queuing != Queuing::Exchange || self.own_classes() == 0,
+            "the exchange buffer has one lane, and {self} needs one of its own"
+        );
+        ensure!(
+            !(self.speculates() && queuing.isolates()),
+            "{self} drops speculative packets, which the buffer of {queuing} cannot do"
+        );
+        Ok(())
+    }
+
+    pub fn admit_order(self, order: SourceOrder) -> Result<()> {
+        ensure!(
+            !self.reserves() || order != SourceOrder::Fifo,
+            "under {self}, flows wait for grants, so they cannot leave in fifo order"
         );
         Ok(())
     }

@@ -4,12 +4,14 @@ use anyhow::{Result, ensure};
 
 use super::addressing::Addressing;
 use super::common::credits::Allotment;
-use super::flit::{BODY_WIDTH, FlitFormat, MAX_BUFFER_FLITS};
+use super::flit::{BODY_WIDTH, FlitFormat, Header, Lane, MAX_BUFFER_FLITS};
 use super::keys::Keys;
 use super::parameters::Parameters;
 use super::pkg::{
     BufferKind, MAX_LANES, MAX_PACKET_FLITS, MAX_SET, Queuing, Routing, Transport, index_width,
 };
+use super::set::low_bits;
+use super::tag::{MESSAGE_WIDTH, Tag};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Protocol {
@@ -23,7 +25,7 @@ pub struct Protocol {
     pub queues: usize,
     pub allotment: Allotment,
     pub user_width: u32,
-    /// A link's header is `{BECN, FECN, route}`, as far as they are in use, above the host's.
+    /// A link's header has the transport's bits and then the route above the host's.
     pub host_width: u32,
     pub format: FlitFormat,
 }
@@ -38,8 +40,10 @@ impl Protocol {
         let meaning = "Congestion control from end to end";
         let transport = parameters.choice("Transport", Transport::Plain, meaning)?;
         transport.admit(routing)?;
-        let (least, meaning) = (1 + transport.control_classes(), "Classes, a transport's own last");
-        let classes = parameters.number("Classes", least, least..=MAX_SET, meaning)?;
+        transport.admit_queuing(queuing)?;
+        let (least, meaning) = (1 + transport.own_classes(), "Classes, a transport's own last");
+        let most = if transport.speculates() { least } else { MAX_SET };
+        let classes = parameters.number("Classes", least, least..=most, meaning)?;
         let usual = queuing.default_queues(addressing.ports(), addressing.nodes() as usize);
         let queues = parameters.number("Queues", usual, 1..=MAX_LANES, "Queues of a class")?;
         ensure!(queues == usual || queuing.has_choice(), "Queues must be {usual} for {queuing}");
@@ -75,6 +79,10 @@ impl Protocol {
             notice_width: keys.map_or(1, Keys::notice_width),
             ..FlitFormat::with_header(parameters, lanes, host_width + extension)?
         };
+        ensure!(
+            !transport.reserves() || format.data_width >= MESSAGE_WIDTH,
+            "the requests and grants of {transport} need a DataWidth of at least {MESSAGE_WIDTH}"
+        );
         Ok(Self {
             addressing,
             routing,
@@ -90,19 +98,65 @@ impl Protocol {
         })
     }
 
-    /// The header bit that marks a BECN, or zero for a transport that has none.
+    /// The header bit that marks a control packet, or zero for a transport that has none.
     #[inline(always)]
-    pub fn becn(&self) -> u64 {
-        u64::from(self.transport == Transport::IbCc) << (self.format.header_width - 1)
+    pub fn control_bit(&self) -> u64 {
+        u64::from(self.transport != Transport::Plain) << (self.format.header_width - 1)
     }
 
     #[inline(always)]
     pub fn fecn(&self) -> u64 {
-        self.becn() >> 1
+        u64::from(self.transport == Transport::IbCc) << (self.format.header_width - 2)
+    }
+
+    /// Where the transport's bits begin.
+    #[inline(always)]
+    pub fn tag_shift(&self) -> u32 {
+        self.format.header_width - self.transport.header_width()
+    }
+
+    /// Only under reservations, as is [`Self::with_tag`].
+    #[inline(always)]
+    pub fn tag(&self, header: Header) -> Tag {
+        Tag::unpack((header.0 >> self.tag_shift()) as u32, self.transport.header_width())
+    }
+
+    #[inline(always)]
+    pub fn with_tag(&self, header: Header, tag: Tag) -> Header {
+        let bits = u64::from(tag.pack(self.transport.header_width()));
+        Header(header.0 & low_bits(self.tag_shift()) | bits << self.tag_shift())
     }
 
     pub fn host_classes(&self) -> usize {
-        self.classes - self.transport.control_classes()
+        self.classes - self.transport.own_classes()
+    }
+
+    /// After these come the speculative lanes, if there are any.
+    #[inline(always)]
+    pub fn host_lanes(&self) -> usize {
+        self.host_classes() * self.queues
+    }
+
+    /// After these come the lanes of control packets.
+    #[inline(always)]
+    pub fn data_lanes(&self) -> usize {
+        self.lanes() - self.transport.control_classes() * self.queues
+    }
+
+    /// Only under reservations.
+    #[inline(always)]
+    pub fn request_lane(&self) -> Lane {
+        self.data_lanes() as Lane
+    }
+
+    #[inline(always)]
+    pub fn reply_lane(&self) -> Lane {
+        (self.lanes() - self.queues) as Lane
+    }
+
+    /// Whether a pair's packets arrive in the order of sending.
+    pub fn keeps_order(&self) -> bool {
+        self.routing.keeps_order() && !self.transport.speculates()
     }
 
     /// The keys, if they are routes that the packets carry.

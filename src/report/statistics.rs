@@ -48,6 +48,23 @@ pub struct ClassStatistics {
     pub arrived_in_warmup: bool,
     latency: Times,
     completion: Times,
+    /// By size: each band's largest flow, and its completion times.
+    bands: Vec<(u32, Times)>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Completion {
+    pub flows: u64,
+    pub fct_mean: Option<f64>,
+    pub fct_p99: Option<u64>,
+    pub fct_max: Option<u64>,
+}
+
+impl From<&Times> for Completion {
+    fn from(times: &Times) -> Self {
+        let (fct_p99, fct_max) = (times.quantile(0.99), times.quantile(1.0));
+        Self { flows: times.count(), fct_mean: times.mean(), fct_p99, fct_max }
+    }
 }
 
 /// A time is `None` where nothing arrived to be timed.
@@ -59,10 +76,11 @@ pub struct ClassResult {
     pub packets: u64,
     pub latency_mean: Option<f64>,
     pub latency_p99: Option<u64>,
-    pub flows: u64,
-    pub fct_mean: Option<f64>,
-    pub fct_p99: Option<u64>,
-    pub fct_max: Option<u64>,
+    #[serde(flatten)]
+    pub completion: Completion,
+    /// By a range of flits, such as `1-64` or `65+`.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub bands: IndexMap<String, Completion>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reading: Option<Reading>,
 }
@@ -76,6 +94,22 @@ pub struct TrafficResult {
     pub classes: IndexMap<String, ClassResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub congestion: Option<Congestion>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reservations: Option<Reservations>,
+}
+
+/// What a reserving transport did, over the whole network and the whole run.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Reservations {
+    /// Requests, grants, ACKs and NACKs, and those for each flit of data that arrived.
+    pub control_flits: u64,
+    pub control_overhead: f64,
+    /// Speculative packets.
+    pub drops: u64,
+    pub dropped_flits: u64,
+    pub resent: u64,
+    /// One for each cycle in which a NIC's full table held a request back.
+    pub full_cycles: u64,
 }
 
 /// What isolation and congestion control did, over the whole network and the whole run.
@@ -100,13 +134,30 @@ pub struct Congestion {
 }
 
 impl ClassStatistics {
-    /// A packet has arrived, `age` cycles after its flow was created.
+    /// `size_bands` are the largest flows of all bands but the last.
+    pub fn new(size_bands: &[u32]) -> Self {
+        let limits = size_bands.iter().copied().chain(size_bands.first().map(|_| u32::MAX));
+        Self { bands: limits.map(|limit| (limit, Times::default())).collect(), ..Self::default() }
+    }
+
+    /// A packet has arrived, `age` cycles after its flow was created. The last has the flow's flits.
     #[inline(always)]
-    pub fn record(&mut self, age: u64, ends_flow: bool) {
+    pub fn record(&mut self, age: u64, finished: Option<u32>) {
         self.latency.record(age);
-        if ends_flow {
+        if let Some(flits) = finished {
             self.completion.record(age);
+            if let Some((_, band)) = self.bands.iter_mut().find(|(limit, _)| flits <= *limit) {
+                band.record(age);
+            }
         }
+    }
+
+    fn bands(&self) -> impl Iterator<Item = (String, Completion)> {
+        let starts = [1].into_iter().chain(self.bands.iter().map(|(limit, _)| limit + 1));
+        self.bands.iter().zip(starts).map(|((limit, times), start)| match *limit {
+            u32::MAX => (format!("{start}+"), times.into()),
+            limit => (format!("{start}-{limit}"), times.into()),
+        })
     }
 
     pub fn result(&self, class: &Class, measured_cycles: u64) -> ClassResult {
@@ -118,10 +169,8 @@ impl ClassStatistics {
             packets: self.latency.count(),
             latency_mean: self.latency.mean(),
             latency_p99: self.latency.quantile(0.99),
-            flows: self.completion.count(),
-            fct_mean: self.completion.mean(),
-            fct_p99: self.completion.quantile(0.99),
-            fct_max: self.completion.quantile(1.0),
+            completion: (&self.completion).into(),
+            bands: self.bands().collect(),
             reading: class.reading.clone(),
         }
     }

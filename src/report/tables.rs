@@ -9,7 +9,7 @@ use thousands::Separable;
 use super::result::{
     Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult, Saturation,
 };
-use super::statistics::{Congestion, TrafficResult};
+use super::statistics::{Completion, Congestion, Reservations, TrafficResult};
 
 /// Columns from `first_number` on are aligned to the right.
 pub fn table<R: IntoIterator<Item: Display>>(
@@ -168,6 +168,7 @@ impl Display for TrafficResult {
         );
         line(f, "traffic", text)?;
         self.congestion.iter().try_for_each(|congestion| congestion.fmt(f))?;
+        self.reservations.iter().try_for_each(|reservations| reservations.fmt(f))?;
         writeln!(f, "\n{}\n", table(&CLASS_HEADER, 1, self.rows()))
     }
 }
@@ -193,6 +194,20 @@ impl Display for Congestion {
     }
 }
 
+impl Display for Reservations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = format!(
+            "{}, {:.1}% of the data; {} dropped, {} resent; tables full for {}",
+            counted(self.control_flits, "flit"),
+            100.0 * self.control_overhead,
+            counted(self.drops, "packet"),
+            count(self.resent),
+            counted(self.full_cycles, "NIC-cycle")
+        );
+        line(f, "control", text)
+    }
+}
+
 pub const CLASS_HEADER: [&str; 8] = [
     "\nclass",
     "offered\nflits/cycle",
@@ -210,19 +225,27 @@ impl TrafficResult {
             time.map_or("-".into(), |it| format!("{it:.1}").separate_with_commas())
         };
         let exact = |time: Option<u64>| time.map_or("-".into(), count);
-        self.classes.iter().map(move |(name, class)| {
-            [
-                name.escape_debug().to_string(),
-                format!("{:.4}", class.offered),
-                format!("{:.4}", class.accepted),
-                mean(class.latency_mean),
-                exact(class.latency_p99),
-                count(class.flows),
-                mean(class.fct_mean),
-                exact(class.fct_p99),
-            ]
+        let row = move |name: String, rates: [String; 4], done: &Completion| {
+            let [offered, accepted, latency, tail] = rates;
+            let (fct_mean, fct_p99) = (mean(done.fct_mean), exact(done.fct_p99));
+            [name, offered, accepted, latency, tail, count(done.flows), fct_mean, fct_p99]
+        };
+        self.classes.iter().flat_map(move |(name, class)| {
+            let [offered, accepted] = [class.offered, class.accepted].map(|it| format!("{it:.4}"));
+            let rates = [offered, accepted, mean(class.latency_mean), exact(class.latency_p99)];
+            let name = name.escape_debug().to_string();
+            let whole = row(name.clone(), rates, &class.completion);
+            let bands = class
+                .bands
+                .iter()
+                .map(move |(band, done)| row(band_name(&name, band), Default::default(), done));
+            [whole].into_iter().chain(bands)
         })
     }
+}
+
+pub fn band_name(class: &str, band: &str) -> String {
+    format!("{class}, {band} flits")
 }
 
 impl Display for Saturation {

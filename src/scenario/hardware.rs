@@ -35,7 +35,8 @@ impl Scenario {
         let slots = topology.nodes() * 2 * topology.n * storage.buffer_flits;
         let spare = spare_header_bits(topology, switch.queuing, nic.transport);
         let flits = storage.all_flits(switch.queues, nic.transport.control_classes());
-        let used = |free| used_flits(storage.buffer_flits / switch.queues, free);
+        let data_queues = switch.queues * nic.transport.data_classes();
+        let used = |free| used_flits(storage.buffer_flits / data_queues, free);
         let given: &[(&str, &dyn Display)] = &[
             ("Radix", &topology.radix()),
             ("Stages", &topology.n),
@@ -61,7 +62,7 @@ impl Scenario {
             ("XoffPackets", &isolation.xoff_packets),
             ("XonPackets", &isolation.xon_packets),
             ("HoldCycles", &isolation.hold_cycles),
-            ("MarkFlits", &marking.flits(storage.longest_queue(switch.queues), nic.packet_flits)),
+            ("MarkFlits", &marking.flits(storage.longest_queue(data_queues), nic.packet_flits)),
             ("MarkingRate", &marking.marking_rate),
             ("MinMarkedFlits", &marking.min_marked_flits),
             ("VictimMask", &marking.victim_mask),
@@ -78,13 +79,27 @@ impl Scenario {
             ("PacketFlits", &nic.packet_flits),
             ("Entries", &nic.flow_entries),
             ("SourceOrder", &nic.source_order),
+            ("Ageing", &nic.ageing),
         ];
-        Parameters::new(given.iter().copied())
+        let reserving = &nic.reserving;
+        let for_reservations: &[(&str, &dyn Display)] = &[
+            ("ChunkFlits", &reserving.chunk_flits),
+            ("MinReservedFlits", &reserving.min_reserved_flits),
+            ("Requests", &reserving.requests),
+            ("RequestEntries", &reserving.request_entries),
+            ("GrantOrder", &reserving.grant_order),
+            ("PoolFlits", &reserving.pool_flits),
+            ("Slack", &reserving.slack()),
+            ("TimeWidth", &reserving.time_bits),
+            ("TimeToWait", &reserving.time_to_wait),
+        ];
+        // Their defaults follow the links, which must not make another build of a plain NIC.
+        let for_reservations = for_reservations.iter().filter(|_| nic.transport.reserves());
+        Parameters::new(given.iter().chain(for_reservations).copied())
     }
 
-    /// No flit takes longer to cross the network while it is empty.
     pub fn crossing_cycles(&self) -> u64 {
-        (2 * self.topology.n * (self.link.latency + 2)) as u64
+        self.link.crossing_cycles(&self.topology) as u64
     }
 
     /// So that the seed also varies hashed and random routes.

@@ -8,6 +8,7 @@ mod network;
 mod nodes;
 mod overrides;
 mod receiver;
+mod reserving;
 mod shipped;
 mod switch;
 #[cfg(test)]
@@ -83,7 +84,7 @@ impl Scenario {
         let mut warnings = Vec::new();
         let topology = Topology::read(&top.child(&keys::TOPOLOGY)?)?;
         let link = Link::read(&top.child(&keys::LINK)?, &topology)?;
-        let nic = Nic::read(&top.child(&keys::NIC)?, &topology)?;
+        let nic = Nic::read(&top.child(&keys::NIC)?, &topology, &link)?;
         let switch =
             Switch::read(&top.child(&keys::SWITCH)?, &topology, &link, &nic, &mut warnings)?;
         let receiver = Receiver::read_all(&top.children(&keys::RECEIVER)?, topology.nodes())?;

@@ -6,7 +6,11 @@ use serde::Serialize;
 use super::Topology;
 use super::choices::FlowControl;
 use super::congestion::Throttling;
+use super::reserving::{Circumstances, Reserving};
+use super::switch::require_pairing;
+use crate::hw::nic::smallest_first::MAX_AGEING;
 use crate::hw::pkg::{MAX_PACKET_FLITS, MAX_SET, SourceOrder, Transport};
+use crate::hw::tag::MESSAGE_WIDTH;
 use crate::input::section::Section;
 
 #[derive(Clone, Debug, Serialize)]
@@ -30,6 +34,11 @@ impl Link {
             payload_bits: section.integer("payload_bits", 1..=64)?.unwrap_or(32),
         })
     }
+
+    /// No flit takes longer to cross the network while it is empty.
+    pub fn crossing_cycles(&self, topology: &Topology) -> usize {
+        2 * topology.n * (self.latency + 2)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -37,10 +46,13 @@ pub struct Nic {
     pub transport: Transport,
     pub packet_flits: u32,
     pub source_order: SourceOrder,
+    pub ageing: usize,
     pub flow_entries: usize,
     pub entries_per_destination: usize,
     #[serde(flatten)]
     pub throttling: Throttling,
+    #[serde(flatten)]
+    pub reserving: Reserving,
 }
 
 impl Nic {
@@ -52,28 +64,51 @@ impl Nic {
     /// The cycles for which the transport may hold a flow back.
     pub fn longest_pause(&self) -> u64 {
         match self.transport {
-            Transport::Plain => 0,
+            Transport::Plain | Transport::Crsp => 0,
+            Transport::Srp | Transport::Bfrp => 1 << self.reserving.time_bits,
             Transport::IbCc => self.throttling.cct_span as u64 * u64::from(self.packet_flits),
         }
     }
 
-    pub(super) fn read(section: &Section, topology: &Topology) -> Result<Self> {
+    pub(super) fn read(section: &Section, topology: &Topology, link: &Link) -> Result<Self> {
+        let transport = section.choice("transport")?.unwrap_or(Transport::Plain);
+        let cause = format!(
+            "{transport} has messages of {MESSAGE_WIDTH} bits, and link.payload_bits is {}",
+            link.payload_bits
+        );
+        let has_room = !transport.reserves() || link.payload_bits >= MESSAGE_WIDTH;
+        section.require(has_room, "transport", cause)?;
+        let source_order = section.choice("source_order")?.unwrap_or(transport.default_order());
+        let verdict = transport.admit_order(source_order);
+        verdict.or_else(|cause| require_pairing(section, false, "source_order", cause))?;
+
         let packet_flits = section.integer("packet_flits", 1..=MAX_PACKET_FLITS)?.unwrap_or(4);
         let flow_entries = section.integer("flow_entries", 1..=MAX_SET)?.unwrap_or(16);
+        // An entry that waits for a grant sends nothing, and only those in the table are ranked.
+        let needs_more = transport.reserves() || source_order == SourceOrder::SmallestFirst;
+        let usual = flow_entries.min(if needs_more { 8 } else { 2 });
         let entries_per_destination =
-            section.integer("entries_per_destination", 1..=MAX_SET)?.unwrap_or(flow_entries.min(2));
+            section.integer("entries_per_destination", 1..=MAX_SET)?.unwrap_or(usual);
         section.require(
             entries_per_destination <= flow_entries,
             "entries_per_destination",
             format!("{entries_per_destination} is more than flow_entries, {flow_entries}"),
         )?;
+        let circumstances = Circumstances {
+            transport,
+            packet: packet_flits as usize,
+            round_trip: 2 * link.crossing_cycles(topology) + packet_flits as usize,
+            askers: topology.nodes() * entries_per_destination,
+        };
         Ok(Self {
-            transport: section.choice("transport")?.unwrap_or(Transport::Plain),
+            transport,
             packet_flits,
-            source_order: section.choice("source_order")?.unwrap_or(SourceOrder::PerDestination),
+            source_order,
+            ageing: section.integer("ageing", 0..=MAX_AGEING)?.unwrap_or(1),
             flow_entries,
             entries_per_destination,
             throttling: Throttling::read(section, topology.nodes(), packet_flits)?,
+            reserving: Reserving::read(section, circumstances)?,
         })
     }
 }

@@ -56,9 +56,7 @@ impl Storage {
 
     /// The flits of an input. Each class of control packets comes on top of `buffer_flits`.
     pub fn all_flits(&self, queues: usize, control_classes: usize) -> usize {
-        let is_shared = self.buffer == BufferKind::Shared;
-        let class = if is_shared { queues * self.reserve_flits } else { self.buffer_flits };
-        self.buffer_flits + control_classes * class
+        self.buffer_flits + control_classes * queues * self.reserve_flits
     }
 }
 
@@ -86,7 +84,7 @@ impl fmt::Display for Unpaired {
 
 impl std::error::Error for Unpaired {}
 
-fn require_pairing(
+pub(super) fn require_pairing(
     section: &Section,
     holds: bool,
     key: &str,
@@ -137,12 +135,16 @@ impl Switch {
 
         let packet = nic.packet_flits as usize;
         let credit_loop = packet + 2 * link.latency + 2;
-        let classes = 1 + nic.transport.control_classes();
+        let classes = 1 + nic.transport.own_classes();
         let mut context = Context { section, topology, packet, classes, credit_loop, warnings };
         let queues = context.queues(queuing)?;
         let isolation = Isolation::ample(section, link, packet)?;
-        let needed = if queuing.isolates() { isolation.packets() * packet } else { 0 };
-        let storage = context.storage(queuing, queues, needed)?;
+        let data_classes = nic.transport.data_classes();
+        let for_lines = if queuing.isolates() { isolation.packets() * packet } else { 0 };
+        let for_chunks = if nic.transport.reserves() { 2 * nic.reserving.chunk_flits } else { 0 };
+        let (data_queues, needed) =
+            (queues * data_classes, for_lines.max(for_chunks / data_classes));
+        let storage = context.storage(queuing, data_queues, needed)?;
         context.require_room_for_control(&storage, queues, nic)?;
         Ok(Self {
             allocator,
@@ -154,7 +156,7 @@ impl Switch {
             max_overtakes: section.integer("max_overtakes", 1..=255)?.unwrap_or(4),
             isolation: context.isolation(isolation, queuing, &storage)?,
             marking: Marking::read(section)?,
-            adaptive: context.adaptive(routing, storage.buffer_flits / queues)?,
+            adaptive: context.adaptive(routing, storage.buffer_flits / data_queues)?,
             storage,
             routing,
         })
@@ -170,17 +172,15 @@ impl Switch {
         let verdicts = [
             ("routing", queuing.admit(routing)),
             ("routing", transport.admit(routing)),
+            ("queuing", transport.admit_queuing(queuing)),
             ("queuing", queuing.admit_tree(radix, ports - radix, topology.n as u32)),
         ];
         for (key, verdict) in verdicts {
             verdict.or_else(|cause| require_pairing(section, false, key, cause))?;
         }
-        let has_lanes = queuing != Queuing::Exchange || transport.control_classes() == 0;
-        let cause =
-            format!("the exchange buffer has one lane, and {transport} needs one of its own");
-        require_pairing(section, has_lanes, "queuing", cause)?;
         let fits = spare_header_bits(topology, queuing, *transport) >= MIN_USER_WIDTH;
-        let cause = format!("{queuing} needs a header of over 64 bits in this tree");
+        let cause =
+            format!("{queuing} under {transport} needs a header of over 64 bits in this tree");
         require_pairing(section, fits, "queuing", cause)
     }
 }
@@ -223,9 +223,9 @@ impl Context<'_> {
 
     fn require_room_for_control(&self, storage: &Storage, queues: usize, nic: &Nic) -> Result<()> {
         let control = nic.transport.control_classes();
-        let (lanes, flits) = ((1 + control) * queues, storage.all_flits(queues, control));
+        let (lanes, flits) = (self.classes * queues, storage.all_flits(queues, control));
         let cause = format!(
-            "with the class of {}, an input has {lanes} queues and {flits} flits; \
+            "with the classes of {}, an input has {lanes} queues and {flits} flits; \
              the limits are {MAX_LANES} and {MAX_BUFFER_FLITS}",
             nic.transport
         );
@@ -260,7 +260,7 @@ impl Context<'_> {
         Ok(isolation)
     }
 
-    /// By default, the buffer has at least `needed` flits.
+    /// `queues` are those of all classes of data. By default, each has at least `needed` flits.
     fn storage(&mut self, queuing: Queuing, queues: usize, needed: usize) -> Result<Storage> {
         const KEY: &str = "buffer_flits";
         let Self { section, packet, credit_loop, .. } = *self;
@@ -272,7 +272,8 @@ impl Context<'_> {
         // As the ideal bound, voq-net must keep a link full that several inputs contend for.
         let loops = if queuing == Queuing::VoqNet { 2 } else { 1 };
         let ample = DEFAULT_BUFFER_FLITS.div_ceil(queues).max(2 * packet).max(loops * credit_loop);
-        let usual = queues * ample.max(needed).min(MAX_BUFFER_FLITS / (self.classes * queues));
+        let usual =
+            queues * ample.max(needed).min(MAX_BUFFER_FLITS / (self.classes * queues)).max(1);
         let buffer_flits = section.integer(KEY, 1..=MAX_BUFFER_FLITS)?.unwrap_or(usual);
         let limit = if is_shared { MAX_SHARED_FLITS } else { Topology::MAX_FLITS };
         self.topology.require_room(section, KEY, (buffer_flits, "flits"), limit)?;

@@ -14,6 +14,7 @@ use crate::input::section::{Choice, Section};
 use crate::input::text::{alternatives, quoted};
 
 const MAX_CLASSES: usize = 1024;
+const MAX_BANDS: usize = 16;
 const MIN_LOAD: f64 = 1e-9;
 
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +27,9 @@ pub struct Traffic {
     pub start: u64,
     /// The first cycle that creates no flow.
     pub stop: Option<u64>,
+    /// Completion times are also given for the flows up to each of these flits, and for the rest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub size_bands: Vec<u32>,
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -53,7 +57,13 @@ pub struct Synthetic {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Sizes {
-    Fixed { flow_flits: u32 },
+    Fixed {
+        flow_flits: u32,
+    },
+    /// Each as likely as any other.
+    Mixed {
+        flow_flits: Vec<u32>,
+    },
     Drawn(DrawnSizes),
 }
 
@@ -136,7 +146,12 @@ impl Traffic {
             None => Supply::Synthetic(Synthetic::read(section, nodes, packet_flits)?),
         };
         let flows = section.integer("flows", 1..=MAX_CYCLE)?;
-        Ok(Self { name, supply, flows, start, stop, origin: section.origin.clone() })
+        let size_bands = section.integers("size_bands", "flits", 1..=u32::MAX - 1)?;
+        let size_bands = size_bands.unwrap_or_default();
+        let rises = size_bands.len() <= MAX_BANDS && size_bands.is_sorted_by(|a, b| a < b);
+        let cause = format!("expected up to {MAX_BANDS} sizes, each larger than the last");
+        section.require(rises, "size_bands", cause)?;
+        Ok(Self { name, supply, flows, start, stop, size_bands, origin: section.origin.clone() })
     }
 
     fn is_finite(&self) -> bool {
@@ -205,8 +220,7 @@ impl Sizes {
         let Some((word, path)) = section.text("sizes")?.zip(section.path("sizes")?) else {
             section.forbid(&["size_divisor", "format", "size_unit"], "needs `sizes` or `file`")?;
             section.forbid(&["interpolation"], "needs `sizes`")?;
-            let flow_flits = section.integer("flow_flits", 1..=u32::MAX)?.unwrap_or(packet_flits);
-            return Ok(Self::Fixed { flow_flits });
+            return Self::listed(section, packet_flits);
         };
         section.forbid(&["flow_flits"], "contradicts `sizes`; give one of the two")?;
         let sizes = if let Some(builtin) = BuiltinSizes::named(word) {
@@ -225,6 +239,17 @@ impl Sizes {
             size_unit: read_size_unit(section)?,
             interpolation: section.choice("interpolation")?,
         }))
+    }
+
+    fn listed(section: &Section, packet_flits: u32) -> Result<Self> {
+        const KEY: &str = "flow_flits";
+        if !matches!(section.get(KEY).map(|entry| &entry.value), Some(Value::List(_))) {
+            let flow_flits = section.integer(KEY, 1..=u32::MAX)?.unwrap_or(packet_flits);
+            return Ok(Self::Fixed { flow_flits });
+        }
+        let flow_flits = section.integers(KEY, "flits", 1..=u32::MAX)?.unwrap_or_default();
+        section.require(!flow_flits.is_empty(), KEY, "the list is empty")?;
+        Ok(Self::Mixed { flow_flits })
     }
 }
 

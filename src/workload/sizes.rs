@@ -10,6 +10,7 @@ use crate::scenario::{Link, SizeSource, Sizes};
 
 pub enum FlowSizes {
     Fixed(u32),
+    Mixed(Vec<u32>),
     /// Over fractional flits; each draw rounds up.
     Drawn(Distribution),
 }
@@ -22,6 +23,7 @@ impl FlowSizes {
     ) -> Result<(Self, Option<Reading>)> {
         let drawn = match sizes {
             Sizes::Fixed { flow_flits } => return Ok((Self::Fixed(*flow_flits), None)),
+            Sizes::Mixed { flow_flits } => return Ok((Self::Mixed(flow_flits.clone()), None)),
             Sizes::Drawn(drawn) => drawn,
         };
         let (source, table) = match &drawn.sizes {
@@ -61,6 +63,7 @@ impl FlowSizes {
     pub fn mean_flits(&self) -> f64 {
         match self {
             Self::Fixed(flits) => f64::from(*flits),
+            Self::Mixed(all) => all.iter().copied().map(f64::from).sum::<f64>() / all.len() as f64,
             Self::Drawn(flits) => flits.mean_rounded_up(),
         }
     }
@@ -69,6 +72,7 @@ impl FlowSizes {
     pub fn draw(&self, stream: &mut Stream) -> u32 {
         match self {
             Self::Fixed(flits) => *flits,
+            Self::Mixed(all) => all[stream.below(all.len())],
             Self::Drawn(flits) => (flits.quantile(stream.fraction()).ceil() as u32).max(1),
         }
     }

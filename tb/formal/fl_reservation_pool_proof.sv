@@ -4,26 +4,26 @@
 // never exceeds PoolFlits, and the oldest request is offered its grant whenever the rest covers it.
 // mark_i picks one request to follow, as in fl_fifo_proof.
 module fl_reservation_pool_proof #(
-  parameter  int QueueDepth   = 3,
-  parameter  int ChunkFlits   = 4,
-  parameter  int PoolFlits    = 6,
-  parameter  int AddressWidth = 1,
-  parameter  int Entries      = 2,
-  localparam int EntryWidth   = fl_pkg::index_width(Entries),
-  localparam int ChunkWidth   = fl_pkg::count_width(ChunkFlits)
+  parameter  int RequestEntries = 3,
+  parameter  int ChunkFlits     = 4,
+  parameter  int PoolFlits      = 6,
+  parameter  int AddressWidth   = 1,
+  parameter  int Entries        = 2,
+  localparam int EntryWidth     = fl_pkg::index_width(Entries),
+  localparam int ChunkWidth     = fl_pkg::count_width(ChunkFlits)
 ) (
   input logic                    clk_i,
   input logic                    rst_i,
-  input logic                    request_in_valid_i,
-  input logic [AddressWidth-1:0] request_in_source_i,
-  input logic [EntryWidth-1:0]   request_in_entry_i,
-  input logic [ChunkWidth-1:0]   request_in_flits_i,
-  input logic                    grant_out_ready_i,
+  input logic                    request_valid_i,
+  input logic [AddressWidth-1:0] request_source_i,
+  input logic [EntryWidth-1:0]   request_entry_i,
+  input logic [ChunkWidth-1:0]   request_flits_i,
+  input logic                    grant_ready_i,
   input logic                    consume_i,
   input logic                    mark_i
 );
 
-  typedef logic [fl_pkg::count_width(QueueDepth)-1:0] count_t;
+  typedef logic [fl_pkg::count_width(RequestEntries)-1:0] count_t;
   typedef logic [fl_pkg::count_width(PoolFlits + ChunkFlits)-1:0] flits_t;
   typedef struct packed {
     logic [AddressWidth-1:0] address;
@@ -31,25 +31,42 @@ module fl_reservation_pool_proof #(
     logic [ChunkWidth-1:0] flits;
   } message_t;
 
-  logic rst, ready, offered;
+  logic rst, ready, offered, unused_wait, unused_empty, unused_full;
+  count_t unused_count;
   message_t request, grant;
-  assign request = {request_in_source_i, request_in_entry_i, request_in_flits_i};
+  assign request = {request_source_i, request_entry_i, request_flits_i};
 
   fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
   fl_reservation_receiver #(
-    .QueueDepth  (QueueDepth),
-    .ChunkFlits  (ChunkFlits),
-    .PoolFlits   (PoolFlits),
-    .AddressWidth(AddressWidth),
-    .EntryWidth  (EntryWidth)
+    .Transport     (fl_pkg::Crsp),
+    .RequestEntries(RequestEntries),
+    .ChunkFlits    (ChunkFlits),
+    .PoolFlits     (PoolFlits),
+    .TimeWidth     (1),
+    .AddressWidth  (AddressWidth),
+    .EntryWidth    (EntryWidth)
   ) u_dut (
     .*,
-    .rst_i                  (rst),
-    .request_in_ready_o     (ready),
-    .grant_out_valid_o      (offered),
-    .grant_out_destination_o(grant.address),
-    .grant_out_entry_o      (grant.entry),
-    .grant_out_flits_o      (grant.flits)
+    .rst_i              (rst),
+    .request_i          (fl_pkg::request_t'(request_flits_i)),
+    .request_ready_o    (ready),
+    .grant_valid_o      (offered),
+    .grant_destination_o(grant.address),
+    .grant_entry_o      (grant.entry),
+    .grant_wait_o       (unused_wait)
+  );
+
+  // A grant does not name its flits: it gives all that were asked for.
+  fl_fifo #(.Depth(RequestEntries), .Width(ChunkWidth)) u_asked (
+    .clk_i,
+    .rst_i  (rst),
+    .push_i (request_valid_i && ready),
+    .data_i (request_flits_i),
+    .pop_i  (offered && grant_ready_i),
+    .data_o (grant.flits),
+    .empty_o(unused_empty),
+    .full_o (unused_full),
+    .count_o(unused_count)
   );
 
   flits_t lent_q;  // granted and not yet consumed
@@ -59,8 +76,8 @@ module fl_reservation_pool_proof #(
 
   logic queued, granted, marked_is_oldest, pool_covers_marked;
   count_t waiting_d;
-  assign queued             = request_in_valid_i && ready;
-  assign granted            = offered && grant_out_ready_i;
+  assign queued             = request_valid_i && ready;
+  assign granted            = offered && grant_ready_i;
   assign waiting_d          = waiting_q + count_t'(queued) - count_t'(granted);
   assign marked_is_oldest   = place_q == count_t'(1);
   assign pool_covers_marked = int'(lent_q) + int'(marked_q.flits) <= PoolFlits;
@@ -85,13 +102,13 @@ module fl_reservation_pool_proof #(
   always_ff @(posedge clk_i) begin
     if (!rst) begin
       request_fits_chunk_M:
-      assume (!request_in_valid_i || (request.flits != '0 && int'(request.flits) <= ChunkFlits));
+      assume (!request_valid_i || (request.flits != '0 && int'(request.flits) <= ChunkFlits));
       consumes_granted_flit_M: assume (!consume_i || lent_q != '0);
       no_credit_is_made_A: assert (int'(lent_q) <= PoolFlits);
       no_credit_is_lost_A: assert (!(marked_is_oldest && pool_covers_marked) || offered);
       grants_only_requests_A: assert (!offered || waiting_q != '0);
-      grants_whole_and_in_order_A: assert (!(marked_is_oldest && offered) || grant == marked_q);
-      pushes_back_when_full_A: assert (ready == (int'(waiting_q) < QueueDepth));
+      grants_in_order_A: assert (!(marked_is_oldest && offered) || grant == marked_q);
+      pushes_back_when_full_A: assert (ready == (int'(waiting_q) < RequestEntries));
       consumes_from_empty_pool_C: cover (int'(lent_q) == PoolFlits && consume_i);
       marked_request_waits_C: cover (marked_is_oldest && !pool_covers_marked);
       whole_chunk_is_granted_C:

@@ -25,8 +25,9 @@ fn number(value: &Value) -> String {
         ],
         &["partitioned", "shared"],
         &["d-mod-k", "s-mod-k", "hash", "random", "adaptive"],
-        &["per-destination", "fifo"],
-        &["plain", "ib-cc"],
+        &["per-destination", "fifo", "smallest-first"],
+        &["by-arrival", "by-size"],
+        &["plain", "ib-cc", "srp", "bfrp", "crsp"],
         &["none", "hosts", "all"],
     ];
     let position = choices.iter().find_map(|names| names.iter().position(|name| value == name));
@@ -101,7 +102,12 @@ fn every_generate_branch_synthesizes() {
             "fl_nic",
             json!({"Queuing": "recn", "Routing": "hash", "Transport": "ib-cc", "CcRows": 2, "Entries": 2}),
         ),
-        ("fl_nic", json!({"Queuing": "drbcm", "Radix": 3, "Entries": 2})),
+        ("fl_switch", json!({"Ports": 2, "Transport": "srp", "BufferFlits": 16})),
+        (
+            "fl_nic",
+            json!({"Transport": "bfrp", "GrantOrder": "by-size", "RequestEntries": 2, "Entries": 2}),
+        ),
+        ("fl_nic", json!({"Queuing": "drbcm", "Transport": "crsp", "Radix": 3, "Entries": 2})),
         ("fl_nic", json!({"Queuing": "flow2sl", "Queues": 3, "Radix": 3, "Entries": 2})),
         ("fl_nic", json!({"Queuing": "vftree", "Radix": 3, "Entries": 2})),
         ("fl_nic", json!({"Queuing": "voq-net", "Radix": 2, "Entries": 2})),
@@ -180,6 +186,16 @@ fn both_twins_refuse_an_illegal_parameter_set_and_say_why() {
         ("credits", "ReserveFlits=2 PacketFlits=3", "PacketFlits must be"),
         ("recn_cam", "Lines=0", "Lines "),
         ("reservation_engine", "Entries=65", "Entries "),
+        ("reservation_engine", "Transport=1", "Transport must be"),
+        ("reservation_engine", "ChunkFlits=30", "ChunkFlits "),
+        ("reservation_engine", "ChunkFlits=260", "ChunkFlits must be"),
+        ("reservation_engine", "Transport=4 PoolFlits=63", "PoolFlits must be"),
+        ("reservation_engine", "TimeWidth=7", "TimeWidth "),
+        ("reservation_engine", "GrantOrder=1 RequestEntries=65", "RequestEntries must be"),
+        ("nic", "Transport=2 TimeToWait=2048", "TimeToWait must be"),
+        ("nic", "Transport=4 SourceOrder=1", "wait for grants"),
+        ("nic", "Transport=4 DataWidth=31", "DataWidth of at least 32"),
+        ("switch", "Transport=2 Queuing=9", "drop"),
     ] {
         let pairs = parameters.split(' ').map(|pair| pair.split_once('=').unwrap());
         let values = pairs.map(|(name, value)| (name.into(), value.parse::<u32>().unwrap().into()));

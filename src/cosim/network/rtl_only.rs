@@ -60,7 +60,9 @@ struct RtlNetwork {
     /// Only under isolation.
     notice: Option<Tap>,
     post: [Tap; 2],
+    live: Tap,
     fetch: [Tap; 4],
+    refetch: [Tap; 2],
     offer: [Tap; 4],
     fetches: Vec<(u32, Fetch)>,
     flit_hops: u64,
@@ -128,6 +130,8 @@ impl RtlNetwork {
             notice: shapes.nics[0].protocol.keys.map(|_| taps(switch, ["in_notice_o"])[0]),
             post: taps(nic, ["post_ready_o", "post_entry_o"]),
             fetch: taps(nic, ["fetch_valid_o", "fetch_head_o", "fetch_entry_o", "fetch_body_o"]),
+            live: taps(nic, ["live_o"])[0],
+            refetch: taps(nic, ["fetch_again_o", "fetch_index_o"]),
             offer: taps(nic, ["recv_valid_o", "recv_head_o", "recv_header_o", "recv_data_o"]),
             fetches: Vec::new(),
             flit_hops: 0,
@@ -162,8 +166,9 @@ impl RtlNetwork {
             let (shape, peers) = ((&shapes.nics[0], &mut nics.frame), [topology.nic_peer(node)]);
             self.nic_link.step(part, shape, cycle, &peers, &mut self.links)?;
             let [valid, head, entry, body] = self.fetch.map(|tap| read(&part.instance, tap, 0));
-            let fetch =
-                Fetch { head: head != 0, entry: entry as u8, body: u4::extract_u64(body, 0) };
+            let [again, index] = self.refetch.map(|tap| read(&part.instance, tap, 0));
+            let (head, entry, body) = (head != 0, entry as u8, u4::extract_u64(body, 0));
+            let fetch = Fetch { head, entry, body, again: again != 0, index: index as u8 };
             self.fetches.extend((valid != 0).then_some((node as u32, fetch)));
         }
         self.links.advance();
@@ -177,6 +182,10 @@ impl HostSide for RtlNetwork {
         let [ready, entry] =
             self.post.map(|tap| read(&self.parts.nics.parts[node].instance, tap, 0));
         (ready != 0).then_some(entry as u8)
+    }
+
+    fn live_entries(&self, node: usize) -> u64 {
+        read(&self.parts.nics.parts[node].instance, self.live, 0)
     }
 
     fn fetches(&self) -> &[(u32, Fetch)] {

@@ -1,10 +1,17 @@
 //! Stimulus for a NIC: its host, and the switch at the other end of its link.
 
+use std::collections::VecDeque;
+
+use super::reservation_engine::{ask, legal_ask, legal_reply, wait};
 use super::sender::{FIRST_FREE_KNOB, FarEnds, SAME_DESTINATION, legal_address};
 use super::{Dice, Knob, Stimulus};
-use crate::hw::flit::BODY_WIDTH;
+use crate::hw::flit::{BODY_WIDTH, Flit, Header, LinkInputs};
 use crate::hw::nic::nic::{Nic, NicInputs};
+use crate::hw::nic::reservation_engine::ReservationEngine;
+use crate::hw::nic::reservation_sender::Reply;
+use crate::hw::protocol::Protocol;
 use crate::hw::set::low_bits;
+use crate::hw::tag::{Kind, MESSAGE_WIDTH, Tag};
 
 const POST: Knob = Knob(FIRST_FREE_KNOB);
 const RECEIVE: Knob = Knob(FIRST_FREE_KNOB + 1);
@@ -16,6 +23,82 @@ pub struct HostAndLink {
     /// The address and the salt.
     straps: Option<(u64, u64)>,
     far_end: FarEnds,
+    /// For each flit that the host will be offered, whether it is reserved.
+    reserved: VecDeque<bool>,
+}
+
+/// The reply that the link's wires come nearest to.
+fn reply(protocol: &Protocol, engine: &ReservationEngine, flit: Flit) -> Option<Reply> {
+    let Tag { kind, entry, index, .. } = protocol.tag(flit.header);
+    let wanted = Reply { kind, entry: entry.into(), index, wait: flit.data as u32 };
+    legal_reply(&engine.shape, &engine.sender, wanted)
+}
+
+/// The flits that a packet of `lane` may have. A control packet has one, on its class's first lane.
+fn room(twin: &Nic, lane: usize, offer: Flit) -> usize {
+    let Nic { protocol, receiver, transport, .. } = twin;
+    let credits = (protocol.allotment.reserve + protocol.allotment.pool) as usize;
+    let has_credit = match transport.reservations() {
+        _ if lane < protocol.data_lanes() => return receiver.room(),
+        _ if lane % protocol.queues != 0 => false,
+        Some(it) if lane == usize::from(protocol.request_lane()) => {
+            it.landed() + (receiver.requests as usize) < credits
+        }
+        Some(it) if reply(protocol, &it.engine, offer).is_none() => false,
+        _ => (receiver.replies as usize) < credits,
+    };
+    has_credit.into()
+}
+
+impl HostAndLink {
+    /// Gives an arriving head the transport's bits, and the message, that its lane calls for.
+    fn match_lane(&mut self, twin: &Nic, link: &mut LinkInputs) {
+        let (protocol, mut flit) = (&twin.protocol, link.flit(0));
+        let is_control = usize::from(flit.lane) >= protocol.data_lanes();
+        let Some(engine) = twin.transport.reservations().map(|it| &it.engine) else {
+            let mark = protocol.control_bit();
+            link.header[0] = link.header[0] & !mark | if is_control { mark } else { 0 };
+            return;
+        };
+        let mut tag = protocol.tag(flit.header);
+        if !is_control {
+            let flits = flit.header.flits() as usize;
+            let due = self.reserved.iter().filter(|&&it| it).count() + flits;
+            let has_grant =
+                protocol.transport.speculates() || due <= engine.receiver.promised as usize;
+            tag.kind = match tag.kind {
+                _ if usize::from(flit.lane) >= protocol.host_lanes() => Kind::Speculative,
+                Kind::Reserved | Kind::Resent if has_grant => tag.kind,
+                _ => Kind::Direct,
+            };
+            self.reserved.extend(std::iter::repeat_n(tag.kind == Kind::Reserved, flits));
+        } else if flit.lane == protocol.request_lane() {
+            let message = legal_ask(&engine.shape, flit.data as u32);
+            flit.data = flit.data & !low_bits(MESSAGE_WIDTH) | u64::from(message);
+            tag.kind = Kind::Request;
+        } else if let Some(Reply { kind, entry, index, .. }) = reply(protocol, engine, flit) {
+            tag = Tag { kind, entry: entry as u8, index, ..tag };
+        }
+        link.put_flit(0, Flit { header: protocol.with_tag(flit.header, tag), ..flit });
+    }
+}
+
+/// Makes most of the link's control packets ones that keep the NIC moving.
+fn shape_message(dice: &mut Dice, twin: &Nic, chunk_flits: usize, link: &mut LinkInputs) {
+    let protocol = &twin.protocol;
+    let lane = link.lane[0] as usize;
+    if lane >= protocol.data_lanes() {
+        link.lane[0] -= (lane % protocol.queues) as u64;
+    }
+    if link.flit(0).lane == protocol.request_lane() {
+        let longest = if dice.chance(SAME_SIZE) { chunk_flits } else { chunk_flits.min(2) };
+        link.data[0] = ask(dice, link.data[0], longest);
+    } else if link.flit(0).lane == protocol.reply_lane() {
+        let header = Header(link.header[0]);
+        let kind = [Kind::Grant, Kind::Ack, Kind::Nack][dice.biased(SAME_SIZE, 3)];
+        link.header[0] = protocol.with_tag(header, Tag { kind, ..protocol.tag(header) }).0;
+        link.data[0] = wait(dice, link.data[0]);
+    }
 }
 
 impl Stimulus<Nic> for HostAndLink {
@@ -26,7 +109,10 @@ impl Stimulus<Nic> for HostAndLink {
             protocol.addressing.address(node as u32)
         };
         FarEnds::shape(dice, protocol, &mut inputs.link, any_node);
-        if protocol.becn() != 0 {
+        let shape = twin.transport.reservations().map(|it| it.engine.shape);
+        if let Some(shape) = shape {
+            shape_message(dice, twin, shape.chunk_flits as usize, &mut inputs.link);
+        } else if protocol.control_bit() != 0 {
             // BECNs must come from the nodes that flows go to.
             let source = BODY_WIDTH + protocol.addressing.width();
             inputs.link.header[0] &= !(low_bits(protocol.addressing.width()) << source);
@@ -40,7 +126,8 @@ impl Stimulus<Nic> for HostAndLink {
             if dice.reset_will_come && dice.chance(ANY_SIZE) && dice.below(8) == 0 {
                 host.post_flits[0] >>= dice.below(twin.size_width as usize);
             } else {
-                let flits = 1 + dice.biased(SAME_SIZE, 3 * protocol.packet_flits() as usize);
+                let unit = shape.map_or(protocol.packet_flits(), |it| it.chunk_flits);
+                let flits = 1 + dice.biased(SAME_SIZE, 3 * unit as usize);
                 host.post_flits[0] = flits as u64 & low_bits(twin.size_width);
             }
         }
@@ -56,11 +143,14 @@ impl Stimulus<Nic> for HostAndLink {
             host.post_class[0] %= protocol.host_classes() as u64;
             host.post_flits[0] = host.post_flits[0].max(1);
         }
-        self.far_end.constrain(
-            protocol,
-            &mut inputs.link,
-            |_, _| twin.receiver.room(),
-            |_, lane| twin.sender.credits.used(lane)[0] > 0,
-        );
+        let (offer, link) = (inputs.link.flit(0), &mut inputs.link);
+        let is_owed = |_, lane| twin.sender.credits.used(lane)[0] > 0;
+        self.far_end.constrain(protocol, link, |_, lane| room(twin, lane, offer), is_owed);
+        if link.valid & link.head != 0 {
+            self.match_lane(twin, link);
+        }
+        if host.recv_ready[0] != 0 && twin.receiver.offers() {
+            self.reserved.pop_front();
+        }
     }
 }

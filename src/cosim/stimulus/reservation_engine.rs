@@ -1,87 +1,118 @@
-//! Stimulus for a reservation engine: its host, and all the engines that it talks to.
+//! Stimulus for a reservation engine: its NIC, and all the engines that it talks to.
 
 use super::{Dice, Knob, Stimulus};
-use crate::hw::nic::reservation_engine::{ReservationEngine, ReservationInputs};
+use crate::hw::nic::reservation_engine::{ReservationEngine, ReservationInputs, ReservationShape};
+use crate::hw::nic::reservation_sender::{Reply, ReservationSender};
 use crate::hw::set::{contains, low_bits};
+use crate::hw::tag::{Ask, Kind};
 
 const POST: Knob = Knob(0);
 const SHORT_FLOW: Knob = Knob(1);
-const SAME_SIZE: Knob = Knob(2);
-const TAKE_REQUEST: Knob = Knob(3);
-const GRANT: Knob = Knob(4);
+const SAME_ENTRY: Knob = Knob(2);
+const REPLY: Knob = Knob(3);
+const NACK: Knob = Knob(4);
 const SEND: Knob = Knob(5);
 const REQUEST: Knob = Knob(6);
 const SHORT_REQUEST: Knob = Knob(7);
 const TAKE_GRANT: Knob = Knob(8);
 const CONSUME: Knob = Knob(9);
-const SLOW_PEER: Knob = Knob(10);
+const GRANT: Knob = Knob(10);
 
 #[derive(Default)]
 pub struct Peers;
 
-/// A size for the next flow, mostly near the end of a packet or a chunk.
-fn flow_flits(dice: &mut Dice, twin: &ReservationEngine, random_size: u64) -> u64 {
-    let shape = &twin.shape;
-    // A huge flow holds its entry until the next reset.
-    if dice.reset_will_come && dice.below(32) == 0 {
-        return random_size >> dice.below(shape.size_width as usize);
-    }
-    let (packet, chunk) = (shape.packet_flits as usize, shape.chunk_flits as usize);
-    // Only a short flow's key falls before the coming wrap of the round counter.
-    let before_wrap = twin.sender.order.wraps_within(16) && dice.below(4) > 0;
-    let flits = if before_wrap || dice.chance(SHORT_FLOW) {
-        1 + dice.biased(SAME_SIZE, 3 * packet)
-    } else if dice.chance(SAME_SIZE) {
-        chunk * (1 + dice.below(2)) + dice.below(3) - 1
-    } else {
-        1 + dice.below(3 * chunk)
-    };
-    (flits as u64).min(low_bits(shape.size_width))
+/// A wait for a time slot. A long one holds its entry until the next reset.
+pub fn wait(dice: &mut Dice, random: u64) -> u64 {
+    let is_long = dice.reset_will_come && dice.below(16) == 0;
+    random & low_bits(dice.below(if is_long { 32 } else { 8 }) as u32)
+}
+
+/// A request whose size is often that of another.
+pub fn ask(dice: &mut Dice, random: u64, longest: usize) -> u64 {
+    let size = Ask::unpack(random as u32).size >> dice.below(Ask::SIZE_WIDTH as usize + 1);
+    Ask { size, flits: 1 + dice.below(longest) as u16 }.pack().into()
+}
+
+pub fn legal_ask(shape: &ReservationShape, message: u32) -> u32 {
+    let ask = Ask::unpack(message);
+    Ask { flits: ask.flits.clamp(1, shape.chunk_flits as u16), ..ask }.pack()
+}
+
+/// `wanted`, or else the next reply that answers something.
+pub fn legal_reply(
+    shape: &ReservationShape,
+    sender: &ReservationSender,
+    wanted: Reply,
+) -> Option<Reply> {
+    let index = (usize::from(wanted.index) % shape.packets()) as u8;
+    let entries = (0..shape.entries).map(|step| (wanted.entry + step) % shape.entries);
+    let others = [wanted.kind, Kind::Grant, Kind::Ack]
+        .into_iter()
+        .flat_map(|kind| entries.clone().map(move |entry| Reply { kind, entry, index, ..wanted }));
+    let given = (wanted.entry < shape.entries).then_some(wanted);
+    given.into_iter().chain(others).find(|&reply| sender.expects(reply))
 }
 
 impl Stimulus<ReservationEngine> for Peers {
     fn shape(&self, dice: &mut Dice, twin: &ReservationEngine, inputs: &mut ReservationInputs) {
-        let ReservationInputs { sender, receiver } = inputs;
-        sender.request_ready = dice.chance(TAKE_REQUEST);
-        sender.send_ready = dice.chance(SEND);
-        // A wide round counter wraps once after each reset: save a post for that very cycle.
-        let order = &twin.sender.order;
-        sender.post_valid = if twin.sender.packet().is_some() && order.wraps_within(4) {
-            sender.send_ready && order.wraps_within(1)
-        } else {
-            dice.chance(POST)
+        let (shape, all) = (&twin.shape, low_bits(twin.shape.entries as u32));
+        let (packet, chunk) = (shape.packet_flits as usize, shape.chunk_flits as usize);
+        let sized = |dice: &mut Dice, random: u64, near: usize| match dice.chance(SHORT_FLOW) {
+            true => (1 + dice.below(2 * near) as u64).min(low_bits(shape.size_width)),
+            false => random >> dice.below(shape.size_width as usize / 2),
         };
-        if sender.post_valid {
-            sender.post_flits = flow_flits(dice, twin, sender.post_flits);
-        }
-        // One flow that waits while the others pass is what makes a key grow old.
-        let held = u64::from(dice.chance(SLOW_PEER));
-        let answered =
-            dice.member(twin.sender.awaiting_grant() & !held).filter(|_| dice.chance(GRANT));
-        sender.grant_valid = answered.is_some();
-        sender.grant_entry = answered.map_or(sender.grant_entry, |entry| entry as u64);
 
-        receiver.grant_ready = dice.chance(TAKE_GRANT);
-        receiver.consume = dice.chance(CONSUME);
+        let free = dice.member(all & !twin.sender.kept()).filter(|_| dice.chance(POST));
+        (inputs.post, inputs.post_entry) =
+            free.map_or((false, inputs.post_entry), |it| (true, it as u64));
+        inputs.post_flits = sized(dice, inputs.post_flits, shape.min_reserved_flits as usize);
+
+        let kept = if dice.below(8) == 0 { all } else { twin.sender.kept() };
+        let sender = dice.member(kept & !twin.sender.gates().held);
+        inputs.send = sender.is_some() && dice.chance(SEND);
+        inputs.send_entry = sender.map_or(inputs.send_entry, |entry| entry as u64);
+        inputs.send_left = match dice.below(chunk / packet + 1) {
+            0 => sized(dice, inputs.send_left, packet),
+            _ => {
+                (packet as u64 + sized(dice, inputs.send_left, chunk)) & low_bits(shape.size_width)
+            }
+        };
+
+        inputs.reply = dice.chance(REPLY);
+        if inputs.reply {
+            let answer = if dice.chance(NACK) { Kind::Nack } else { Kind::Ack };
+            inputs.reply_kind = if dice.chance(GRANT) { Kind::Grant } else { answer } as u64;
+            inputs.reply_entry = dice.biased(SAME_ENTRY, shape.entries) as u64;
+            inputs.reply_wait = wait(dice, inputs.reply_wait);
+        }
+
+        inputs.grant_ready = dice.chance(TAKE_GRANT);
+        inputs.consume = dice.chance(CONSUME);
         // Requests come much faster than their flits can, so thin them or the queue never drains.
-        let chunk = twin.shape.chunk_flits as usize;
         let short = dice.chance(SHORT_REQUEST);
-        receiver.request_valid = dice.chance(REQUEST) && (short || dice.below(chunk) == 0);
-        if receiver.request_valid {
-            let longest = if short { chunk.min(2) } else { chunk };
-            receiver.request_flits = 1 + dice.below(longest) as u64;
+        inputs.request_valid = dice.chance(REQUEST) && (short || dice.below(chunk) == 0);
+        if inputs.request_valid {
+            inputs.request = ask(dice, inputs.request, if short { chunk.min(2) } else { chunk });
         }
     }
 
     fn constrain(&mut self, twin: &ReservationEngine, inputs: &mut ReservationInputs) {
-        let ReservationInputs { sender, receiver } = inputs;
-        if sender.post_valid {
-            sender.post_flits = sender.post_flits.max(1);
+        let ReservationEngine { shape, sender, receiver } = twin;
+        let all = low_bits(shape.entries as u32);
+        inputs.post &= contains(all & !sender.kept(), inputs.post_entry as usize);
+        inputs.send &= contains(all & !sender.gates().held, inputs.send_entry as usize);
+        if inputs.send {
+            inputs.send_left = inputs.send_left.max(1);
         }
-        sender.grant_valid &= contains(twin.sender.awaiting_grant(), sender.grant_entry as usize);
-        if receiver.request_valid {
-            receiver.request_flits = receiver.request_flits.clamp(1, twin.shape.chunk_flits.into());
+        let reply = inputs.reply.then(|| legal_reply(shape, sender, inputs.reply())).flatten();
+        inputs.reply = reply.is_some();
+        if let Some(Reply { kind, entry, index, .. }) = reply {
+            (inputs.reply_kind, inputs.reply_entry) = (kind as u64, entry as u64);
+            inputs.reply_index = index.into();
         }
-        receiver.consume &= twin.receiver.pool() < twin.shape.pool_flits;
+        if inputs.request_valid {
+            inputs.request = legal_ask(shape, inputs.request as u32).into();
+        }
+        inputs.consume &= shape.transport.speculates() || receiver.promised > 0;
     }
 }

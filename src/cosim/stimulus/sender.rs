@@ -6,8 +6,10 @@ use super::{Dice, Knob};
 use crate::hw::addressing::Addressing;
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane, LinkInputs};
 use crate::hw::keys::{Keys, Message, Prefix};
+use crate::hw::pkg::Transport;
 use crate::hw::protocol::Protocol;
 use crate::hw::set::{assign, contains, low_bits, members};
+use crate::hw::tag::Kind;
 
 pub const SEND: Knob = Knob(0);
 const CREDIT: Knob = Knob(1);
@@ -19,6 +21,9 @@ const STOP: Knob = Knob(6);
 const SAME_TURN: Knob = Knob(7);
 const FECN: Knob = Knob(8);
 const BECN: Knob = Knob(9);
+/// No transport has these beside the last two.
+const SHORT_WAIT: Knob = FECN;
+const NORMAL: Knob = BECN;
 /// The knobs from here up are free for the block's own use.
 pub const FIRST_FREE_KNOB: usize = 10;
 
@@ -79,13 +84,12 @@ fn shape_route(dice: &mut Dice, keys: Keys, ports: usize) -> u64 {
     turns.fold(0, |route, _| route << keys.turn_width | dice.biased(SAME_TURN, ports) as u64)
 }
 
-/// `header` with legal addresses, a first turn that exists, and BECN only if it has one flit.
+/// `header` with legal addresses, and a first turn that exists.
 fn legal_header(protocol: &Protocol, header: Header) -> Header {
     let addressing = protocol.addressing;
     let destination = legal_address(addressing, addressing.destination(header));
     let source = legal_address(addressing, addressing.source(header));
     let above = header.0 & !low_bits(BODY_WIDTH + 2 * addressing.width());
-    let above = if header.flits() > 1 { above & !protocol.becn() } else { above };
     let header = Header(above | addressing.header(0, source, destination, header.body()).0);
     protocol.route_keys().map_or(header, |keys| {
         let turn = keys.of(header) & low_bits(keys.turn_width.into());
@@ -141,10 +145,15 @@ impl FarEnds {
             let route = shape_route(dice, keys, protocol.addressing.ports());
             *header = keys.with_key(Header(*header), route).0;
         }
-        for (mark, knob) in [(protocol.fecn(), FECN), (protocol.becn(), BECN)] {
-            if mark != 0 {
+        if protocol.transport == Transport::IbCc {
+            for (mark, knob) in [(protocol.fecn(), FECN), (protocol.control_bit(), BECN)] {
                 *header = *header & !mark | (mark * u64::from(dice.chance(knob)));
             }
+        } else if protocol.transport.reserves() {
+            let mut tag = protocol.tag(Header(*header));
+            tag.budget >>= if dice.chance(SHORT_WAIT) { 6 + dice.below(7) } else { 0 };
+            tag.kind = if dice.chance(NORMAL) { Kind::Reserved } else { tag.kind };
+            *header = protocol.with_tag(Header(*header), tag).0;
         }
     }
 

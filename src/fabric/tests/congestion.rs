@@ -3,9 +3,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{assert_credits_are_conserved, classes, flow, run, set_up, shares};
+use super::{classes, drained, flow, run, set_up, shares};
 use crate::fabric::fat_tree::FatTree;
-use crate::fabric::host_side::HostActions;
 use crate::fabric::topology::End;
 use crate::hw::flit::Flit;
 use crate::hw::keys::Prefix;
@@ -15,41 +14,6 @@ use crate::hw::set::low_bits;
 use crate::report::statistics::Congestion;
 
 const SCHEMES: [&str; 2] = ["recn", "drbcm"];
-
-fn assert_at_rest(network: &FatTree, text: &str) {
-    assert!(network.is_idle() && network.tally.lines.iter().all(|&lines| lines == 0), "{text}");
-    let lanes = network.nics[0].protocol.lanes();
-    let at_switches = network.switches.iter().map(|it| &it.outputs.crossbar.credits);
-    for credits in at_switches.chain(network.nics.iter().map(|nic| &nic.sender.credits)) {
-        assert!((0..lanes).flat_map(|lane| credits.used(lane)).all(|&used| used == 0), "{text}");
-    }
-    let at_switches = network.switches.iter().flat_map(|it| &it.outputs.stops);
-    let at_nics = network.nics.iter().flat_map(|nic| &nic.stops).map(|stops| &stops.table);
-    let mut tables = at_switches.flat_map(|stops| &stops.tables).chain(at_nics);
-    assert!(tables.all(|table| table.is_clear()), "{text}");
-}
-
-/// Runs a scenario that drains, and then lets the network come to rest.
-fn drained(text: &str, checks_credits: bool) -> Congestion {
-    let (mut network, mut testbench) = set_up(text);
-    while let Some(hosts) = testbench.drive(&network) {
-        network.step(hosts);
-        if checks_credits {
-            assert_credits_are_conserved(&network);
-        }
-    }
-    let outcome = testbench.finish(&network);
-    let traffic = outcome.traffic;
-    let faults = (outcome.cause, traffic.lost, traffic.reordered, traffic.unfinished);
-    assert_eq!(faults, (None, 0, 0, 0), "{text}");
-    for _ in 0..10_000 {
-        if !network.is_idle() {
-            network.step(&HostActions::default());
-        }
-    }
-    assert_at_rest(&network, text);
-    traffic.congestion.unwrap()
-}
 
 #[test]
 fn random_networks_lose_nothing_keep_order_and_come_to_rest() {
@@ -87,7 +51,7 @@ fn random_networks_lose_nothing_keep_order_and_come_to_rest() {
              receiver = [{{ nodes = [0], stall = [0, 120] }}, {{ nodes = [6], rate = 0.4 }}]\n\
              traffic = [{{ load = 0.3, flow_flits = 7 }}, {{ load = 0.5, destinations = {hot} }}]"
         );
-        let did = drained(&text, transport == "plain" && seed % 10 == 0);
+        let did = drained(&text, transport == "plain" && seed % 10 == 0).congestion.unwrap();
         refusing += usize::from(did.refusals > 0);
         stopping += usize::from(did.stopped_cycles > 0);
         marking += usize::from(did.becns > 0);

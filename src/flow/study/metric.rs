@@ -25,6 +25,8 @@ pub enum Metric {
     Refusals,
     StoppedCycles,
     Marks,
+    ControlOverhead,
+    Drops,
     ControlBits,
 }
 
@@ -50,6 +52,8 @@ impl Metric {
             Self::Refusals => ("Refusals by a full CAM", "input-cycles", 0),
             Self::StoppedCycles => ("Time stopped", "line-cycles", 0),
             Self::Marks => ("Marks", "packets of all classes", 0),
+            Self::ControlOverhead => ("Control overhead", "flits/flit of data", 3),
+            Self::Drops => ("Drops", "packets of all classes", 0),
             Self::ControlBits => ("Control state", "bits/port", 0),
         }
     }
@@ -72,8 +76,18 @@ impl Metric {
 
     /// Whether it is the same for every class of a run.
     pub fn is_of_the_run(self) -> bool {
-        use Metric::{ControlBits, LinesMean, Marks, Refusals, Reordered, StoppedCycles};
-        matches!(self, Reordered | LinesMean | Refusals | StoppedCycles | Marks | ControlBits)
+        self.group().is_some() || matches!(self, Self::Reordered | Self::ControlBits)
+    }
+
+    /// The part of a result that counts it, for a mechanism.
+    fn group(self) -> Option<&'static str> {
+        match self {
+            Self::LinesMean | Self::Refusals | Self::StoppedCycles | Self::Marks => {
+                Some("congestion")
+            }
+            Self::ControlOverhead | Self::Drops => Some("reservations"),
+            _ => None,
+        }
     }
 
     pub fn needs_saturation(self) -> bool {
@@ -92,7 +106,7 @@ impl Metric {
                 Some(own(Self::Accepted)? * result["classes"][class]["sources"].as_f64()?)
             }
             Self::Reordered | Self::ControlBits => result[self.to_string()].as_f64(),
-            _ if self.is_of_the_run() => result["congestion"][self.to_string()].as_f64(),
+            _ if self.is_of_the_run() => result[self.group()?][self.to_string()].as_f64(),
             Self::Saturation => saturation?["throughput"].as_f64(),
             Self::Overloaded => saturation?["overloaded"].as_f64(),
             _ => own(self),

@@ -19,6 +19,7 @@ use crate::report::estimate::Estimate;
 use crate::report::files;
 use crate::report::outputs::Outputs;
 use crate::report::result::{SCHEMA, Verdict};
+use crate::report::tables::band_name;
 
 /// By class, then by metric.
 pub type Figures<T> = IndexMap<String, IndexMap<Metric, T>>;
@@ -104,7 +105,16 @@ impl Sample {
             let metrics = Metric::VARIANTS.iter();
             (class.clone(), metrics.filter_map(|&it| Some((it, it.of(&result, class)?))).collect())
         };
-        Ok(Self { seed, classes: classes.map(figures).collect() })
+        let with_bands = |class: &String| {
+            let bands = result["classes"][class]["bands"].as_object().into_iter().flatten();
+            let bands = bands.map(|(band, times)| {
+                let metrics = [Metric::FctMean, Metric::FctP99].into_iter();
+                let figures = metrics.filter_map(|it| Some((it, times[it.to_string()].as_f64()?)));
+                (band_name(class, band), figures.collect())
+            });
+            Vec::from_iter([figures(class)].into_iter().chain(bands))
+        };
+        Ok(Self { seed, classes: classes.flat_map(with_bands).collect() })
     }
 
     fn get(&self, class: &str, metric: Metric) -> Option<f64> {

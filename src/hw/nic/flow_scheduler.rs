@@ -1,17 +1,23 @@
 //! Twin of `fl_flow_scheduler`: the entry for a new flow, and the entry that sends next.
 
+use anyhow::{Result, ensure};
+
 use super::flow_table::FlowTable;
+use super::smallest_first::{MAX_AGEING, SmallestFirst};
 use crate::hw::common::arbiter::Arbiter;
 use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::flit::Lane;
-use crate::hw::pkg::{ArbiterKind, SourceOrder, index_width};
+use crate::hw::parameters::Parameters;
+use crate::hw::pkg::{ArbiterKind, MAX_SET, SourceOrder, count_width, index_width};
 use crate::hw::probe::{Probe, scope};
+use crate::hw::protocol::Protocol;
 use crate::hw::set::{contains, low_bits};
 
 #[derive(Clone, Debug)]
 enum Order {
     RoundRobin { lanes: IndexArbiter, entries: Box<[Arbiter]> },
     Ring { oldest: usize, free: usize },
+    Smallest(Box<SmallestFirst>),
 }
 
 #[derive(Clone, Debug)]
@@ -25,29 +31,51 @@ fn step(entry: &mut usize, entries: usize) {
 }
 
 impl FlowScheduler {
-    pub fn new(entries: usize, lanes: usize, order: SourceOrder, kind: ArbiterKind) -> Self {
+    pub fn read(parameters: &mut Parameters, protocol: &Protocol, size_width: u32) -> Result<Self> {
+        let Protocol { transport, keys, .. } = *protocol;
+        let entries =
+            parameters.number("Entries", 16, 1..=MAX_SET, "Flows in the sender's table")?;
+        let meaning = "Which flow sends next: all in turn, the oldest or the smallest";
+        let order = parameters.choice("SourceOrder", transport.default_order(), meaning)?;
+        transport.admit_order(order)?;
+        let meaning = "Flits of size forgiven for each packet sent";
+        let ageing = parameters.number("Ageing", 1, 0..=MAX_AGEING, meaning)?;
+        ensure!(
+            order != SourceOrder::SmallestFirst || count_width(ageing) <= size_width,
+            "Ageing ({ageing}) must fit SizeWidth ({size_width}) bits"
+        );
+
+        let holds_many = keys.is_some() || transport.reserves();
+        let kind = if holds_many { ArbiterKind::Matrix } else { ArbiterKind::RoundRobin };
+        let lanes = protocol.host_lanes();
         let order = match order {
             SourceOrder::PerDestination => Order::RoundRobin {
                 lanes: IndexArbiter::new(lanes),
                 entries: vec![Arbiter::new(kind, entries); lanes].into(),
             },
             SourceOrder::Fifo => Order::Ring { oldest: 0, free: 0 },
+            SourceOrder::SmallestFirst => {
+                Order::Smallest(Box::new(SmallestFirst::new(entries, size_width, ageing as u32)))
+            }
         };
-        Self { entries, order }
+        Ok(Self { entries, order })
     }
 
     #[inline(always)]
     pub fn free_entry(&self, valid: u64) -> Option<usize> {
         (valid != low_bits(self.entries as u32)).then_some(match self.order {
-            Order::RoundRobin { .. } => valid.trailing_ones() as usize,
             Order::Ring { free, .. } => free,
+            _ => valid.trailing_ones() as usize,
         })
     }
 
+    /// Told of a post before the pick of the same cycle, which `live` keeps it out of.
     #[inline(always)]
-    pub fn posted(&mut self) {
-        if let Order::Ring { free, .. } = &mut self.order {
-            step(free, self.entries);
+    pub fn admit(&mut self, entry: usize, flits: u32, live: u64) {
+        match &mut self.order {
+            Order::RoundRobin { .. } => {}
+            Order::Ring { free, .. } => step(free, self.entries),
+            Order::Smallest(order) => order.admit(entry, flits, live),
         }
     }
 
@@ -68,24 +96,28 @@ impl FlowScheduler {
                 turn.advance(entry);
                 Some(entry)
             }
-            &mut Order::Ring { oldest, .. } => (contains(table.valid & !held, oldest)
+            &mut Order::Ring { oldest, .. } => (contains(table.live() & !held, oldest)
                 && has_room(table.lane(oldest)))
             .then_some(oldest),
+            Order::Smallest(order) => {
+                let lanes = table.lanes().filter(|&lane| has_room(lane));
+                order.best(lanes.fold(0, |ready, lane| ready | table.entries_of(lane)) & !held)
+            }
         }
     }
 
-    /// Told of each picked packet.
+    /// Told of each picked packet of data.
     #[inline(always)]
-    pub fn picked(&mut self, ends_flow: bool) {
-        if let Order::Ring { oldest, .. } = &mut self.order
-            && ends_flow
-        {
-            step(oldest, self.entries);
+    pub fn round(&mut self, ends_flow: bool) {
+        match &mut self.order {
+            Order::Ring { oldest, .. } if ends_flow => step(oldest, self.entries),
+            Order::Smallest(order) => order.round(),
+            _ => {}
         }
     }
 
     #[inline(always)]
-    pub fn registers(&self, probe: &mut impl Probe) {
+    pub fn registers(&self, probe: &mut impl Probe, live: u64) {
         match self.order {
             Order::RoundRobin { ref lanes, ref entries } => scope!(probe, "g_round_robin", {
                 scope!(probe, "u_lanes", lanes.registers(probe, entries.len()));
@@ -97,6 +129,9 @@ impl FlowScheduler {
                 probe.value("oldest_q", index_width(self.entries), oldest);
                 probe.value("free_q", index_width(self.entries), free);
             }),
+            Order::Smallest(ref order) => {
+                scope!(probe, "g_smallest_first.u_order", order.registers(probe, live));
+            }
         }
     }
 }

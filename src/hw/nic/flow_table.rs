@@ -1,8 +1,7 @@
 //! Twin of `fl_flow_table`: the flows that a NIC is sending, cut into packets.
 
-use arbitrary_int::u4;
-
 use crate::hw::flit::Lane;
+use crate::hw::pkg::index_width;
 use crate::hw::probe::Probe;
 use crate::hw::protocol::Protocol;
 use crate::hw::set::{assign, bit, members};
@@ -11,21 +10,16 @@ use crate::hw::set::{assign, bit, members};
 pub struct Flow {
     pub destination: u32,
     pub lane: Lane,
-    /// Flits not yet taken.
+    /// Flits not yet taken; at the end, those of the last packet.
     pub left: u32,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Packet {
-    pub destination: u32,
-    pub lane: Lane,
-    pub body: u4,
-    pub ends_flow: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct FlowTable {
-    pub valid: u64,
+    /// The entries with flits to take, and those that the transport keeps.
+    valid: u64,
+    pub kept: u64,
+    /// With the entries that have since ended.
     by_lane: Box<[u64]>,
     flows: Box<[Flow]>,
 }
@@ -34,13 +28,20 @@ impl FlowTable {
     pub fn new(entries: usize, lanes: usize) -> Self {
         Self {
             valid: 0,
+            kept: 0,
             by_lane: vec![0; lanes].into(),
             flows: vec![Flow::default(); entries].into(),
         }
     }
 
     #[inline(always)]
+    pub fn live(&self) -> u64 {
+        self.valid | self.kept
+    }
+
+    #[inline(always)]
     pub fn post(&mut self, entry: usize, flow: Flow) {
+        self.by_lane[usize::from(self.lane(entry))] &= !bit(entry);
         self.flows[entry] = flow;
         self.valid |= bit(entry);
         self.by_lane[usize::from(flow.lane)] |= bit(entry);
@@ -51,16 +52,21 @@ impl FlowTable {
         self.flows[entry].lane
     }
 
-    /// The valid entries of a lane.
     #[inline(always)]
-    pub fn entries_of(&self, lane: Lane) -> u64 {
-        self.by_lane[usize::from(lane)]
+    pub fn flow(&self, entry: usize) -> Flow {
+        self.flows[entry]
     }
 
-    /// Each lane that has a valid entry, once.
+    /// The live entries of a lane.
+    #[inline(always)]
+    pub fn entries_of(&self, lane: Lane) -> u64 {
+        self.by_lane[usize::from(lane)] & self.live()
+    }
+
+    /// Each lane that has a live entry, once.
     #[inline(always)]
     pub fn lanes(&self) -> impl Iterator<Item = Lane> {
-        let mut left = self.valid;
+        let mut left = self.live();
         std::iter::from_fn(move || {
             let lane = self.lane(members(left).next()?);
             left &= !self.entries_of(lane);
@@ -68,26 +74,25 @@ impl FlowTable {
         })
     }
 
+    /// Takes the next packet of `entry`, and says whether it was the last.
     #[inline(always)]
-    pub fn take(&mut self, entry: usize, packet_flits: u32) -> Packet {
-        let flow = &mut self.flows[entry];
-        let flits = flow.left.min(packet_flits);
-        flow.left -= flits;
-        assign(&mut self.valid, entry, flow.left != 0);
-        self.by_lane[usize::from(flow.lane)] &= self.valid;
-        let body = u4::extract_u32(flits - 1, 0);
-        Packet { destination: flow.destination, lane: flow.lane, body, ends_flow: flow.left == 0 }
+    pub fn take(&mut self, entry: usize, packet_flits: u32) -> bool {
+        let left = &mut self.flows[entry].left;
+        let is_last = *left <= packet_flits;
+        *left -= if is_last { 0 } else { packet_flits };
+        assign(&mut self.valid, entry, !is_last);
+        is_last
     }
 
     #[inline(always)]
     pub fn registers(&self, probe: &mut impl Probe, protocol: &Protocol, size_width: u32) {
         let entries = self.flows.len();
-        let live = members(self.valid).map(|entry| (entry, &self.flows[entry]));
+        let live = members(self.live()).map(|entry| (entry, &self.flows[entry]));
         let destinations = live.clone().map(|(entry, flow)| (entry, flow.destination));
         let lanes = live.clone().map(|(entry, flow)| (entry, flow.lane));
         probe.set("valid_q", entries, self.valid);
         probe.words("destination_q", protocol.addressing.width(), entries, destinations);
-        probe.words("lane_q", protocol.format.lane_width, entries, lanes);
+        probe.words("lane_q", index_width(self.by_lane.len()), entries, lanes);
         probe.words("left_q", size_width, entries, live.map(|(entry, flow)| (entry, flow.left)));
     }
 }

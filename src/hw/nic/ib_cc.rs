@@ -4,12 +4,15 @@
 
 use super::nic_sender::Start;
 use super::throttle::Throttle;
+use super::transport::Control;
 use crate::hw::common::fifo::Fifo;
 use crate::hw::flit::Header;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
 
 const ANSWERS: usize = 8;
+/// Of the bits `{BECN, FECN}`.
+const BECN: u32 = 0b10;
 
 #[derive(Clone, Debug)]
 pub struct IbCc {
@@ -32,15 +35,16 @@ impl IbCc {
     }
 
     #[inline(always)]
-    pub fn answer(&self) -> Option<u32> {
-        (!self.answers.is_empty()).then(|| *self.answers.front())
+    pub fn control(&self) -> Option<Control> {
+        let destination = *self.answers.front();
+        (!self.answers.is_empty()).then_some(Control { destination, tag: BECN, message: 0 })
     }
 
     #[inline(always)]
     pub fn advance(&mut self, start: Option<Start>) {
         self.was_full = self.answers.is_full();
         self.throttle.advance(match start {
-            Some(Start::Flow { entry, body }) => Some((entry, body)),
+            Some(Start::Flow { entry, body, .. }) => Some((entry, body)),
             Some(Start::Control) => {
                 self.answers.pop();
                 None
@@ -53,7 +57,7 @@ impl IbCc {
     #[inline(always)]
     pub fn receive(&mut self, protocol: &Protocol, header: Header) {
         let source = protocol.addressing.source(header);
-        if header.0 & protocol.becn() != 0 {
+        if header.0 & protocol.control_bit() != 0 {
             self.throttle.becn(source);
         } else if header.0 & protocol.fecn() != 0 && !self.was_full {
             self.answers.push(source);

@@ -1,5 +1,6 @@
 //! Twins of `rtl/nic`.
 
+pub mod flow_lanes;
 pub mod flow_scheduler;
 pub mod flow_stops;
 pub mod flow_table;
@@ -9,9 +10,14 @@ pub mod nic;
 pub mod nic_receiver;
 pub mod nic_sender;
 pub mod queue_map;
+pub mod request_queue;
 pub mod reservation_engine;
 pub mod reservation_receiver;
 pub mod reservation_sender;
+pub mod reservations;
+pub mod slot_timers;
 pub mod smallest_first;
 pub mod source_route;
+pub mod speculation;
 pub mod throttle;
+pub mod transport;

@@ -2,29 +2,29 @@
 
 use anyhow::Result;
 
+use super::flow_scheduler::FlowScheduler;
 use super::flow_stops::FlowStops;
-use super::ib_cc::IbCc;
 use super::nic_receiver::NicReceiver;
 use super::nic_sender::{NicSender, Payload, Post};
-use super::throttle::Throttle;
+use super::transport::TransportUnit;
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
-use crate::hw::common::credits::Allotment;
-use crate::hw::flit::{BODY_WIDTH, Flit, Header, LinkInputs};
+use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane, LinkInputs};
 use crate::hw::keys::Notice;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{MAX_SET, Queuing, SALT_WIDTH, SourceOrder, Transport, index_width};
+use crate::hw::pkg::{SALT_WIDTH, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
 use crate::hw::set::low_bits;
+use crate::hw::tag::{INDEX_WIDTH, Kind};
 
 #[derive(Clone, Debug)]
 pub struct Nic {
     pub sender: NicSender,
     pub receiver: NicReceiver,
     pub stops: Option<Box<FlowStops>>,
-    transport: Option<Box<IbCc>>,
+    pub transport: TransportUnit,
     pub protocol: Protocol,
     pub size_width: u32,
 }
@@ -74,7 +74,8 @@ impl HostPins {
 #[inline(always)]
 pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
     let (count, Protocol { format, host_width, .. }) = (nics.len(), nics[0].protocol);
-    let entry_width = index_width(nics[0].sender.entries());
+    let entries = nics[0].sender.entries();
+    let entry_width = index_width(entries);
     let each = nics.iter().enumerate();
     let free = each.clone().filter_map(|(n, nic)| Some((n, nic.sender.free_entry()?)));
     let fetches = each.clone().filter_map(|(n, nic)| Some((n, nic.sender.fetch()?)));
@@ -82,12 +83,15 @@ pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
 
     probe.array("post_ready_o", 1, nics.iter().map(|nic| nic.sender.free_entry().is_some()));
     probe.words("post_entry_o", entry_width, count, free);
+    probe.array("live_o", entries as u32, nics.iter().map(|nic| nic.sender.table.live()));
 
     let heads = nics.iter().map(|nic| nic.sender.fetch().is_some_and(|fetch| fetch.head));
     probe.array("fetch_valid_o", 1, nics.iter().map(|nic| nic.sender.fetch().is_some()));
     probe.array("fetch_head_o", 1, heads);
     probe.words("fetch_entry_o", entry_width, count, fetches.clone().map(|(n, f)| (n, f.entry)));
-    probe.words("fetch_body_o", BODY_WIDTH, count, fetches.map(|(n, fetch)| (n, fetch.body)));
+    probe.words("fetch_body_o", BODY_WIDTH, count, fetches.clone().map(|(n, f)| (n, f.body)));
+    probe.words("fetch_again_o", 1, count, fetches.clone().map(|(n, fetch)| (n, fetch.again)));
+    probe.words("fetch_index_o", INDEX_WIDTH, count, fetches.map(|(n, fetch)| (n, fetch.index)));
 
     let headers = offers.clone().filter(|(_, flit)| flit.head).map(|(n, flit)| (n, flit.header.0));
     probe.array("recv_valid_o", 1, nics.iter().map(|nic| nic.receiver.offers()));
@@ -100,19 +104,22 @@ pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
 impl Nic {
     #[inline(always)]
     pub fn schedule(&mut self, protocol: &Protocol) {
-        let Self { sender, stops, transport, .. } = self;
-        let (address, control) = (sender.address, transport.as_ref().and_then(|it| it.answer()));
-        let start = sender.schedule(protocol, control, |valid| {
-            stops.as_ref().map_or(0, |stops| stops.held(valid, address))
-                | transport.as_ref().map_or(0, |it| it.throttle.held(valid))
-        });
-        transport.iter_mut().for_each(|transport| transport.advance(start));
+        let Self { sender, receiver, stops, transport, .. } = self;
+        let address = sender.address;
+        let stopped = |live| stops.as_ref().map_or(0, |stops| stops.held(live, address));
+        let start = sender.schedule(protocol, transport, stopped);
+        let frees_request = transport.advance(start);
+        if let Some(reservations) = transport.reservations() {
+            sender.table.kept = transport.kept();
+            receiver.requests += u32::from(frees_request);
+            receiver.is_held = reservations.holds_host();
+        }
     }
 
     /// Whether `schedule` may have something to do in the next cycle.
     #[inline(always)]
     pub fn has_backlog(&self) -> bool {
-        self.sender.has_backlog() || self.transport.as_ref().is_some_and(|it| !it.is_idle())
+        self.sender.has_backlog() || !self.transport.is_idle()
     }
 
     #[inline(always)]
@@ -126,22 +133,33 @@ impl Nic {
             };
             stops.post(entry.into(), class == 0, key);
         }
-        self.transport.iter_mut().for_each(|it| it.throttle.post(entry.into(), destination));
+        self.transport.post(post);
+        self.sender.table.kept = self.transport.kept();
+    }
+
+    /// The host takes the offer; returns the lane of its credit.
+    #[inline(always)]
+    pub fn deliver(&mut self, protocol: &Protocol) -> Lane {
+        let (lane, head) = self.receiver.deliver();
+        if let TransportUnit::Reserving(reservations) = &mut self.transport {
+            reservations.deliver(protocol, head);
+            self.receiver.is_held = reservations.holds_host();
+        }
+        lane
     }
 
     /// Says whether the flit is for the host, and not a control packet.
     #[inline(always)]
     pub fn receive(&mut self, protocol: &Protocol, flit: Flit) -> bool {
-        if let Some(transport) = &mut self.transport
-            && flit.head
-        {
-            transport.receive(protocol, flit.header);
-            if flit.header.0 & protocol.becn() != 0 {
-                self.receiver.owe(flit.lane);
+        let mut header = Header(flit.header.0 & low_bits(protocol.host_width));
+        if flit.head && protocol.control_bit() != 0 {
+            header.0 |= self.transport.receive(protocol, flit) << protocol.host_width;
+            if flit.header.0 & protocol.control_bit() != 0 {
+                let asks = || protocol.tag(flit.header).kind == Kind::Request;
+                self.receiver.replies += u32::from(!(protocol.transport.reserves() && asks()));
                 return false;
             }
         }
-        let header = Header(flit.header.0 & low_bits(protocol.host_width));
         self.receiver.receive(Flit { header, ..flit });
         true
     }
@@ -173,25 +191,16 @@ impl Twin for Nic {
     fn new(parameters: &mut Parameters) -> Result<Self> {
         let addressing = Addressing::read(parameters, 4)?;
         let protocol = Protocol::read(parameters, addressing)?;
-        // With a queue for each destination, only this node's arrives here.
-        let is_one = protocol.queuing == Queuing::VoqNet;
-        let lanes = if is_one { protocol.classes } else { protocol.lanes() };
-        let entries =
-            parameters.number("Entries", 16, 1..=MAX_SET, "Flows in the sender's table")?;
-        let meaning = "Which flow sends next: all in turn, or the oldest";
-        let order = parameters.choice("SourceOrder", SourceOrder::PerDestination, meaning)?;
-        let throttle = Throttle::read(parameters, entries)?;
-        let throttles = protocol.transport == Transport::IbCc;
+        let size_width = parameters.width("SizeWidth", 32, 5..=32, "Bits of a flow's size")?;
+        let scheduler = FlowScheduler::read(parameters, &protocol, size_width)?;
+        let entries = scheduler.entries;
         Ok(Self {
-            sender: NicSender::new(&protocol, entries, order),
-            receiver: NicReceiver::new(
-                Allotment { lanes, ..protocol.allotment }.flits(),
-                throttles,
-            ),
+            sender: NicSender::new(&protocol, scheduler),
+            receiver: NicReceiver::new(&protocol),
             stops: protocol.keys.map(|keys| Box::new(FlowStops::new(keys, entries))),
-            transport: throttles.then(|| Box::new(IbCc::new(throttle))),
+            transport: TransportUnit::read(parameters, &protocol, entries)?,
             protocol,
-            size_width: parameters.width("SizeWidth", 32, 5..=32, "Bits of a flow's size")?,
+            size_width,
         })
     }
 
@@ -205,16 +214,15 @@ impl Twin for Nic {
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
-        let Protocol { addressing, format, host_width, .. } = self.protocol;
-        let valid = self.sender.valid();
-        scope!(probe, "u_sender", self.sender.registers(probe, &self.protocol, self.size_width));
-        scope!(probe, "u_receiver", self.receiver.registers(probe, format, host_width));
+        let (protocol, live) = (&self.protocol, self.sender.table.live());
+        let stored = self.transport.reservations().map_or(0, |it| it.stored_width());
+        let header_width = protocol.host_width + stored;
+        scope!(probe, "u_sender", self.sender.registers(probe, protocol, self.size_width));
+        scope!(probe, "u_receiver", self.receiver.registers(probe, protocol, header_width));
         if let Some(stops) = &self.stops {
-            scope!(probe, "g_isolation.u_stops", stops.registers(probe, valid));
+            scope!(probe, "g_isolation.u_stops", stops.registers(probe, live));
         }
-        if let Some(it) = &self.transport {
-            scope!(probe, "g_ib_cc.u_transport", it.registers(probe, valid, addressing.width()));
-        }
+        self.transport.registers(probe, live, protocol.addressing.width());
     }
 
     fn tick(&mut self, inputs: &NicInputs, outputs: &mut impl Probe) {
@@ -222,11 +230,13 @@ impl Twin for Nic {
         let (protocol, post) = (&{ self.protocol }, inputs.host.post(0, &self.sender));
 
         (self.sender.address, self.sender.salt) = (inputs.address as u32, inputs.salt as u16);
+        let accepts = inputs.host.recv_ready[0] != 0 && self.receiver.offers();
         self.sender.rest();
         if self.sender.fetch().is_some() {
             self.sender.send(protocol, inputs.host.payload(0));
         }
         self.sender.send_control(protocol);
+        post.into_iter().for_each(|post| self.sender.admit(post));
         self.schedule(protocol);
         if let Some(post) = post {
             self.post(protocol, post);
@@ -235,10 +245,10 @@ impl Twin for Nic {
         inputs.link.notices().for_each(|(_, notice)| self.notice(notice));
 
         self.receiver.rest();
-        if inputs.host.recv_ready[0] != 0 && self.receiver.offers() {
-            self.receiver.deliver();
+        if accepts {
+            self.deliver(protocol);
         }
-        self.receiver.repay();
+        self.receiver.repay(protocol);
         inputs.link.flits().for_each(|(_, flit)| _ = self.receive(protocol, flit));
     }
 }

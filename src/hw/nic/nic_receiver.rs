@@ -1,10 +1,15 @@
 //! Twin of `fl_nic_receiver`: one queue for all lanes, read by the host in order of arrival.
 //!
-//! A clock edge is `rest` or `deliver`, `repay`, and then `receive` or `owe`.
+//! A clock edge is `rest` or `deliver`, `repay`, and then `receive`. A freed request is owed
+//! before all of these, and a reply after them.
 
+use crate::hw::common::credits::Allotment;
 use crate::hw::common::fifo::Fifo;
 use crate::hw::flit::{Flit, FlitFormat, Header, Lane};
+use crate::hw::pkg::{Queuing, count_width};
 use crate::hw::probe::{Probe, scope};
+use crate::hw::protocol::Protocol;
+use crate::hw::set::low_bits;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Word {
@@ -17,45 +22,58 @@ struct Word {
 pub struct NicReceiver {
     flits: Fifo<Word>,
     headers: Fifo<Header>,
+    /// Above these bits, a stored header has those that the transport needs again.
+    host_mask: u64,
     /// The lane of the credit on the link.
     credit: Option<Lane>,
-    /// The credits of control packets, where there are any.
-    owed: Option<Box<Fifo<Lane>>>,
-    /// The host gets no offer, so that one of those can go.
+    /// The credits that control packets are owed.
+    pub replies: u32,
+    pub requests: u32,
+    /// The host gets no offer: so that one of those can go, or for the transport's sake.
     pauses: bool,
+    pub is_held: bool,
 }
 
 impl NicReceiver {
-    pub fn new(depth: usize, takes_control: bool) -> Self {
-        let owed = takes_control.then(|| Box::new(Fifo::new(depth)));
+    pub fn new(protocol: &Protocol) -> Self {
+        // With a queue for each destination, only this node's arrives here.
+        let unused = if protocol.queuing == Queuing::VoqNet { protocol.queues } else { 1 };
+        let depth =
+            Allotment { lanes: protocol.data_lanes() / unused, ..protocol.allotment }.flits();
         Self {
             flits: Fifo::new(depth),
             headers: Fifo::new(depth),
+            host_mask: low_bits(protocol.host_width),
             credit: None,
-            owed,
+            replies: 0,
+            requests: 0,
             pauses: false,
+            is_held: false,
         }
     }
 
-    /// The flits that may arrive, whether for the host or not.
+    /// The flits that may arrive for the host.
     pub fn room(&self) -> usize {
-        self.flits.depth() - self.flits.len().max(self.owed())
+        self.flits.depth() - self.flits.len()
     }
 
-    pub fn owed(&self) -> usize {
-        self.owed.as_ref().map_or(0, |owed| owed.len())
-    }
-
-    /// A control packet has arrived.
-    pub fn owe(&mut self, lane: Lane) {
-        self.owed.iter_mut().for_each(|owed| owed.push(lane));
+    #[inline(always)]
+    pub fn owes(&self) -> bool {
+        self.replies | self.requests != 0
     }
 
     /// Returns the lane of a control packet's credit, if the link is free for one.
-    pub fn repay(&mut self) -> Option<Lane> {
-        let owed = self.owed.as_mut().filter(|owed| !owed.is_empty() && self.credit.is_none())?;
+    pub fn repay(&mut self, protocol: &Protocol) -> Option<Lane> {
+        if !self.owes() || self.credit.is_some() {
+            return None;
+        }
+        let (owed, lane) = match self.replies {
+            0 => (&mut self.requests, protocol.request_lane()),
+            _ => (&mut self.replies, protocol.reply_lane()),
+        };
+        *owed -= 1;
         self.pauses = false;
-        Some(*self.credit.insert(*owed.pop()))
+        Some(*self.credit.insert(lane))
     }
 
     #[inline(always)]
@@ -65,14 +83,15 @@ impl NicReceiver {
 
     #[inline(always)]
     pub fn offers(&self) -> bool {
-        !self.flits.is_empty() && !self.pauses
+        !self.flits.is_empty() && !(self.pauses | self.is_held)
     }
 
     /// The flit that the host is offered.
     #[inline(always)]
     pub fn offer(&self) -> Option<Flit> {
         let Word { data, lane, head } = *self.flits.front();
-        self.offers().then_some(Flit { header: *self.headers.front(), data, lane, head })
+        let header = Header(self.headers.front().0 & self.host_mask);
+        self.offers().then_some(Flit { header, data, lane, head })
     }
 
     #[inline(always)]
@@ -80,15 +99,12 @@ impl NicReceiver {
         self.credit = None;
     }
 
-    /// The host takes the offer; returns the lane of its credit.
+    /// The host takes the offer. Returns the lane of its credit, and a head's stored header.
     #[inline(always)]
-    pub fn deliver(&mut self) -> Lane {
+    pub fn deliver(&mut self) -> (Lane, Option<Header>) {
         let Word { lane, head, .. } = *self.flits.pop();
-        if head {
-            self.headers.pop();
-        }
-        self.pauses = self.owed() > 0;
-        *self.credit.insert(lane)
+        self.pauses = self.owes();
+        (*self.credit.insert(lane), head.then(|| *self.headers.pop()))
     }
 
     #[inline(always)]
@@ -106,8 +122,8 @@ impl NicReceiver {
     }
 
     #[inline(always)]
-    pub fn registers(&self, probe: &mut impl Probe, format: FlitFormat, header_width: u32) {
-        let FlitFormat { lane_width, data_width, .. } = format;
+    pub fn registers(&self, probe: &mut impl Probe, protocol: &Protocol, header_width: u32) {
+        let FlitFormat { lane_width, data_width, .. } = protocol.format;
         let (credited, lane) = (self.credit.is_some(), self.credit.unwrap_or_default());
         probe.flag("credit_valid_q", credited);
         probe.value_if("credit_lane_q", lane_width, credited, lane);
@@ -118,9 +134,16 @@ impl NicReceiver {
         };
         scope!(probe, "u_flits", self.flits.registers(probe, 1 + lane_width + data_width, pack));
         scope!(probe, "u_headers", self.headers.registers(probe, header_width, |header| header.0));
-        if let Some(owed) = &self.owed {
-            scope!(probe, "g_control", probe.flag("pause_q", self.pauses));
-            scope!(probe, "g_control.u_owed", owed.registers(probe, lane_width, |lane| *lane));
+        let Protocol { transport, allotment, .. } = protocol;
+        let owed_width = count_width((allotment.reserve + allotment.pool) as usize);
+        if transport.control_classes() > 0 {
+            scope!(probe, "g_control", {
+                probe.flag("pause_q", self.pauses);
+                probe.value("replies_q", owed_width, self.replies);
+            });
+        }
+        if transport.control_classes() > 1 {
+            scope!(probe, "g_requests", probe.value("requests_q", owed_width, self.requests));
         }
     }
 }

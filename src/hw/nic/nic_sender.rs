@@ -1,20 +1,23 @@
 //! Twin of `fl_nic_sender`: the sending half of the NIC.
 //!
 //! A clock edge is these calls in this order, each only if it has something to do: `rest`,
-//! `send` or `send_control`, `schedule`, `post`, `credit`.
+//! `send` or `send_control`, `admit`, `schedule`, `post`, `credit`.
 
 use arbitrary_int::u4;
 
+use super::flow_lanes;
 use super::flow_scheduler::FlowScheduler;
-use super::flow_table::{Flow, FlowTable, Packet};
+use super::flow_table::{Flow, FlowTable};
 use super::queue_map::queue;
 use super::source_route::source_route;
+use super::transport::{Control, Errand, TransportUnit};
 use crate::hw::common::credits::Credits;
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{BODY_WIDTH, Flit, Lane};
-use crate::hw::pkg::{ArbiterKind, SourceOrder, index_width};
+use crate::hw::pkg::{Transport, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
+use crate::hw::tag::{Kind, MESSAGE_WIDTH, Tag};
 
 /// A flow that the host hands over.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +35,9 @@ pub struct Fetch {
     pub head: bool,
     pub entry: u8,
     pub body: u4,
+    /// Whether the packet was dropped, and its place in the flow's current chunk.
+    pub again: bool,
+    pub index: u8,
 }
 
 /// The host's answer to a [`Fetch`]. `user` counts for a head flit only.
@@ -44,18 +50,35 @@ pub struct Payload {
 /// A packet that will be sent in the next cycle.
 #[derive(Clone, Copy, Debug)]
 pub enum Start {
-    Flow { entry: usize, body: u4 },
+    /// `left` is what the table had for the entry.
+    Flow {
+        entry: usize,
+        body: u4,
+        left: u32,
+    },
     Control,
+}
+
+/// The packet that is being fetched, or the control packet that is due.
+#[derive(Clone, Copy, Debug, Default)]
+struct Packet {
+    destination: u32,
+    lane: Lane,
+    body: u4,
+    tag: u32,
+    message: u32,
 }
 
 #[derive(Clone, Debug)]
 pub struct NicSender {
     pub address: u32,
     pub salt: u16,
-    table: FlowTable,
+    pub table: FlowTable,
     scheduler: FlowScheduler,
     fetcher: FlitCounter,
     fetch_entry: u8,
+    fetch_again: bool,
+    fetch_index: u8,
     fetch_packet: Packet,
     /// Whether that is a control packet, which is not fetched.
     control_due: bool,
@@ -65,15 +88,16 @@ pub struct NicSender {
 }
 
 impl NicSender {
-    pub fn new(protocol: &Protocol, entries: usize, order: SourceOrder) -> Self {
-        let kind = protocol.keys.map_or(ArbiterKind::RoundRobin, |_| ArbiterKind::Matrix);
+    pub fn new(protocol: &Protocol, scheduler: FlowScheduler) -> Self {
         Self {
             address: 0,
             salt: 0,
-            table: FlowTable::new(entries, protocol.lanes()),
-            scheduler: FlowScheduler::new(entries, protocol.lanes(), order, kind),
+            table: FlowTable::new(scheduler.entries, protocol.host_lanes()),
+            scheduler,
             fetcher: FlitCounter::default(),
             fetch_entry: 0,
+            fetch_again: false,
+            fetch_index: 0,
             fetch_packet: Packet::default(),
             control_due: false,
             credits: Credits::new(1, protocol.allotment),
@@ -86,27 +110,22 @@ impl NicSender {
         self.scheduler.entries
     }
 
-    /// The entries in use.
-    #[inline(always)]
-    pub fn valid(&self) -> u64 {
-        self.table.valid
-    }
-
     #[inline(always)]
     pub fn free_entry(&self) -> Option<u8> {
-        self.scheduler.free_entry(self.table.valid).map(|entry| entry as u8)
+        self.scheduler.free_entry(self.table.live()).map(|entry| entry as u8)
     }
 
     #[inline(always)]
     pub fn fetch(&self) -> Option<Fetch> {
         let (head, body) = (self.fetcher.is_head(), self.fetch_packet.body);
-        self.fetcher.is_valid().then_some(Fetch { head, entry: self.fetch_entry, body })
+        let (entry, again, index) = (self.fetch_entry, self.fetch_again, self.fetch_index);
+        self.fetcher.is_valid().then_some(Fetch { head, entry, body, again, index })
     }
 
     /// Whether `schedule` may have something to do after the next `send`.
     #[inline(always)]
     pub fn has_backlog(&self) -> bool {
-        (self.table.valid != 0) | self.fetcher.has_more() | self.control_due
+        (self.table.live() != 0) | self.fetcher.has_more() | self.control_due
     }
 
     /// Leaves the link empty.
@@ -119,27 +138,23 @@ impl NicSender {
     #[inline(always)]
     pub fn send(&mut self, protocol: &Protocol, payload: Payload) -> Flit {
         let head = self.fetcher.advance();
-        self.put_on_link(protocol, payload, head, 0)
+        self.put_on_link(protocol, payload, head)
     }
 
     /// Puts a control packet on the link, if one is due.
     #[inline(always)]
     pub fn send_control(&mut self, protocol: &Protocol) -> Option<Flit> {
-        let empty = Payload { user: 0, data: 0 };
-        self.control_due.then(|| self.put_on_link(protocol, empty, true, protocol.becn()))
+        let payload = Payload { user: 0, data: self.fetch_packet.message.into() };
+        self.control_due.then(|| self.put_on_link(protocol, payload, true))
     }
 
     #[inline(always)]
-    fn put_on_link(
-        &mut self,
-        protocol: &Protocol,
-        payload: Payload,
-        head: bool,
-        marks: u64,
-    ) -> Flit {
-        let Packet { destination, lane, body, .. } = self.fetch_packet;
+    fn put_on_link(&mut self, protocol: &Protocol, payload: Payload, head: bool) -> Flit {
+        let Packet { destination, lane, body, tag, .. } = self.fetch_packet;
         let mut header = protocol.addressing.header(payload.user, self.address, destination, body);
-        header.0 |= marks;
+        if tag != 0 {
+            header.0 |= u64::from(tag) << protocol.tag_shift();
+        }
         if let Some(keys) = protocol.route_keys().filter(|_| head) {
             header = keys.with_key(header, self.route_to(protocol, destination));
         }
@@ -152,36 +167,81 @@ impl NicSender {
         source_route(protocol, self.salt, self.address, destination)
     }
 
-    /// Starts the next packet, unless one is under way. `control` is the destination of a control
-    /// packet that waits, and `held` says which of some entries may not send.
+    /// Starts the next packet, unless one is under way. `stopped` says which of some entries the
+    /// switch holds.
     #[inline(always)]
     pub fn schedule(
         &mut self,
         protocol: &Protocol,
-        control: Option<u32>,
-        held: impl FnOnce(u64) -> u64,
+        transport: &TransportUnit,
+        stopped: impl FnOnce(u64) -> u64,
     ) -> Option<Start> {
         if self.fetcher.is_valid() {
             return None;
         }
-        let has_room = |lane| self.credits.room(lane).for_one != 0;
-        let lane = (protocol.lanes() - protocol.queues) as Lane;
-        let control = control.filter(|_| has_room(lane));
+        let control = transport.control().filter(|_| self.has_room(protocol.reply_lane()));
         let control_leads = !std::mem::take(&mut self.control_due) && control.is_some();
-        let picked = match control_leads {
-            true => None,
-            false => self.scheduler.pick(&self.table, held(self.table.valid), has_room),
-        };
-        let Some(entry) = picked else {
-            self.fetch_packet = Packet { destination: control?, lane, ..Packet::default() };
-            self.control_due = true;
-            return Some(Start::Control);
-        };
-        self.fetch_entry = entry as u8;
-        self.fetch_packet = self.table.take(entry, protocol.packet_flits());
-        self.scheduler.picked(self.fetch_packet.ends_flow);
-        self.fetcher.start(self.fetch_packet.body);
-        Some(Start::Flow { entry, body: self.fetch_packet.body })
+        if !control_leads && let Some(entry) = self.pick(protocol, transport, stopped) {
+            let errand = transport.errand(entry, self.table.flow(entry).left);
+            return Some(self.start(protocol, entry, errand));
+        }
+        let Control { destination, tag, message } = control?;
+        let lane = protocol.reply_lane();
+        self.fetch_packet = Packet { destination, lane, body: u4::new(0), tag, message };
+        self.control_due = true;
+        Some(Start::Control)
+    }
+
+    #[inline(always)]
+    fn has_room(&self, lane: Lane) -> bool {
+        self.credits.room(lane).for_one != 0
+    }
+
+    #[inline(always)]
+    fn pick(
+        &mut self,
+        protocol: &Protocol,
+        transport: &TransportUnit,
+        stopped: impl FnOnce(u64) -> u64,
+    ) -> Option<usize> {
+        let Self { table, scheduler, credits, .. } = self;
+        let has_room = |lane| credits.room(lane).for_one != 0;
+        let mut gates = transport.gates(table.live());
+        gates.held |= stopped(table.live());
+        if transport.reservations().is_none() {
+            return scheduler.pick(table, gates.held, has_room);
+        }
+        let ready = (table.live() != gates.held)
+            .then(|| flow_lanes::ready(protocol, table, gates, has_room))?;
+        scheduler.pick(table, !ready, |_| true)
+    }
+
+    #[inline(always)]
+    fn start(&mut self, protocol: &Protocol, entry: usize, errand: Errand) -> Start {
+        let (Flow { destination, mut lane, left }, longest) =
+            (self.table.flow(entry), protocol.packet_flits());
+        let Errand { kind, is_full, tag, message } = errand;
+        let mut body = u4::extract_u32(if is_full { longest } else { left.min(longest) } - 1, 0);
+        if kind == Kind::Request {
+            (lane, body, self.control_due) = (protocol.request_lane(), u4::new(0), true);
+        } else {
+            lane += if kind == Kind::Speculative { protocol.queues as Lane } else { 0 };
+            (self.fetch_entry, self.fetch_again) = (entry as u8, kind == Kind::Resent);
+            if protocol.transport.speculates() {
+                self.fetch_index = Tag::unpack(tag, Tag::WIDTH).index;
+            }
+            let ends_flow = !self.fetch_again && self.table.take(entry, longest);
+            self.scheduler.round(ends_flow);
+            self.fetcher.start(body);
+        }
+        self.fetch_packet = Packet { destination, lane, body, tag, message };
+        Start::Flow { entry, body, left }
+    }
+
+    /// Ranks a posted flow among those that were live before this edge.
+    #[inline(always)]
+    pub fn admit(&mut self, Post { entry, flits, .. }: Post) {
+        self.scheduler.admit(entry.into(), flits, self.table.live());
     }
 
     #[inline(always)]
@@ -190,7 +250,6 @@ impl NicSender {
         let queue = queue(protocol, self.salt, self.address, destination);
         let lane = usize::from(class) * protocol.queues + queue;
         self.table.post(entry.into(), Flow { destination, lane: lane as Lane, left: flits });
-        self.scheduler.posted();
     }
 
     #[inline(always)]
@@ -207,14 +266,25 @@ impl NicSender {
     pub fn registers(&self, probe: &mut impl Probe, protocol: &Protocol, size_width: u32) {
         let (format, fetching, head) =
             (protocol.format, self.fetcher.is_valid(), self.valid & self.flit.head);
-        let Packet { destination, lane, body, .. } = self.fetch_packet;
+        let Packet { destination, lane, body, tag, message } = self.fetch_packet;
         probe.value_if("fetch_entry_q", index_width(self.entries()), fetching, self.fetch_entry);
         let is_due = fetching | self.control_due;
         probe.value_if("fetch_destination_q", protocol.addressing.width(), is_due, destination);
         probe.value_if("fetch_lane_q", format.lane_width, is_due, lane);
         probe.value_if("fetch_body_q", BODY_WIDTH, is_due, body);
-        if protocol.transport.control_classes() > 0 {
-            scope!(probe, "g_control", probe.flag("due_q", self.control_due));
+        if protocol.transport != Transport::Plain {
+            scope!(probe, "g_control", {
+                probe.flag("due_q", self.control_due);
+                probe.value_if("tag_q", protocol.transport.header_width(), is_due, tag);
+            });
+        }
+        if protocol.transport.reserves() {
+            let is_live = self.control_due;
+            scope!(
+                probe,
+                "g_reserving",
+                probe.value_if("message_q", MESSAGE_WIDTH, is_live, message)
+            );
         }
         probe.flag("valid_q", self.valid);
         probe.flag("head_q", head);
@@ -223,7 +293,7 @@ impl NicSender {
         probe.value_if("data_q", format.data_width, self.valid, self.flit.data);
 
         scope!(probe, "u_table", self.table.registers(probe, protocol, size_width));
-        scope!(probe, "u_scheduler", self.scheduler.registers(probe));
+        scope!(probe, "u_scheduler", self.scheduler.registers(probe, self.table.live()));
         scope!(probe, "u_fetcher", self.fetcher.registers(probe));
         scope!(probe, "u_credits", self.credits.link_registers(probe, 0));
     }

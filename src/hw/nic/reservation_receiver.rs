@@ -1,97 +1,98 @@
-//! Twin of `fl_reservation_receiver`: a queue of requests, and the credit pool that answers them.
+//! Twin of `fl_reservation_receiver`: answers requests with time slots, or from a credit pool.
+//!
+//! A clock edge is `advance`, then `consume`.
 
-use super::reservation_engine::{Chunk, ReservationShape};
-use crate::hw::common::fifo::Fifo;
-use crate::hw::pins::Pins;
-use crate::hw::pkg::count_width;
+use super::request_queue::RequestQueue;
+use super::reservation_engine::{Flow, ReservationShape};
+use crate::hw::pkg::{GrantOrder, count_width};
 use crate::hw::probe::{Probe, scope};
+use crate::hw::tag::Ask;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct ReceiverInputs {
-    pub request_valid: bool,
-    pub request_source: u64,
-    pub request_entry: u64,
-    pub request_flits: u64,
-    pub grant_ready: bool,
-    pub consume: bool,
+struct Booking {
+    flow: Flow,
+    flits: u16,
 }
 
-impl ReceiverInputs {
-    pub fn pins(&mut self, pins: &mut impl Pins, shape: &ReservationShape) {
-        pins.flag("request_in_valid_i", &mut self.request_valid);
-        pins.word("request_in_source_i", shape.address_width, &mut self.request_source);
-        pins.word("request_in_entry_i", shape.entry_width(), &mut self.request_entry);
-        pins.word("request_in_flits_i", shape.chunk_width(), &mut self.request_flits);
-        pins.flag("grant_out_ready_i", &mut self.grant_ready);
-        pins.flag("consume_i", &mut self.consume);
-    }
+#[derive(Clone, Copy, Debug)]
+pub struct Grant {
+    pub flow: Flow,
+    /// Cycles until its time slot.
+    pub wait: u32,
 }
 
 #[derive(Clone, Debug)]
 pub struct ReservationReceiver {
     shape: ReservationShape,
-    queue: Fifo<Chunk>,
-    pool: u32,
+    queue: RequestQueue<Booking>,
+    /// Under CRSP, the flits that are granted and not yet consumed.
+    pub promised: u32,
+    /// Otherwise, the cycles until the last slot ends.
+    backlog: u32,
 }
 
 impl ReservationReceiver {
     pub fn new(shape: ReservationShape) -> Self {
-        Self { shape, queue: Fifo::new(shape.queue_depth), pool: shape.pool_flits }
-    }
-
-    pub fn pool(&self) -> u32 {
-        self.pool
+        let queue = RequestQueue::new(shape.request_entries, shape.grant_order);
+        Self { shape, queue, promised: 0, backlog: 0 }
     }
 
     #[inline(always)]
     pub fn has_room(&self) -> bool {
-        !self.queue.is_full()
+        self.queue.has_room()
+    }
+
+    /// Whether `advance` would change nothing without a request.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.backlog == 0 && self.queue.first().is_none()
     }
 
     #[inline(always)]
-    pub fn grant(&self) -> Option<Chunk> {
-        let oldest = *self.queue.front();
-        (!self.queue.is_empty() && self.pool >= oldest.flits.into()).then_some(oldest)
-    }
-
-    /// The clock edge.
-    #[inline]
-    pub fn step(&mut self, inputs: &ReceiverInputs) {
-        let granted = inputs.grant_ready && self.grant().is_some();
-        if inputs.request_valid && self.has_room() {
-            self.queue.push(Chunk {
-                peer: inputs.request_source as u32,
-                entry: inputs.request_entry as u8,
-                flits: inputs.request_flits as u16,
-            });
-        }
-        if granted {
-            self.pool -= u32::from(self.queue.pop().flits);
-        }
-        self.pool += u32::from(inputs.consume);
-    }
-
-    pub fn outputs(&self, probe: &mut impl Probe) {
-        let (shape, valid, oldest) = (&self.shape, self.grant().is_some(), self.queue.front());
-        probe.flag("request_in_ready_o", self.has_room());
-        probe.flag("grant_out_valid_o", valid);
-        probe.value_if("grant_out_destination_o", shape.address_width, valid, oldest.peer);
-        probe.value_if("grant_out_entry_o", shape.entry_width(), valid, oldest.entry);
-        probe.value_if("grant_out_flits_o", shape.chunk_width(), valid, oldest.flits);
+    fn affordable(&self) -> Option<Booking> {
+        let shape = &self.shape;
+        self.queue.first().filter(|first| match (shape.transport.speculates(), shape.grant_order) {
+            (false, _) => self.promised + u32::from(first.flits) <= shape.pool_flits,
+            (true, GrantOrder::ByArrival) => self.backlog >> (shape.time_width - 1) == 0,
+            (true, GrantOrder::BySize) => self.backlog <= shape.packet_flits,
+        })
     }
 
     #[inline(always)]
+    pub fn grant(&self) -> Option<Grant> {
+        self.affordable().map(|first| Grant { flow: first.flow, wait: self.backlog })
+    }
+
+    /// `request` needs room. `may_grant` says that a grant would be taken.
+    #[inline(always)]
+    pub fn advance(&mut self, request: Option<(Flow, Ask)>, may_grant: bool) {
+        let granted = may_grant.then(|| self.affordable()).flatten();
+        let flits = granted.map_or(0, |booking| booking.flits.into());
+        let push = request.map(|(flow, Ask { size, flits })| (size, Booking { flow, flits }));
+        self.queue.step(push, granted.is_some());
+        if self.shape.transport.speculates() {
+            self.backlog = (self.backlog + self.shape.slot(flits)).saturating_sub(1);
+        } else {
+            self.promised += flits;
+        }
+    }
+
+    #[inline(always)]
+    pub fn consume(&mut self) {
+        self.promised -= u32::from(!self.shape.transport.speculates());
+    }
+
     pub fn registers(&self, probe: &mut impl Probe) {
-        let entry_shift = self.shape.chunk_width();
-        let peer_shift = entry_shift + self.shape.entry_width();
-        let pack = |&Chunk { peer, entry, flits }: &Chunk| {
-            u64::from(peer) << peer_shift | u64::from(entry) << entry_shift | u64::from(flits)
-        };
-        probe.value("pool_q", count_width(self.shape.pool_flits as usize), self.pool);
-        scope!(
-            probe,
-            "u_queue",
-            self.queue.registers(probe, peer_shift + self.shape.address_width, pack)
-        );
+        let shape = &self.shape;
+        let flits_width = count_width(shape.chunk_flits as usize);
+        let pack = |it: &Booking| shape.pack(it.flow) << flits_width | u64::from(it.flits);
+        let width = shape.flow_width() + flits_width;
+        scope!(probe, "u_queue", self.queue.registers(probe, width, pack));
+        if shape.transport.speculates() {
+            scope!(probe, "g_slots", probe.value("backlog_q", shape.time_width, self.backlog));
+        } else {
+            let (width, pool) = (count_width(shape.pool_flits as usize), shape.pool_flits);
+            scope!(probe, "g_pool", probe.value("pool_q", width, pool - self.promised));
+        }
     }
 }

@@ -76,7 +76,7 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
         let depth =
             parts * parameters.number("Depth", 16, 1..=MAX_BUFFER_FLITS / parts, meaning)?;
         let format = FlitFormat::read(parameters, lanes)?;
-        let shape = BufferShape { ports, lanes, depth, route_width, format };
+        let shape = BufferShape { ports, lanes, depth, route_width, deadline_width: 0, format };
         Ok(Self { shape, buffer: B::new(shape, parameters)?, discarding: false })
     }
 
@@ -140,7 +140,7 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
             let port = (inputs.route & low_bits(index_width(ports))) as u8;
             let onward = (inputs.route >> index_width(ports)) as Lane;
             let flit = Flit { header, data: inputs.data, lane, head: inputs.head };
-            self.buffer.write(flit, Request { port, body: header.body(), onward });
+            self.buffer.write(flit, Request { port, body: header.body(), onward, deadline: 0 });
         }
     }
 }

@@ -19,18 +19,21 @@ pub struct BufferShape {
     pub depth: usize,
     /// A route is the port, below as much of the onward lane as is stored.
     pub route_width: u32,
+    /// Zero where no packet expires.
+    pub deadline_width: u32,
     pub format: FlitFormat,
 }
 
 impl BufferShape {
     pub fn request_width(&self) -> u32 {
-        self.route_width + BODY_WIDTH
+        self.deadline_width + self.route_width + BODY_WIDTH
     }
 
     #[inline(always)]
-    pub fn pack(&self, Request { port, body, onward }: Request) -> u64 {
+    pub fn pack(&self, Request { port, body, onward, deadline }: Request) -> u64 {
         let route = u64::from(onward) << index_width(self.ports) | u64::from(port);
-        (route & low_bits(self.route_width)) << BODY_WIDTH | u64::from(body.value())
+        let route = u64::from(deadline) << self.route_width | route & low_bits(self.route_width);
+        route << BODY_WIDTH | u64::from(body.value())
     }
 }
 
@@ -41,6 +44,7 @@ pub struct Request {
     pub body: u4,
     /// Its lane on the link beyond.
     pub onward: Lane,
+    pub deadline: u16,
 }
 
 /// A packet that may ask, and the lane in which it waits.

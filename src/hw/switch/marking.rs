@@ -70,7 +70,7 @@ impl Marking {
         let counts = flit.head
             && *backlog >= self.mark_flits
             && (!is_victim || contains(self.victims, output))
-            && flit.header.0 & self.protocol.becn() == 0
+            && flit.header.0 & self.protocol.control_bit() == 0
             && flit.header.flits() >= self.min_flits;
         let marks = counts && *passes == 0;
         *backlog -= 1;

@@ -16,6 +16,7 @@ pub mod marking;
 pub mod output_allocator;
 pub mod output_stops;
 pub mod packet_lists;
+pub mod priorities;
 pub mod recn_cam;
 pub mod round;
 pub mod route;
@@ -26,4 +27,5 @@ pub mod shared_buffer;
 pub mod slot_store;
 #[expect(clippy::module_inception, reason = "each twin has its RTL module's name")]
 pub mod switch;
+pub mod time_to_wait;
 pub mod wavefront_allocator;

@@ -7,12 +7,14 @@ use super::detours::Detours;
 use super::input_buffer::{Head, InputBuffer, Request, Ways};
 use super::marking::Marking;
 use super::output_stops::OutputStops;
+use super::priorities::Priorities;
+use super::time_to_wait::TimeToWait;
 use crate::hw::common::generator::Generator;
 use crate::hw::flit::{Flit, Lane};
 use crate::hw::keys::Notice;
 use crate::hw::set::{assign, bit, contains, members};
 
-/// What a switch does about congestion. All but the last befall a line of a CAM.
+/// What a switch does about congestion. The first five befall a line of a CAM.
 #[derive(Clone, Copy, Debug)]
 pub enum Event {
     Allocated,
@@ -21,6 +23,10 @@ pub enum Event {
     Stopped,
     Restarted,
     Marked,
+    /// The head of a speculative packet has become its NACK.
+    Dropped,
+    /// A further flit of that packet.
+    Discarded,
 }
 
 /// Told of all that a switch will have on its outputs in the next cycle, and of each event.
@@ -41,21 +47,45 @@ pub struct Outputs {
     pub detours: Option<Box<Detours>>,
     pub stops: Option<Box<OutputStops>>,
     pub marking: Option<Box<Marking>>,
+    pub priorities: Option<Box<Priorities>>,
+    pub time_to_wait: Option<Box<TimeToWait>>,
 }
 
 impl Outputs {
+    /// The port that a packet wants, and its lane beyond. An expired one goes back as its NACK.
     #[inline(always)]
-    fn port(&self, Request { port, onward, .. }: Request) -> usize {
-        self.detours.as_ref().map_or(port, |detours| detours.port(onward, port)).into()
+    fn aim(&self, input: usize, head: Head) -> (usize, Lane) {
+        let Request { port, onward, .. } = head.request;
+        match &self.time_to_wait {
+            Some(time) if time.has_expired(head) => (input, time.reply_lane),
+            _ => (self.detours.as_ref().map_or(port, |it| it.port(onward, port)).into(), onward),
+        }
+    }
+
+    /// `port` as a set, if the input may spend its credit.
+    #[inline(always)]
+    fn credited(&self, input: usize, port: usize, onward: Lane) -> u64 {
+        let room = self.crossbar.credits.room(onward);
+        let is_kept = self.turns.are_taken() && contains(room.for_one & !room.for_two, port);
+        let may_go = !is_kept || self.turns.is_held_by(input, port, onward);
+        room.for_one & u64::from(may_go) << port
     }
 
     #[inline(always)]
     fn ways(&self, input: usize) -> impl Ways {
-        move |Head { request, .. }| {
-            let (port, room) = (self.port(request), self.crossbar.credits.room(request.onward));
-            let is_kept = self.turns.are_taken() && contains(room.for_one & !room.for_two, port);
-            let may_go = !is_kept || self.turns.is_held_by(input, port, request.onward);
-            room.for_one & u64::from(may_go) << port
+        move |head| {
+            let (port, onward) = self.aim(input, head);
+            let allowed = self.priorities.as_ref().map_or(u64::MAX, |it| it.allows(input, onward));
+            self.credited(input, port, onward) & allowed
+        }
+    }
+
+    /// The lane beyond, for the packet that is `leaving` an input.
+    #[inline(always)]
+    pub fn onward(&self, input: usize, leaving: Head) -> Lane {
+        match &self.time_to_wait {
+            Some(time) if contains(time.dropping, input) => time.reply_lane,
+            _ => leaving.request.onward,
         }
     }
 
@@ -85,14 +115,25 @@ pub struct Round<'a, B, W> {
 impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
     #[inline(always)]
     pub fn cross(&mut self) {
-        let Outputs { crossbar, detours, marking, .. } = self.outputs;
+        self.drain();
+        let Outputs { crossbar, detours, marking, time_to_wait, .. } = self.outputs;
         crossbar.valid = crossbar.crossing;
         for output in members(crossbar.crossing) {
             let input = usize::from(crossbar.source[output]);
             let buffer = &mut self.buffers[input];
             let mut flit = buffer.read();
             let more = buffer.reader().is_valid();
-            crossbar.cross(output, flit, more);
+            let mut stays = more;
+            if let Some(time) = time_to_wait.as_mut().filter(|_| flit.head) {
+                let is_dropped = contains(time.dropping, input);
+                flit.header = time.cross(flit.header, is_dropped);
+                if is_dropped {
+                    (flit.lane, stays) = (time.reply_lane, false);
+                    assign(&mut time.draining, input, more);
+                    self.wires.event(Event::Dropped);
+                }
+            }
+            crossbar.cross(output, flit, stays);
             if let Some(marking) = marking {
                 let is_victim = !contains(crossbar.credits.room(flit.lane).for_two, output);
                 if marking.cross(output, &mut flit, is_victim) {
@@ -109,18 +150,51 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
         }
     }
 
+    /// Reads on in the dropped packets, for their credits.
+    #[inline(always)]
+    fn drain(&mut self) {
+        let Some(time) = &mut self.outputs.time_to_wait else { return };
+        for input in members(time.draining) {
+            let buffer = &mut self.buffers[input];
+            buffer.read();
+            self.wires.event(Event::Discarded);
+            if buffer.reader().is_valid() {
+                self.wires.credit(input, buffer.leaving().lane);
+            } else {
+                time.draining &= !bit(input);
+                self.reading &= !bit(input);
+            }
+        }
+    }
+
     /// Finds the input whose turn it is, at each lane of each output.
     #[inline(always)]
     pub fn claim_turns(&mut self) {
         self.outputs.turns.open();
         for input in members(self.waiting) {
-            for &Head { request, .. } in self.buffers[input].heads() {
-                let port = self.outputs.port(request);
-                if contains(self.outputs.crossbar.credits.room(request.onward).for_one, port) {
-                    self.outputs.turns.claim(input, port, request.onward);
+            for &head in self.buffers[input].heads() {
+                let (port, onward) = self.outputs.aim(input, head);
+                if contains(self.outputs.crossbar.credits.room(onward).for_one, port) {
+                    self.outputs.turns.claim(input, port, onward);
                 }
             }
         }
+    }
+
+    /// Finds the highest class that could start, at each input and each output.
+    #[inline(always)]
+    pub fn rank(&mut self) {
+        let Some(mut priorities) = self.outputs.priorities.take() else { return };
+        let free = !self.outputs.crossbar.crossing;
+        for input in members(self.inputs()) {
+            priorities.open(input);
+            for &head in self.buffers[input].heads() {
+                let (port, onward) = self.outputs.aim(input, head);
+                priorities.claim(input, onward, self.outputs.credited(input, port, onward) & free);
+            }
+        }
+        priorities.close(self.inputs());
+        self.outputs.priorities = Some(priorities);
     }
 
     /// `granted` are the outputs at which a packet has just started.
@@ -128,7 +202,8 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
     pub fn pass_turns(&mut self, granted: u64) {
         for output in members(granted) {
             let input = usize::from(self.outputs.crossbar.source[output]);
-            self.outputs.turns.started(input, output, self.buffers[input].leaving().request.onward);
+            let onward = self.outputs.onward(input, self.buffers[input].leaving());
+            self.outputs.turns.started(input, output, onward);
         }
     }
 }
@@ -149,6 +224,10 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
         let buffer = &mut self.buffers[input];
         buffer.start(output, self.outputs.ways(input));
         self.outputs.crossbar.connect(input, output);
+        if let Some(time) = &mut self.outputs.time_to_wait {
+            let is_dropped = time.has_expired(buffer.leaving());
+            assign(&mut time.dropping, input, is_dropped);
+        }
         assign(&mut self.waiting, input, buffer.has_waiting());
         self.reading |= bit(input);
         self.wires.credit(input, buffer.leaving().lane);

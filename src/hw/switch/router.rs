@@ -26,6 +26,7 @@ pub struct Router {
 struct LookAhead {
     above: Option<Route>,
     queues: Lane,
+    data_lanes: Lane,
 }
 
 impl Router {
@@ -34,7 +35,8 @@ impl Router {
         let draws = routing == Routing::Random && addressing.up_ports > 0;
         let above = (!addressing.is_top(straps.stage))
             .then(|| Route::new(addressing, routing, Straps { stage: straps.stage + 1, ..straps }));
-        let look_ahead = || Box::new(LookAhead { above, queues: queues as Lane });
+        let (queues, data_lanes) = (queues as Lane, protocol.data_lanes() as Lane);
+        let look_ahead = || Box::new(LookAhead { above, queues, data_lanes });
         Self {
             route: Route::new(addressing, routing, straps),
             dice: vec![Generator::default(); if draws { addressing.radix as usize } else { 0 }]
@@ -56,18 +58,19 @@ impl Router {
         let (route, header) = (self.route, flit.header);
         if let Some(keys) = self.carried {
             let port = (keys.of(header) & low_bits(keys.turn_width.into())) as u8;
-            return Request { port, body: header.body(), onward: flit.lane };
+            return Request { port, body: header.body(), onward: flit.lane, deadline: 0 };
         }
         let port = route.port(header, || {
             let seed = (self.position() << 6 | input as u32) ^ u32::from(route.straps.salt) << 15;
             self.dice.get_mut(input).map_or(0, |dice| (dice.draw(seed) >> 16) as u16)
         });
-        Request { port, body: header.body(), onward: self.onward(flit) }
+        Request { port, body: header.body(), onward: self.onward(flit), deadline: 0 }
     }
 
     #[inline(always)]
     fn onward(&self, Flit { header, lane, .. }: Flit) -> Lane {
-        let Some(LookAhead { above, queues }) = self.look_ahead.as_deref() else { return lane };
+        let look_ahead = self.look_ahead.as_deref().filter(|it| lane < it.data_lanes);
+        let Some(LookAhead { above, queues, .. }) = look_ahead else { return lane };
         let Route { addressing, straps: Straps { stage, .. }, .. } = self.route;
         let next_port = match above {
             Some(above) if self.route.goes_up(header) => above.port(header, || 0).into(),

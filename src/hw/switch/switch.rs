@@ -15,11 +15,13 @@ use super::isolation_buffer::IsolationBuffer;
 use super::lane_buffer::LaneBuffer;
 use super::marking::Marking;
 use super::output_stops::OutputStops;
+use super::priorities::Priorities;
 use super::round::{Outputs, Round, Wires};
 use super::route::Straps;
 use super::router::Router;
 use super::set_aside::Thresholds;
 use super::shared_buffer::SharedBuffer;
+use super::time_to_wait::TimeToWait;
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
 use crate::hw::common::generator::Generator;
@@ -29,7 +31,8 @@ use crate::hw::pins::Pins;
 use crate::hw::pkg::{BufferKind, Queuing, Routing, SALT_WIDTH, Transport, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
-use crate::hw::set::{assign, members};
+use crate::hw::set::{assign, contains, members};
+use crate::hw::tag::BUDGET_WIDTH;
 
 /// All inputs have one kind of buffer, so that the kind is looked at once and not for each port.
 #[derive(Clone, Debug)]
@@ -75,7 +78,9 @@ fn shape(protocol: &Protocol) -> BufferShape {
     let Protocol { addressing, queuing, allotment, format, .. } = *protocol;
     let ports = addressing.ports();
     let route_width = index_width(ports) + u32::from(queuing.follows_port()) * format.lane_width;
-    BufferShape { ports, lanes: allotment.lanes, depth: allotment.flits(), route_width, format }
+    let deadline_width = if protocol.transport.speculates() { BUDGET_WIDTH } else { 0 };
+    let (lanes, depth) = (allotment.lanes, allotment.flits());
+    BufferShape { ports, lanes, depth, route_width, deadline_width, format }
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +112,7 @@ impl Switch {
         let allocator = Allocator::read(parameters, "Allocator", ports, has_one_head)?;
         let limits = Limits::read(parameters, addressing.stages)?;
         let adapts = protocol.routing == Routing::Adaptive && addressing.up_ports > 0;
+        let Protocol { transport, .. } = protocol;
         let mut switch = Self {
             buffers,
             waiting: 0,
@@ -118,7 +124,9 @@ impl Switch {
                 turns: CreditTurns::new(ports, lanes, has_one_head),
                 detours: adapts.then(|| Box::new(Detours::new(limits, addressing, lanes))),
                 stops: None,
-                marking: (protocol.transport == Transport::IbCc).then(|| Box::new(marking)),
+                marking: (transport == Transport::IbCc).then(|| Box::new(marking)),
+                priorities: transport.reserves().then(|| Box::new(Priorities::new(&protocol))),
+                time_to_wait: transport.speculates().then(|| Box::new(TimeToWait::new(&protocol))),
             },
             allocator,
             dice: Generator::default(),
@@ -168,6 +176,7 @@ impl Switch {
                 (round.outputs.turns.are_taken(), round.outputs.crossbar.crossing);
             if takes_turns {
                 round.claim_turns();
+                round.rank();
             }
             self.allocator.allocate(&mut round);
             if takes_turns {
@@ -176,6 +185,7 @@ impl Switch {
             (round.waiting, round.reading)
         });
         self.outputs.detours.iter_mut().for_each(|detours| detours.settle());
+        self.outputs.time_to_wait.iter_mut().filter(|_| waiting != 0).for_each(|it| it.count());
         if let Buffers::Isolating(buffers) = &mut self.buffers {
             for input in members(waiting | self.isolating) {
                 assign(&mut self.isolating, input, buffers[input].rearrange(input, wires));
@@ -184,8 +194,14 @@ impl Switch {
     }
 
     #[inline(always)]
-    pub fn receive(&mut self, input: usize, flit: Flit) {
-        let request = if flit.head { self.router.request(input, flit) } else { Request::default() };
+    pub fn receive(&mut self, input: usize, mut flit: Flit) {
+        let mut request = Request::default();
+        if flit.head {
+            request = self.router.request(input, flit);
+            if let Some(time) = &self.outputs.time_to_wait {
+                request.deadline = time.store(&mut flit.header);
+            }
+        }
         with_buffers!(&mut self.buffers, buffers => buffers[input].write(flit, request));
         self.waiting |= u64::from(flit.head) << input;
         if let Some(marking) = &mut self.outputs.marking
@@ -258,7 +274,9 @@ impl Twin for Switch {
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
-        let Outputs { crossbar, turns, detours, stops, marking } = &self.outputs;
+        let Outputs { crossbar, turns, detours, stops, marking, priorities, time_to_wait } =
+            &self.outputs;
+        let dropping = time_to_wait.as_ref().map_or(0, |time| time.dropping);
         let shape = shape(&self.protocol);
         let branch = match self.buffers {
             Buffers::Partitioned(_) => "g_lanes.g_partitioned",
@@ -268,10 +286,11 @@ impl Twin for Switch {
         };
         let mut holding = 0;
         with_buffers!(&self.buffers, buffers => for (i, buffer) in buffers.iter().enumerate() {
-            let (reader, onward) = (buffer.reader(), buffer.leaving().request.onward);
+            let (reader, onward) = (buffer.reader(), self.outputs.onward(i, buffer.leaving()));
+            let is_dropped = contains(dropping, i);
             scope!(probe, "g_input[{i}].u_buffer", {
-                scope!(probe, "{branch}.u_buffer", buffer.registers(probe, &shape, false));
-                if self.protocol.queuing.follows_port() {
+                scope!(probe, "{branch}.u_buffer", buffer.registers(probe, &shape, is_dropped));
+                if self.protocol.queuing.follows_port() || time_to_wait.is_some() {
                     let (width, live) = (shape.format.lane_width, reader.is_valid());
                     scope!(probe, "g_lanes.g_onward", probe.value_if("onward_q", width, live, onward));
                 }
@@ -288,12 +307,18 @@ impl Twin for Switch {
         if let Some(marking) = marking {
             scope!(probe, "g_marking.u_marking", marking.registers(probe));
         }
+        if let Some(time) = time_to_wait {
+            scope!(probe, "g_speculation.u_time", time.registers(probe));
+        }
+        if priorities.is_some() {
+            scope!(probe, "g_priorities.u_priorities", probe.set("busy_q", self.ports, holding));
+        }
         scope!(probe, "g_lanes.u_turns", turns.registers(probe));
         if matches!(self.allocator, Allocator::Wavefront(_)) {
             scope!(probe, "g_dither.u_dice", self.dice.registers(probe));
         }
         scope!(probe, "u_allocator", self.allocator.registers(probe));
-        scope!(probe, "u_crossbar", crossbar.registers(probe, shape.format, holding));
+        scope!(probe, "u_crossbar", crossbar.registers(probe, shape.format, holding & !dropping));
     }
 
     fn tick(&mut self, inputs: &SwitchInputs, outputs: &mut impl Probe) {

@@ -1,0 +1,59 @@
+// Strict priority among classes, ahead of the allocator: control, then normal, then speculative.
+//
+// Of the packets that could start now, each input keeps those of its highest level, and then each
+// output those of the highest level that is left. The others lose their room for this cycle.
+// Nothing is held idle for a packet that cannot start. room_o is combinational.
+module fl_priorities #(
+  parameter int Ports       = 4,
+  parameter int Lanes       = 4,
+  parameter int NormalLanes = 1,  // then come the speculative ones, if any
+  parameter int DataLanes   = 2   // then come those of control packets
+) (
+  input  logic                                   clk_i,
+  input  logic                                   rst_i,
+  input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want_i,  // [input][lane][output]
+  input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_i,
+  input  logic [Ports-1:0]                       free_i,
+  output logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_o,
+  input  logic [Ports-1:0][Ports-1:0]            gnt_i,
+  input  logic [Ports-1:0]                       hold_i
+);
+
+  logic [Ports-1:0] busy_q;  // inputs in mid-packet
+  logic [Ports-1:0][Ports-1:0] control, normal;
+  logic [Ports-1:0] for_control, for_normal;  // outputs
+
+  always_comb begin
+    {control, normal, for_control, for_normal} = '0;
+    for (int i = 0; i < Ports; i++) begin
+      for (int l = 0; l < Lanes; l++) begin
+        if (l < NormalLanes) normal[i] |= want_i[i][l] & room_i[i][l] & free_i;
+        if (l >= DataLanes) control[i] |= want_i[i][l] & room_i[i][l] & free_i;
+      end
+      if (!busy_q[i]) begin
+        for_control |= control[i];
+        if (control[i] == '0) for_normal |= normal[i];
+      end
+    end
+  end
+
+  for (genvar i = 0; i < Ports; i++) begin : g_input
+    logic [Ports-1:0] normal_room, speculative_room;
+    assign normal_room      = control[i] == '0 ? ~for_control : '0;
+    assign speculative_room = normal[i] == '0 ? normal_room & ~for_normal : '0;
+    for (genvar l = 0; l < Lanes; l++) begin : g_lane
+      assign room_o[i][l] =
+          room_i[i][l] & (l < NormalLanes ? normal_room : l < DataLanes ? speculative_room : '1);
+    end
+
+    always_ff @(posedge clk_i) busy_q[i] <= !rst_i && (busy_q[i] || |gnt_i[i]) && hold_i[i];
+  end
+
+  logic data_yields;
+  always_comb begin
+    data_yields = 1'b0;
+    for (int i = 0; i < Ports; i++) data_yields |= !busy_q[i] && |(normal[i] & for_control);
+  end
+  always_ff @(posedge clk_i) if (!rst_i) data_yields_to_control_C: cover (data_yields);
+
+endmodule

@@ -1,0 +1,248 @@
+//! SRP, BFRP and CRSP: what they carry and when, and that every flit arrives once.
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::{classes, drained, flow, run, set_up, shares};
+use crate::fabric::fat_tree::FatTree;
+use crate::fabric::host_side::HostSide;
+use crate::hw::flit::Flit;
+use crate::hw::nic::nic_sender::Fetch;
+
+const TRANSPORTS: [&str; 3] = ["srp", "bfrp", "crsp"];
+
+#[test]
+fn random_networks_deliver_every_flit_once_and_come_to_rest() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(6);
+    let (mut pushing_back, mut dropping) = (0, 0);
+    for seed in 0..1200 {
+        let mut pick = |choices: &[&'static str]| choices[random.random_range(0..choices.len())];
+        let transport = TRANSPORTS[seed % 3];
+        let topology = pick(&["k = 2, n = 3", "k = 3, n = 2", "kind = 'crossbar', k = 8"]);
+        let switches = [
+            "queuing = '1q'",
+            "queuing = '1q', routing = 'adaptive'",
+            "queuing = 'dbbm', queues = 2, routing = 'random'",
+            "queuing = 'obqa', queues = 2, buffer = 'shared'",
+            "queuing = 'voq-switch'",
+            "queuing = 'exchange'",
+            "queuing = 'recn', cam_lines = 1",
+            "queuing = 'drbcm', cam_lines = 2",
+        ];
+        let switch = pick(&switches[..if transport == "crsp" { 8 } else { 5 }]);
+        let allocator = pick(&["'islip'", "'separable', arbiter = 'matrix'", "'wavefront'"]);
+        let packet: usize = pick(&["1", "3", "4"]).parse().unwrap();
+        let chunk = packet * pick(&["1", "2", "5"]).parse::<usize>().unwrap();
+        let lanes = if switch.contains("voq") { 16 } else { 4 };
+        let buffer = lanes * packet * pick(&["1", "3"]).parse::<usize>().unwrap();
+        let latency = pick(&["1", "1", "3", "10"]);
+        let nic = [
+            ("source_order", pick(&["'per-destination'", "'smallest-first'"])),
+            ("grant_order", pick(&["'by-arrival'", "'by-size'"])),
+            ("flow_entries", pick(&["1", "3", "16"])),
+            ("requests", pick(&["1", "2", "16"])),
+            ("request_entries", pick(&["1", "2", "64"])),
+            ("min_reserved_flits", pick(&["1", "3", "8"])),
+            ("time_to_wait", pick(&["0", "5", "200"])),
+            ("time_bits", pick(&["6", "20"])),
+        ];
+        let nic = String::from_iter(nic.map(|(key, value)| format!("{key} = {value}\n")));
+        let hot = pick(&["2", "2", "[2, 6]"]);
+        let text = format!(
+            "seed = {seed}\ncycles = 80\ndrain = true\ntopology = {{ {topology} }}\n\
+             link = {{ latency = {latency} }}\n\
+             switch = {{ {switch}, allocator = {allocator}, buffer_flits = {buffer} }}\n\
+             receiver = [{{ nodes = [0], stall = [0, 120] }}, {{ nodes = [6], rate = 0.4 }}]\n\
+             traffic = [{{ load = 0.3, flow_flits = [1, 2, 7] }},\n\
+                        {{ load = 0.6, destinations = {hot}, flow_flits = [3, 9, 22] }}]\n\
+             [nic]\ntransport = '{transport}'\npacket_flits = {packet}\nchunk_flits = {chunk}\n{nic}"
+        );
+        let did = drained(&text, seed % 10 == 0).reservations.unwrap();
+        assert_eq!(did.drops, did.resent, "{text}");
+        pushing_back += usize::from(did.full_cycles > 0 && hot == "2");
+        dropping += usize::from(did.drops > 0);
+    }
+    assert!(pushing_back > 150 && dropping > 500, "{pushing_back} {dropping}");
+}
+
+/// From a NIC's choice of a one-flit packet to its arrival at another, on one switch.
+fn crossing(latency: u64) -> u64 {
+    2 * (latency + 2)
+}
+
+#[test]
+fn a_lone_flow_pays_for_a_reservation_under_crsp_alone() {
+    for (latency, flits) in [(1, 16), (1, 64), (5, 33)] {
+        let time = |transport: &str, flits| {
+            let text = format!(
+                "topology = {{ k = 2, n = 1 }}\nlink.latency = {latency}\n\
+                 nic.transport = '{transport}'\n{}",
+                flow(0, 1, flits, 3)
+            );
+            classes(&text)[0].completion.fct_max.unwrap()
+        };
+        let plain = time("plain", flits);
+        assert_eq!(time("bfrp", flits), plain);
+        assert_eq!(time("srp", flits), plain + 1, "the request goes first");
+        assert_eq!(time("crsp", flits), plain + 2 * crossing(latency) + 2);
+        assert_eq!(time("crsp", 15), time("plain", 15), "too short to reserve");
+    }
+}
+
+/// What node 0 gets when seven others never stop sending to it.
+fn hot_link(keys: &str) -> f64 {
+    let pairs = Vec::from_iter((1..8).map(|source| (source, 0)));
+    shares(&format!("topology = {{ k = 8, n = 1 }}\n{keys}"), &pairs).iter().sum()
+}
+
+#[test]
+fn the_pool_fills_a_link_as_far_as_the_round_trip_allows() {
+    for (latency, chunk, chunks) in [(1, 16, 1), (1, 16, 2), (10, 16, 2), (10, 16, 3), (10, 64, 2)] {
+        let (pool, round_trip) = (chunk * chunks, 2 * crossing(latency));
+        let expected = (pool as f64 / (chunk + round_trip) as f64).min(1.0);
+        let carried = hot_link(&format!(
+            "link.latency = {latency}\n\
+             nic = {{ transport = 'crsp', chunk_flits = {chunk}, pool_flits = {pool} }}"
+        ));
+        assert!((carried - expected).abs() < 0.01, "{carried} for {expected}");
+    }
+}
+
+#[test]
+fn time_slots_fill_a_link_but_for_their_slack() {
+    for slack in [0.125, 0.25, 1.0] {
+        // Speculation fills what the slots leave free, so a host that is slow to start keeps it out.
+        let carried = hot_link(&format!(
+            "nic = {{ transport = 'srp', slot_slack = {slack}, time_to_wait = 0 }}"
+        ));
+        assert!(carried >= 1.0 / (1.0 + slack) - 0.01, "{carried} at {slack}");
+    }
+}
+
+#[test]
+fn a_packet_is_dropped_once_it_has_waited_its_time_in_all_switches_together() {
+    // A normal packet of 16 flits takes the way just before the speculative one, at each of two switches.
+    let drops = |time_to_wait: u32, rivals: &[(usize, usize, u64)]| {
+        let rivals = rivals.iter().map(|&(from, to, start)| flow(from, to, 15, start));
+        let text = format!(
+            "topology = {{ k = 4, n = 2 }}\n\
+             nic = {{ transport = 'bfrp', packet_flits = 16, min_reserved_flits = 16, \
+                      time_to_wait = {time_to_wait} }}\n{}{}",
+            flow(0, 4, 16, 1),
+            String::from_iter(rivals)
+        );
+        run(&text).traffic.reservations.unwrap().drops
+    };
+    let least_to_survive = |rivals| (0..99).find(|&time| drops(time, rivals) == 0).unwrap();
+    assert_eq!(least_to_survive(&[]), 0);
+    assert_eq!(least_to_survive(&[(1, 8, 0)]), 14);
+    assert_eq!(least_to_survive(&[(5, 4, 6)]), 14);
+    assert_eq!(least_to_survive(&[(1, 8, 0), (5, 4, 20)]), 28);
+}
+
+/// A network whose NICs ask again for a packet that was never dropped.
+struct Repeating<'a> {
+    network: &'a FatTree,
+    fetches: Vec<(u32, Fetch)>,
+}
+
+impl HostSide for Repeating<'_> {
+    fn free_entry(&self, node: usize) -> Option<u8> {
+        self.network.free_entry(node)
+    }
+
+    fn live_entries(&self, node: usize) -> u64 {
+        self.network.live_entries(node)
+    }
+
+    fn fetches(&self) -> &[(u32, Fetch)] {
+        &self.fetches
+    }
+
+    fn offers(&self, visit: impl FnMut(usize, Flit)) {
+        self.network.offers(visit);
+    }
+
+    fn flit_hops(&self) -> u64 {
+        0
+    }
+
+    fn flits_inside(&self) -> Option<u64> {
+        None
+    }
+}
+
+#[test]
+fn the_scoreboard_catches_a_packet_that_is_resent_without_cause() {
+    let cause = |instead_of: u8| {
+        let text = "topology = { k = 2, n = 1 }\nnic.transport = 'bfrp'\n";
+        let (mut network, mut testbench) = set_up(&format!("{text}{}", flow(0, 1, 64, 0)));
+        loop {
+            let repeat = |&(node, fetch): &(u32, Fetch)| match fetch.index == instead_of {
+                true => (node, Fetch { again: true, index: 0, ..fetch }),
+                false => (node, fetch),
+            };
+            let fetches = network.fetches().iter().map(repeat).collect();
+            let seen = Repeating { network: &network, fetches };
+            let Some(hosts) = testbench.drive(&seen) else { break testbench.finish(&seen).cause };
+            network.step(hosts);
+        }
+    };
+    assert_eq!(cause(99), None);
+    let (in_flight, delivered) = (cause(1).unwrap(), cause(9).unwrap());
+    assert!(in_flight.contains("twice"), "{in_flight}");
+    assert!(delivered.contains("resends packet 0 of entry 0, which is not missing"), "{delivered}");
+}
+
+#[test]
+fn reservations_keep_the_hot_link_busy_and_the_background_going() {
+    let scenario = include_str!("../../../tb/scenarios/endpoint.toml");
+    let carried = |transport: &str, hot_load: &str| {
+        let text = scenario.replace("crsp", transport).replace("0.05", hot_load);
+        let [hot, background] = &classes(&text)[..] else { panic!("two classes") };
+        (hot.accepted * hot.sources as f64, background.accepted)
+    };
+    assert!(carried("plain", "0.05").1 < 0.5 * carried("plain", "0").1);
+    for transport in TRANSPORTS {
+        let ((hot, background), (_, alone)) = (carried(transport, "0.05"), carried(transport, "0"));
+        assert!(hot >= 0.9 && background >= 0.95 * alone, "{transport}: {hot} {background} {alone}");
+    }
+}
+
+#[test]
+fn grants_pass_data_that_cannot_move() {
+    // Short flows to a host that takes nothing fill the data lanes from node 2 to node 0, which is
+    // the way of node 2's grants.
+    for transport in TRANSPORTS {
+        let text = format!(
+            "cycles = 3000\ntopology = {{ k = 2, n = 2 }}\nreceiver = [{{ nodes = 0, rate = 0 }}]\n\
+             nic = {{ transport = '{transport}', min_reserved_flits = 5 }}\n\
+             [[traffic]]\nsources = 2\ndestinations = 0\nflow_flits = 4\nload = 1.0\n{}",
+            flow(0, 2, 1000, 1000)
+        );
+        assert_eq!(classes(&text)[1].completion.flows, 1, "{transport}");
+    }
+}
+
+#[test]
+fn a_large_flow_finishes_within_its_bound_and_starves_without_ageing() {
+    let (packet, chunk, entries, round_trip) = (4, 64, 16, 2 * crossing(1) + 2);
+    for (transport, flits) in itertools::iproduct!(["bfrp", "crsp"], [100u64, 777]) {
+        let time = |ageing: u64| {
+            let text = format!(
+                "cycles = 5000\ntopology = {{ k = 3, n = 1 }}\n\
+                 nic = {{ transport = '{transport}', ageing = {ageing} }}\n{}\
+                 [[traffic]]\nsources = 0\ndestinations = 2\nflow_flits = 4\nload = 2.0",
+                flow(0, 1, flits as u32, 100)
+            );
+            classes(&text)[0].completion.fct_max
+        };
+        assert_eq!(time(0), None, "{transport}");
+        for ageing in [1, 4, 50] {
+            let outranked = packet * (flits.div_ceil(ageing) + entries);
+            let bound = outranked + flits + flits.div_ceil(chunk) * (round_trip + 2 * packet);
+            let time = time(ageing).unwrap();
+            assert!((bound * 2 / 3..=bound).contains(&time), "{transport}: {time} of {bound}");
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The transport of a NIC, as its sender and its receiver see it.
+
+use anyhow::Result;
+
+use super::ib_cc::IbCc;
+use super::nic_sender::{Post, Start};
+use super::reservations::Reservations;
+use super::throttle::Throttle;
+use crate::hw::flit::Flit;
+use crate::hw::parameters::Parameters;
+use crate::hw::pkg::Transport;
+use crate::hw::probe::{Probe, scope};
+use crate::hw::protocol::Protocol;
+use crate::hw::tag::Kind;
+
+/// The entries that may not send, that would send a request, and that would speculate.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gates {
+    pub held: u64,
+    pub asking: u64,
+    pub speculating: u64,
+}
+
+/// A reply that waits to be sent. A tag is the transport's bits of the header.
+#[derive(Clone, Copy, Debug)]
+pub struct Control {
+    pub destination: u32,
+    pub tag: u32,
+    pub message: u32,
+}
+
+/// What an entry sends when it is picked.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Errand {
+    pub kind: Kind,
+    /// Of full length, whatever is left of the flow.
+    pub is_full: bool,
+    pub tag: u32,
+    pub message: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum TransportUnit {
+    Plain,
+    IbCc(Box<IbCc>),
+    Reserving(Box<Reservations>),
+}
+
+impl TransportUnit {
+    /// A NIC has the parameters of all transports.
+    pub fn read(parameters: &mut Parameters, protocol: &Protocol, entries: usize) -> Result<Self> {
+        let throttle = Throttle::read(parameters, entries)?;
+        let reservations = Reservations::read(parameters, protocol)?;
+        Ok(match protocol.transport {
+            Transport::Plain => Self::Plain,
+            Transport::IbCc => Self::IbCc(Box::new(IbCc::new(throttle))),
+            _ => Self::Reserving(Box::new(reservations)),
+        })
+    }
+
+    #[inline(always)]
+    pub fn reservations(&self) -> Option<&Reservations> {
+        if let Self::Reserving(it) = self { Some(it) } else { None }
+    }
+
+    /// Whether `advance` would change nothing.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        match self {
+            Self::Plain => true,
+            Self::IbCc(it) => it.is_idle(),
+            Self::Reserving(it) => it.is_idle(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn gates(&self, live: u64) -> Gates {
+        match self {
+            Self::Plain => Gates::default(),
+            Self::IbCc(it) => Gates { held: it.throttle.held(live), ..Gates::default() },
+            Self::Reserving(it) => it.engine.sender.gates(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn control(&self) -> Option<Control> {
+        match self {
+            Self::Plain => None,
+            Self::IbCc(it) => it.control(),
+            Self::Reserving(it) => it.control(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn errand(&self, entry: usize, left: u32) -> Errand {
+        self.reservations().map_or_else(Errand::default, |it| it.errand(entry, left))
+    }
+
+    /// The entries that stay live after their last packet.
+    #[inline(always)]
+    pub fn kept(&self) -> u64 {
+        self.reservations().map_or(0, |it| it.engine.sender.kept())
+    }
+
+    /// Says whether the credit of a request is freed.
+    #[inline(always)]
+    pub fn advance(&mut self, start: Option<Start>) -> bool {
+        match self {
+            Self::Plain => {}
+            Self::IbCc(it) => it.advance(start),
+            Self::Reserving(it) => return it.advance(start),
+        }
+        false
+    }
+
+    #[inline(always)]
+    pub fn post(&mut self, Post { entry, destination, flits, .. }: Post) {
+        match self {
+            Self::Plain => {}
+            Self::IbCc(it) => it.throttle.post(entry.into(), destination),
+            Self::Reserving(it) => it.engine.sender.post(entry.into(), flits),
+        }
+    }
+
+    /// Takes the head of each packet as it arrives. Returns what it needs again at delivery.
+    #[inline(always)]
+    pub fn receive(&mut self, protocol: &Protocol, flit: Flit) -> u64 {
+        match self {
+            Self::Plain => {}
+            Self::IbCc(it) => it.receive(protocol, flit.header),
+            Self::Reserving(it) => return it.receive(protocol, flit),
+        }
+        0
+    }
+
+    #[inline(always)]
+    pub fn registers(&self, probe: &mut impl Probe, live: u64, address_width: u32) {
+        match self {
+            Self::Plain => {}
+            Self::IbCc(it) => {
+                scope!(probe, "g_ib_cc.u_transport", it.registers(probe, live, address_width));
+            }
+            Self::Reserving(it) => scope!(probe, "g_reservations.u_transport", it.registers(probe)),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The keys of SRP, BFRP and CRSP: their defaults and limits.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::hw::nic::reservation_engine::{
+    MAX_MIN_RESERVED_FLITS, MAX_POOL_FLITS, MAX_TIME_WIDTH, SLACK_PARTS, largest_chunk,
+    least_time_width, most_requests, slot,
+};
+use crate::hw::pkg::{GrantOrder, MAX_SET, Transport};
+use crate::hw::tag::MAX_TIME_TO_WAIT;
+use crate::input::section::Section;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reserving {
+    pub chunk_flits: usize,
+    pub min_reserved_flits: usize,
+    pub requests: usize,
+    pub request_entries: usize,
+    pub grant_order: GrantOrder,
+    pub pool_flits: usize,
+    pub slot_slack: f64,
+    pub time_to_wait: usize,
+    pub time_bits: usize,
+}
+
+/// What the defaults follow.
+pub(super) struct Circumstances {
+    pub transport: Transport,
+    pub packet: usize,
+    /// Over the longest path, in an empty network.
+    pub round_trip: usize,
+    /// The flows that may ask one node at once.
+    pub askers: usize,
+}
+
+fn parts(slack: f64) -> usize {
+    (slack * SLACK_PARTS as f64).round() as usize
+}
+
+impl Reserving {
+    pub(super) fn read(section: &Section, circumstances: Circumstances) -> Result<Self> {
+        let Circumstances { transport, packet, round_trip, askers } = circumstances;
+        let largest = largest_chunk(transport, packet) / packet * packet;
+        let usual = round_trip.next_multiple_of(packet).clamp(16 * packet, largest);
+        let chunk_flits = section.integer("chunk_flits", packet..=largest)?.unwrap_or(usual);
+        let cause = format!("{chunk_flits} is no whole number of {packet}-flit packets");
+        section.require(chunk_flits % packet == 0, "chunk_flits", cause)?;
+
+        let grant_order = section.choice("grant_order")?.unwrap_or(GrantOrder::ByArrival);
+        let request_entries = section.integer("request_entries", 1..=most_requests(grant_order))?;
+        let shortest = section.integer("min_reserved_flits", 1..=MAX_MIN_RESERVED_FLITS)?;
+        let requests = section.integer("requests", 1..=MAX_SET)?;
+        let pool_flits = section.integer("pool_flits", chunk_flits..=MAX_POOL_FLITS)?;
+        let slot_slack = section.real("slot_slack", 0.0..=1.0)?.unwrap_or(0.05);
+        let slot = slot(chunk_flits, parts(slot_slack));
+        let time_bits = section.integer("time_bits", least_time_width(slot)..=MAX_TIME_WIDTH)?;
+        Ok(Self {
+            chunk_flits,
+            min_reserved_flits: shortest.unwrap_or(4 * packet),
+            requests: requests.unwrap_or(transport.default_requests()),
+            request_entries: request_entries.unwrap_or(64),
+            grant_order,
+            pool_flits: pool_flits.unwrap_or(2 * chunk_flits),
+            slot_slack,
+            time_to_wait: section.integer("time_to_wait", 0..=MAX_TIME_TO_WAIT)?.unwrap_or(200),
+            time_bits: time_bits.unwrap_or(least_time_width(askers * slot).min(MAX_TIME_WIDTH)),
+        })
+    }
+
+    pub fn slack(&self) -> usize {
+        parts(self.slot_slack)
+    }
+}
