@@ -6,6 +6,7 @@ module fl_time_slots_proof #(
   parameter  int Entries        = 3,
   parameter  int RequestEntries = 2,
   parameter  int GrantOrder     = fl_pkg::ByArrival,
+  parameter  int PacketFlits    = 1,
   parameter  int ChunkFlits     = 3,
   parameter  int Slack          = 64,
   parameter  int TimeWidth      = 3,
@@ -34,7 +35,7 @@ module fl_time_slots_proof #(
   fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
   fl_reservation_receiver #(
     .Transport     (fl_pkg::Srp),
-    .PacketFlits   (1),
+    .PacketFlits   (PacketFlits),
     .ChunkFlits    (ChunkFlits),
     .RequestEntries(RequestEntries),
     .GrantOrder    (GrantOrder),
