@@ -2,7 +2,8 @@
 //
 // Of the packets that could start now, each input keeps those of its highest level, and then each
 // output those of the highest level that is left. The others lose their room for this cycle.
-// Nothing is held idle for a packet that cannot start. room_o is combinational.
+// A speculative packet also yields to a normal one that wants its output and cannot start: it would
+// only be dropped further on, at the cost of that input's time. room_o is combinational.
 module fl_priorities #(
   parameter int Ports       = 4,
   parameter int Lanes       = 4,
@@ -27,13 +28,11 @@ module fl_priorities #(
     {control, normal, for_control, for_normal} = '0;
     for (int i = 0; i < Ports; i++) begin
       for (int l = 0; l < Lanes; l++) begin
+        if (l < NormalLanes) for_normal |= want_i[i][l];
         if (l < NormalLanes) normal[i] |= want_i[i][l] & room_i[i][l] & free_i;
         if (l >= DataLanes) control[i] |= want_i[i][l] & room_i[i][l] & free_i;
       end
-      if (!busy_q[i]) begin
-        for_control |= control[i];
-        if (control[i] == '0) for_normal |= normal[i];
-      end
+      if (!busy_q[i]) for_control |= control[i];
     end
   end
 

@@ -152,7 +152,10 @@ fn assert_credits_are_conserved(network: &FatTree) {
             flits.count() + credits.count()
         };
         if far.is_nic {
-            let stored = network.nics[far.unit as usize].receiver.flits();
+            let nic = &network.nics[far.unit as usize];
+            let landed = nic.transport.reservations().map_or(0, |it| it.landed());
+            let owed = (nic.receiver.replies + nic.receiver.requests) as usize;
+            let stored = nic.receiver.flits() + landed + owed;
             assert_eq!((0..lanes).map(|lane| used(lane) - flying(lane)).sum::<usize>(), stored);
             continue;
         }

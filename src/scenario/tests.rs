@@ -44,8 +44,10 @@ fn every_default_is_recorded() {
                    "adaptive_stages": [0, 1], "adaptive_stride": 1},
         "nic": {"transport": "plain", "packet_flits": 4, "source_order": "per-destination",
                 "flow_entries": 16, "entries_per_destination": 2, "cc_rows": 16,
-                "ccti_increase": 1, "ccti_limit": 127, "ccti_timer": 128, "cct_span": 64,
-                "cct_shape": "linear"},
+                "ccti_increase": 4, "ccti_limit": 127, "ccti_timer": 32, "cct_span": 64,
+                "cct_shape": "linear", "ageing": 1, "chunk_flits": 64, "min_reserved_flits": 16,
+                "requests": 64, "request_entries": 64, "grant_order": "by-arrival",
+                "pool_flits": 128, "slot_slack": 0.05, "time_to_wait": 200, "time_bits": 15},
         "receiver": [],
         "traffic": [{"name": "class0", "pattern": "uniform", "load": 0.4, "sources": "all",
                      "destinations": "all", "include_self": false, "flow_flits": 4, "flows": null,
@@ -184,6 +186,18 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
         ("nic.transport=ib-cc switch.queuing=exchange", "needs one of its own"),
         ("nic.transport=ib-cc switch.routing=adaptive", "port as it arrives"),
         ("nic.transport=ib-cc topology.n=1 switch.buffer_flits=40000", "80000 flits"),
+        ("nic.transport=srp switch.queuing=drbcm", "drop"),
+        ("nic.transport=crsp nic.source_order=fifo", "wait for grants"),
+        ("nic.transport=crsp link.payload_bits=16", "link.payload_bits is 16"),
+        ("nic.transport=bfrp topology.n=7 switch.buffer_flits=8", "over 64 bits"),
+        ("nic.transport=srp nic.chunk_flits=260", "from 4 to 256"),
+        ("nic.chunk_flits=30", "no whole number of 4-flit packets"),
+        ("nic.pool_flits=63", "from 64 to 65536"),
+        ("nic.time_bits=7", "from 8 to 31"),
+        ("nic.grant_order=by-size nic.request_entries=65", "from 1 to 64"),
+        ("traffic.flow_flits=[]", "the list is empty"),
+        ("traffic.flow_flits=4,0", "found 0"),
+        ("traffic.size_bands=8,8", "each larger than the last"),
         ("switch.allocator=wavefrnt", "did you mean \"wavefront\"?"),
         ("topology.kind=crossbar topology.n=2", "a crossbar has one stage"),
         ("topology.k=33 topology.n=2", "switches of 66 ports"),
@@ -227,7 +241,7 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
 
 #[test]
 fn shipped_scenarios_load_by_name() {
-    assert_eq!(shipped().count(), 11);
+    assert_eq!(shipped().count(), 14);
     for (name, description) in shipped() {
         let scenario = Scenario::load(Path::new(name), &[]).unwrap();
         assert!(SHELF.find(Path::new(name)).is_some() && !description.is_empty());

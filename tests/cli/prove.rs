@@ -150,7 +150,11 @@ fn a_link_that_drops_a_credit_fails() {
 
 #[test]
 fn a_pool_that_leaks_fails() {
-    let fault = ("nic/fl_reservation_receiver.sv", "pool_t'(consume_i) -", "pool_t'(consume_i && !grant) -");
+    let fault = (
+        "nic/fl_reservation_receiver.sv",
+        "pool_t'(consume_i) -",
+        "pool_t'(consume_i && !grant) -",
+    );
     fault_breaks("reservation_pool -G PoolFlits=6", fault, "no_credit_is_lost_A");
 }
 

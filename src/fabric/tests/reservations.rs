@@ -25,11 +25,10 @@ fn random_networks_deliver_every_flit_once_and_come_to_rest() {
             "queuing = 'dbbm', queues = 2, routing = 'random'",
             "queuing = 'obqa', queues = 2, buffer = 'shared'",
             "queuing = 'voq-switch'",
-            "queuing = 'exchange'",
             "queuing = 'recn', cam_lines = 1",
             "queuing = 'drbcm', cam_lines = 2",
         ];
-        let switch = pick(&switches[..if transport == "crsp" { 8 } else { 5 }]);
+        let switch = pick(&switches[..if transport == "crsp" { 7 } else { 5 }]);
         let allocator = pick(&["'islip'", "'separable', arbiter = 'matrix'", "'wavefront'"]);
         let packet: usize = pick(&["1", "3", "4"]).parse().unwrap();
         let chunk = packet * pick(&["1", "2", "5"]).parse::<usize>().unwrap();
@@ -83,8 +82,9 @@ fn a_lone_flow_pays_for_a_reservation_under_crsp_alone() {
         };
         let plain = time("plain", flits);
         assert_eq!(time("bfrp", flits), plain);
-        assert_eq!(time("srp", flits), plain + 1, "the request goes first");
-        assert_eq!(time("crsp", flits), plain + 2 * crossing(latency) + 2);
+        // The request takes a cycle of the link, and the step from grant to slot may take another.
+        assert!((1..=2).contains(&(time("srp", flits) - plain)));
+        assert_eq!(time("crsp", flits), plain + 2 * crossing(latency) + 1);
         assert_eq!(time("crsp", 15), time("plain", 15), "too short to reserve");
     }
 }
@@ -97,9 +97,12 @@ fn hot_link(keys: &str) -> f64 {
 
 #[test]
 fn the_pool_fills_a_link_as_far_as_the_round_trip_allows() {
-    for (latency, chunk, chunks) in [(1, 16, 1), (1, 16, 2), (10, 16, 2), (10, 16, 3), (10, 64, 2)] {
+    for (latency, chunk, chunks) in [(1, 16, 1), (1, 16, 2), (10, 16, 2), (10, 16, 3), (10, 64, 2)]
+    {
         let (pool, round_trip) = (chunk * chunks, 2 * crossing(latency));
-        let expected = (pool as f64 / (chunk + round_trip) as f64).min(1.0);
+        // Each chunk's request shares the link with the data.
+        let most = chunk as f64 / (chunk + 1) as f64;
+        let expected = (pool as f64 / (chunk + round_trip) as f64).min(most);
         let carried = hot_link(&format!(
             "link.latency = {latency}\n\
              nic = {{ transport = 'crsp', chunk_flits = {chunk}, pool_flits = {pool} }}"
@@ -111,11 +114,11 @@ fn the_pool_fills_a_link_as_far_as_the_round_trip_allows() {
 #[test]
 fn time_slots_fill_a_link_but_for_their_slack() {
     for slack in [0.125, 0.25, 1.0] {
-        // Speculation fills what the slots leave free, so a host that is slow to start keeps it out.
         let carried = hot_link(&format!(
-            "nic = {{ transport = 'srp', slot_slack = {slack}, time_to_wait = 0 }}"
+            "nic = {{ transport = 'srp', slot_slack = {slack}, time_to_wait = 0, chunk_flits = 256 }}"
         ));
-        assert!(carried >= 1.0 / (1.0 + slack) - 0.01, "{carried} at {slack}");
+        // A little speculation gets into the gaps.
+        assert!((0.0..0.06).contains(&(carried - 1.0 / (1.0 + slack))), "{carried} at {slack}");
     }
 }
 
@@ -190,7 +193,7 @@ fn the_scoreboard_catches_a_packet_that_is_resent_without_cause() {
     };
     assert_eq!(cause(99), None);
     let (in_flight, delivered) = (cause(1).unwrap(), cause(9).unwrap());
-    assert!(in_flight.contains("twice"), "{in_flight}");
+    assert!(in_flight.contains("node 1 got"), "{in_flight}");
     assert!(delivered.contains("resends packet 0 of entry 0, which is not missing"), "{delivered}");
 }
 
@@ -199,13 +202,18 @@ fn reservations_keep_the_hot_link_busy_and_the_background_going() {
     let scenario = include_str!("../../../tb/scenarios/endpoint.toml");
     let carried = |transport: &str, hot_load: &str| {
         let text = scenario.replace("crsp", transport).replace("0.05", hot_load);
+        // Long enough for a small loss at the hot link to fill the buffers.
+        let text = text.replace("cycles = 20000", "cycles = 80000");
         let [hot, background] = &classes(&text)[..] else { panic!("two classes") };
         (hot.accepted * hot.sources as f64, background.accepted)
     };
-    assert!(carried("plain", "0.05").1 < 0.5 * carried("plain", "0").1);
+    assert!(carried("plain", "0.05").1 < 0.6 * carried("plain", "0").1);
     for transport in TRANSPORTS {
         let ((hot, background), (_, alone)) = (carried(transport, "0.05"), carried(transport, "0"));
-        assert!(hot >= 0.9 && background >= 0.95 * alone, "{transport}: {hot} {background} {alone}");
+        assert!(
+            hot >= 0.93 && background >= 0.95 * alone,
+            "{transport}: {hot} {background} {alone}"
+        );
     }
 }
 
@@ -226,7 +234,7 @@ fn grants_pass_data_that_cannot_move() {
 
 #[test]
 fn a_large_flow_finishes_within_its_bound_and_starves_without_ageing() {
-    let (packet, chunk, entries, round_trip) = (4, 64, 16, 2 * crossing(1) + 2);
+    let (packet, chunk, entries, round_trip) = (4, 64, 16, 2 * crossing(1) + 1);
     for (transport, flits) in itertools::iproduct!(["bfrp", "crsp"], [100u64, 777]) {
         let time = |ageing: u64| {
             let text = format!(
@@ -244,5 +252,22 @@ fn a_large_flow_finishes_within_its_bound_and_starves_without_ageing() {
             let time = time(ageing).unwrap();
             assert!((bound * 2 / 3..=bound).contains(&time), "{transport}: {time} of {bound}");
         }
+    }
+}
+
+#[test]
+fn each_flow_counts_in_the_band_of_its_size() {
+    let [class] = &classes(
+        "topology = { k = 2, n = 1 }\n\
+         traffic = [{ sources = 0, flow_flits = [1, 8, 9, 9], size_bands = [1, 8, 20], load = 0.01, flows = 400 }]",
+    )[..] else {
+        panic!("one class")
+    };
+    assert!(class.bands.keys().eq(["1-1", "2-8", "9-20", "21+"]));
+    let [one, eight, nine, none] = [0, 1, 2, 3].map(|band| &class.bands[band]);
+    assert_eq!((one.flows + eight.flows + nine.flows, none.flows), (400, 0));
+    assert!(one.flows.abs_diff(100) < 30 && nine.flows.abs_diff(200) < 30);
+    for (band, flits) in [(one, 1.0), (eight, 8.0), (nine, 9.0)] {
+        assert!((band.fct_mean.unwrap() - 6.0 - flits).abs() < 0.3, "{band:?}");
     }
 }

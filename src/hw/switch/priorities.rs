@@ -1,10 +1,10 @@
 //! Twin of `fl_priorities`: control goes before normal data, and that before speculative data.
 //!
-//! A cycle is `open`, a `claim` for each packet that could start, `close`, and then `allows`.
+//! A cycle is `open`, a `claim` for each packet at the head of a queue, and then `allows`.
 
 use crate::hw::flit::Lane;
 use crate::hw::protocol::Protocol;
-use crate::hw::set::members;
+use crate::hw::set::{bit, members};
 
 /// The ports that packets of the two upper levels could start to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,7 +18,7 @@ pub struct Priorities {
     normal_lanes: Lane,
     data_lanes: Lane,
     by_input: Box<[Claims]>,
-    /// Of each input's highest level.
+    /// Of all inputs. A normal packet counts here even if it cannot start.
     all: Claims,
 }
 
@@ -33,27 +33,20 @@ impl Priorities {
     }
 
     #[inline(always)]
-    pub fn open(&mut self, input: usize) {
-        self.by_input[input] = Claims::default();
+    pub fn open(&mut self, inputs: u64) {
+        self.all = Claims::default();
+        members(inputs).for_each(|input| self.by_input[input] = Claims::default());
     }
 
-    /// `way` is a set of one free port or none.
     #[inline(always)]
-    pub fn claim(&mut self, input: usize, onward: Lane, way: u64) {
+    pub fn claim(&mut self, input: usize, port: usize, onward: Lane, could_start: bool) {
+        let way = u64::from(could_start) << port;
         if onward < self.normal_lanes {
             self.by_input[input].normal |= way;
+            self.all.normal |= bit(port);
         } else if onward >= self.data_lanes {
             self.by_input[input].control |= way;
-        }
-    }
-
-    /// `inputs` are those that have made their claims.
-    #[inline(always)]
-    pub fn close(&mut self, inputs: u64) {
-        self.all = Claims::default();
-        for Claims { control, normal } in members(inputs).map(|input| self.by_input[input]) {
-            self.all.control |= control;
-            self.all.normal |= if control == 0 { normal } else { 0 };
+            self.all.control |= way;
         }
     }
 

@@ -186,14 +186,15 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
     pub fn rank(&mut self) {
         let Some(mut priorities) = self.outputs.priorities.take() else { return };
         let free = !self.outputs.crossbar.crossing;
-        for input in members(self.inputs()) {
-            priorities.open(input);
+        priorities.open(self.waiting);
+        for input in members(self.waiting) {
+            let free = if contains(self.reading, input) { 0 } else { free };
             for &head in self.buffers[input].heads() {
                 let (port, onward) = self.outputs.aim(input, head);
-                priorities.claim(input, onward, self.outputs.credited(input, port, onward) & free);
+                let could_start = self.outputs.credited(input, port, onward) & free != 0;
+                priorities.claim(input, port, onward, could_start);
             }
         }
-        priorities.close(self.inputs());
         self.outputs.priorities = Some(priorities);
     }
 
