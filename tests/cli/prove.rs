@@ -149,6 +149,12 @@ fn a_link_that_drops_a_credit_fails() {
 }
 
 #[test]
+fn a_slot_without_its_slack_fails() {
+    let fault = ("nic/fl_reservation_receiver.sv", "+ 255", "+ 0");
+    fault_breaks("time_slots -G TimeWidth=3", fault, "slots_never_overlap_A");
+}
+
+#[test]
 fn a_pool_that_leaks_fails() {
     let fault = (
         "nic/fl_reservation_receiver.sv",
