@@ -54,8 +54,23 @@ package fl_pkg;
     IbCc,
     Srp,
     Bfrp,
-    Crsp
+    Crsp,
+    Dcqcn,
+    DcqcnAdaptive,
+    Hpcc,
+    HpccGradient
   } transport_e;
+
+  typedef enum int {
+    Credit,
+    Pfc
+  } flow_control_e;
+
+  // Whose state machine DCQCN runs: see fl_dcqcn_law.
+  typedef enum int {
+    Paper,
+    HpccSim
+  } profile_e;
 
   // The outputs that mark even as victims of congestion further on.
   typedef enum int {
@@ -101,6 +116,51 @@ package fl_pkg;
     logic [12:0] flits;
   } request_t;
 
+  // A part of the line rate, with 24 fractional bits.
+  typedef logic [24:0] rate_t;
+
+  // What DCQCN adds to a header. A notification returns the epoch and the entry.
+  typedef struct packed {
+    logic notification;
+    logic mark;
+    logic first, last;  // of its flow
+    logic [3:0] epoch;  // tells the flows of one entry apart
+    logic [5:0] entry;
+  } flow_tag_t;
+
+  // What makes DCQCN change a flow's state, by priority.
+  typedef enum logic [2:0] {
+    Notified,
+    BytesSent,
+    AlphaDue,
+    CutDue,
+    IncreaseDue
+  } stimulus_t;
+
+  typedef logic [11:0] flows_t;  // that are open at a receiver
+  typedef logic [23:0] quota_t;  // flits until the byte counter expires
+
+  // What DCQCN keeps of a flow, beside its rate.
+  typedef struct packed {
+    rate_t target;
+    logic [16:0] alpha;  // with 16 fractional bits
+    logic [7:0] timer_stage, byte_stage;
+    flows_t flows;
+    logic wants_alpha, wants_cut;
+  } dcqcn_t;
+
+  typedef logic [27:0] window_t;  // flits, with 12 fractional bits
+  typedef logic [23:0] load_t;  // a link's utilisation, with 16 fractional bits
+  typedef logic signed [19:0] trend_t;  // a queue's growth in flits a cycle, with the same
+
+  // What HPCC keeps of a flow, beside its window and its last trail.
+  typedef struct packed {
+    window_t base;  // the reference window
+    load_t load;
+    trend_t trend;
+    logic [3:0] stage;
+  } hpcc_t;
+
   // Bits that hold an index below `count`; at least one.
   function automatic int index_width(int count);
     return count > 1 ? $clog2(count) : 1;
@@ -134,9 +194,38 @@ package fl_pkg;
     return speculates(transport) || transport == Crsp;
   endfunction
 
-  // {BECN, FECN}, or a tag_t. The top bit marks a control packet.
+  function automatic bit notifies(int transport);
+    return transport == Dcqcn || transport == DcqcnAdaptive;
+  endfunction
+
+  function automatic bit measures(int transport);
+    return transport == Hpcc || transport == HpccGradient;
+  endfunction
+
+  function automatic bit paces(int transport);
+    return notifies(transport) || measures(transport);
+  endfunction
+
+  // {BECN, FECN}, a tag_t, a flow_tag_t, or HPCC's {ACK, entry}. The top bit marks control.
   function automatic int transport_width(int transport);
-    return speculates(transport) ? $bits(tag_t) : transport == Crsp ? 9 : transport == IbCc ? 2 : 0;
+    return speculates(transport) ? $bits(tag_t) : transport == Crsp ? 9 : transport == IbCc ? 2
+        : notifies(transport) ? $bits(flow_tag_t) : measures(transport) ? 7 : 0;
+  endfunction
+
+  // A switch's record is {flits queued, flits sent, time}. The last two wrap.
+  function automatic int record_width(int stamp_width);
+    return 16 + 2 * stamp_width;
+  endfunction
+
+  // A trail has a record for each switch of the longest path, the latest lowest, and zeros for the
+  // switches that its packet has not met. Without telemetry, one idle wire.
+  function automatic int trail_width(int transport, int stages, int stamp_width);
+    return measures(transport) ? (2 * stages - 1) * record_width(stamp_width) : 1;
+  endfunction
+
+  // The flits that can still arrive from the cycle in which a lane reaches its threshold of PFC.
+  function automatic int headroom(int latency, int packet_flits);
+    return 2 * latency + packet_flits + 1;
   endfunction
 
   // On a link, the transport's bits and then the route lie above the host's header.
@@ -197,7 +286,7 @@ package fl_pkg;
 
   // The last class is for a transport's replies, and the one before for its requests.
   function automatic int control_classes(int transport);
-    return reserves(transport) ? 2 : int'(transport == IbCc);
+    return reserves(transport) ? 2 : int'(transport != Plain);
   endfunction
 
   // A speculative class lies between the host's and those.

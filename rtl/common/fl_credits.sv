@@ -5,8 +5,12 @@
 // used_o in the next cycle. After this cycle's take, room_o says that a packet fits in the lane's
 // reserve or in the pool, and scarce_o that two would fit in neither. The user never takes a credit
 // that is not there, nor gives one that was not taken.
+//
+// Under PFC nothing is counted. give_i pauses a lane or resumes it, by turns and from the next
+// cycle, and a lane has room unless it is paused. See fl_pfc.
 module fl_credits #(
   parameter  int Lanes        = 2,
+  parameter  int FlowControl  = fl_pkg::Credit,
   parameter  int Buffer       = fl_pkg::Shared,
   parameter  int ReserveFlits = 8,
   parameter  int PoolFlits    = Buffer == fl_pkg::Shared ? 16 : 0,
@@ -36,7 +40,12 @@ module fl_credits #(
   assign take = take_i ? Lanes'(1) << take_lane_i : '0;
   assign give = give_i ? Lanes'(1) << give_lane_i : '0;
 
-  if (Buffer == fl_pkg::Partitioned) begin : g_partitioned
+  if (FlowControl == fl_pkg::Pfc) begin : g_pfc
+    logic [Lanes-1:0] paused_q;
+    always_ff @(posedge clk_i) paused_q <= rst_i ? '0 : paused_q ^ give;
+    assign {room_o, scarce_o} = {~paused_q, paused_q};
+    assign used_o = '0;
+  end else if (Buffer == fl_pkg::Partitioned) begin : g_partitioned
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
       logic [UsedWidth-1:0] count;
       fl_credit_counter #(.Capacity(ReserveFlits), .Need(PacketFlits)) u_counter (

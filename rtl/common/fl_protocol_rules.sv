@@ -7,6 +7,8 @@ module fl_protocol_rules #(
   parameter int Routing      = fl_pkg::DModK,
   parameter int Queuing      = fl_pkg::OneQueue,
   parameter int Transport    = fl_pkg::Plain,
+  parameter int FlowControl  = fl_pkg::Credit,
+  parameter int StampWidth   = 24,
   parameter int CamLines     = 4,
   parameter int Classes      = 1,
   parameter int Queues       = 1,
@@ -52,7 +54,7 @@ module fl_protocol_rules #(
   begin : g_bad_notice
     $fatal(1, "CamLines must be 1 to 64, and a route has at most 28 bits");
   end
-  if (Transport < 0 || Transport > fl_pkg::Crsp) begin : g_bad_transport
+  if (Transport < 0 || Transport > fl_pkg::HpccGradient) begin : g_bad_transport
     $fatal(1, "Transport must be an fl_pkg::transport_e");
   end
   if (Classes <= fl_pkg::own_classes(Transport)) begin : g_bad_classes
@@ -65,8 +67,21 @@ module fl_protocol_rules #(
   begin : g_bad_speculation
     $fatal(1, "SRP and BFRP have 4 Classes, and drop packets, which RECN and DRBCM cannot");
   end
-  if (fl_pkg::reserves(Transport) && DataWidth < $bits(fl_pkg::message_t)) begin : g_bad_message
-    $fatal(1, "requests and grants need a DataWidth of at least 32");
+  if (Transport > fl_pkg::IbCc && DataWidth < $bits(fl_pkg::message_t)) begin : g_bad_message
+    $fatal(1, "this Transport's messages need a DataWidth of at least 32");
+  end
+  if (fl_pkg::paces(Transport) && (Routing == fl_pkg::Random || Routing == fl_pkg::Adaptive))
+  begin : g_bad_path
+    $fatal(1, "DCQCN and HPCC need one path for each flow");
+  end
+  if (StampWidth < 4 || StampWidth > 24 || fl_pkg::measures(Transport) && Stages > 5)
+  begin : g_bad_trail
+    $fatal(1, "StampWidth must be 4 to 24, and a trail has records for at most 5 Stages");
+  end
+  if (FlowControl != fl_pkg::Credit
+      && (FlowControl != fl_pkg::Pfc || Buffer == fl_pkg::Shared || Routing == fl_pkg::Adaptive))
+  begin : g_bad_flow_control
+    $fatal(1, "PFC needs a partitioned Buffer, and has no credits for adaptive Routing to go by");
   end
   if (Queuing == fl_pkg::Exchange && (Lanes > 1 || Buffer == fl_pkg::Shared)) begin : g_bad_exchange
     $fatal(1, "the exchange buffer has one lane, so Classes must be 1 and nothing is shared");

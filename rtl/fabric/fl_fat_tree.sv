@@ -15,6 +15,7 @@ module fl_fat_tree #(
   parameter  int Routing          = fl_pkg::DModK,
   parameter  int Queuing          = fl_pkg::OneQueue,
   parameter  int Transport        = fl_pkg::Plain,
+  parameter  int FlowControl      = fl_pkg::Credit,
   parameter  int Classes          = 1 + fl_pkg::own_classes(Transport),
   parameter  int Queues           = fl_pkg::default_queues(
       Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
@@ -26,6 +27,8 @@ module fl_fat_tree #(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
   ),  // each lane's own
   parameter  int PacketFlits      = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
+  parameter  int PauseFlits       = (ReserveFlits + 1) / 2,  // these two: see fl_pfc
+  parameter  int ResumeFlits      = PauseFlits / 2,
   parameter  int Window           = 2,  // exchange only
   parameter  int MaxOvertakes     = 4,  // exchange only
   parameter  int CamLines         = 4,  // these five: see fl_set_aside
@@ -37,6 +40,10 @@ module fl_fat_tree #(
   parameter  int MarkingRate      = 0,
   parameter  int MinMarkedFlits   = 1,
   parameter  int VictimMask       = fl_pkg::HostPorts,
+  parameter  int EcnMinFlits      = 4,  // these three: see fl_ecn
+  parameter  int EcnMaxFlits      = 32,
+  parameter  int EcnChance        = 16384,
+  parameter  int StampWidth       = 24,  // see fl_telemetry
   parameter  int Allocator        = fl_pkg::Islip,
   parameter  int Iterations       = 1,
   parameter  int Arbiter          = fl_pkg::RoundRobin,
@@ -59,6 +66,26 @@ module fl_fat_tree #(
   parameter  int Slack            = 13,
   parameter  int TimeWidth        = 24,
   parameter  int TimeToWait       = 200,
+  parameter  int Profile          = fl_pkg::Paper,  // these 15: see fl_dcqcn
+  parameter  int CnpCycles        = 200,
+  parameter  int CnpRows          = 64,
+  parameter  int AlphaCycles      = 220,
+  parameter  int CutCycles        = 400,
+  parameter  int IncreaseCycles   = 220,
+  parameter  int ByteFlits        = Profile == fl_pkg::Paper ? 1024 : 0,
+  parameter  int RecoveryStages   = 5,
+  parameter  int AdditiveStep     = 16384,
+  parameter  int HyperStep        = 81920,
+  parameter  int MinRate          = 4096,
+  parameter  int AlphaShift       = 8,
+  parameter  int AdaptTimer       = 1,
+  parameter  int AdaptBytes       = 1,
+  parameter  int AdaptStep        = 1,
+  parameter  int BaseRtt          = 64,  // these five: see fl_hpcc_law
+  parameter  int Eta              = 62259,
+  parameter  int WindowStep       = 512,
+  parameter  int MaxStage         = 0,
+  parameter  int GradientWeight   = 128,
   parameter  int Entries          = 16,
   parameter  int SourceOrder      = fl_pkg::default_order(Transport),
   parameter  int Ageing           = 1,
@@ -118,6 +145,12 @@ module fl_fat_tree #(
       HostWidth + fl_pkg::extension_width(Queuing, Transport, Ports, Stages);
   localparam int KeyWidth = fl_pkg::key_width(Queuing, Ports, Stages, AddressWidth);
   localparam int NoticeWidth = fl_pkg::notice_width(CamLines, KeyWidth);
+  localparam int TrailWidth = fl_pkg::trail_width(Transport, Stages, StampWidth);
+
+  if (FlowControl == fl_pkg::Pfc
+      && PauseFlits + fl_pkg::headroom(Latency, PacketFlits) > ReserveFlits) begin : g_bad_headroom
+    $fatal(1, "PauseFlits leaves a lane too little headroom for this Latency");
+  end
 
   // Every port of a switch, then every NIC, is one end of a link.
   localparam int FirstNic = Switches * Ports;
@@ -156,13 +189,14 @@ module fl_fat_tree #(
   logic out_valid[Ends], out_head[Ends], out_credit_valid[Ends];
   logic [LaneWidth-1:0] in_lane[Ends], in_credit_lane[Ends], out_lane[Ends], out_credit_lane[Ends];
   logic [HeaderWidth-1:0] in_header[Ends], out_header[Ends];
+  logic [TrailWidth-1:0] in_trail[Ends], out_trail[Ends];
   logic [DataWidth-1:0] in_data[Ends], out_data[Ends];
   logic [NoticeWidth-1:0] in_notice[Ends], out_notice[Ends];
 
   for (genvar e = 0; e < Ends; e++) begin : g_end
     localparam int Peer = peer_of(e);
     if (Peer < 0) begin : g_open
-      assign {in_valid[e], in_head[e], in_lane[e], in_header[e], in_data[e]} = '0;
+      assign {in_valid[e], in_head[e], in_lane[e], in_header[e], in_trail[e], in_data[e]} = '0;
       assign {out_credit_valid[e], out_credit_lane[e], out_notice[e]} = '0;
     end else begin : g_linked
       fl_link #(
@@ -191,6 +225,14 @@ module fl_fat_tree #(
         .out_credit_lane_i (in_credit_lane[Peer]),
         .out_notice_i      (in_notice[Peer])
       );
+
+      if (fl_pkg::measures(Transport) && Latency > 1) begin : g_trails
+        logic [Latency-2:0][TrailWidth-1:0] trail_q;
+        always_ff @(posedge clk_i) trail_q <= $bits(trail_q)'({trail_q, out_trail[e]});
+        assign in_trail[Peer] = trail_q[Latency-2];
+      end else begin : g_trail_wire
+        assign in_trail[Peer] = out_trail[e];
+      end
     end
   end
 
@@ -199,6 +241,7 @@ module fl_fat_tree #(
     logic [Ports-1:0] out_valid_o, out_head_o, out_credit_valid_i;
     logic [Ports-1:0][LaneWidth-1:0] in_lane_i, in_credit_lane_o, out_lane_o, out_credit_lane_i;
     logic [Ports-1:0][HeaderWidth-1:0] in_header_i, out_header_o;
+    logic [Ports-1:0][TrailWidth-1:0] in_trail_i, out_trail_o;
     logic [Ports-1:0][DataWidth-1:0] in_data_i, out_data_o;
     logic [Ports-1:0][NoticeWidth-1:0] in_notice_o, out_notice_i;
 
@@ -208,6 +251,7 @@ module fl_fat_tree #(
       assign in_head_i[p]          = in_head[E];
       assign in_lane_i[p]          = in_lane[E];
       assign in_header_i[p]        = in_header[E];
+      assign in_trail_i[p]         = in_trail[E];
       assign in_data_i[p]          = in_data[E];
       assign in_credit_valid[E]    = in_credit_valid_o[p];
       assign in_credit_lane[E]     = in_credit_lane_o[p];
@@ -216,6 +260,7 @@ module fl_fat_tree #(
       assign out_head[E]           = out_head_o[p];
       assign out_lane[E]           = out_lane_o[p];
       assign out_header[E]         = out_header_o[p];
+      assign out_trail[E]          = out_trail_o[p];
       assign out_data[E]           = out_data_o[p];
       assign out_credit_valid_i[p] = out_credit_valid[E];
       assign out_credit_lane_i[p]  = out_credit_lane[E];
@@ -254,6 +299,13 @@ module fl_fat_tree #(
       .MarkingRate   (MarkingRate),
       .MinMarkedFlits(MinMarkedFlits),
       .VictimMask    (VictimMask),
+      .FlowControl   (FlowControl),
+      .PauseFlits    (PauseFlits),
+      .ResumeFlits   (ResumeFlits),
+      .StampWidth    (StampWidth),
+      .EcnMinFlits   (EcnMinFlits),
+      .EcnMaxFlits   (EcnMaxFlits),
+      .EcnChance     (EcnChance),
       .Allocator     (Allocator),
       .Iterations    (Iterations),
       .Arbiter       (Arbiter),
@@ -305,6 +357,30 @@ module fl_fat_tree #(
       .Slack           (Slack),
       .TimeWidth       (TimeWidth),
       .TimeToWait      (TimeToWait),
+      .FlowControl     (FlowControl),
+      .PauseFlits      (PauseFlits),
+      .ResumeFlits     (ResumeFlits),
+      .StampWidth      (StampWidth),
+      .Profile         (Profile),
+      .CnpCycles       (CnpCycles),
+      .CnpRows         (CnpRows),
+      .AlphaCycles     (AlphaCycles),
+      .CutCycles       (CutCycles),
+      .IncreaseCycles  (IncreaseCycles),
+      .ByteFlits       (ByteFlits),
+      .RecoveryStages  (RecoveryStages),
+      .AdditiveStep    (AdditiveStep),
+      .HyperStep       (HyperStep),
+      .MinRate         (MinRate),
+      .AlphaShift      (AlphaShift),
+      .AdaptTimer      (AdaptTimer),
+      .AdaptBytes      (AdaptBytes),
+      .AdaptStep       (AdaptStep),
+      .BaseRtt         (BaseRtt),
+      .Eta             (Eta),
+      .WindowStep      (WindowStep),
+      .MaxStage        (MaxStage),
+      .GradientWeight  (GradientWeight),
       .Entries         (Entries),
       .SourceOrder     (SourceOrder),
       .Ageing          (Ageing),
@@ -340,6 +416,7 @@ module fl_fat_tree #(
       .in_head_i         (in_head[E]),
       .in_lane_i         (in_lane[E]),
       .in_header_i       (in_header[E]),
+      .in_trail_i        (in_trail[E]),
       .in_data_i         (in_data[E]),
       .in_credit_valid_o (in_credit_valid[E]),
       .in_credit_lane_o  (in_credit_lane[E]),
@@ -347,6 +424,7 @@ module fl_fat_tree #(
       .out_head_o        (out_head[E]),
       .out_lane_o        (out_lane[E]),
       .out_header_o      (out_header[E]),
+      .out_trail_o       (out_trail[E]),
       .out_data_o        (out_data[E]),
       .out_credit_valid_i(out_credit_valid[E]),
       .out_credit_lane_i (out_credit_lane[E]),

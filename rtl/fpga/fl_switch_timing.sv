@@ -26,7 +26,7 @@ module fl_switch_timing #(
     {valid_q, head_q, lane_q, credit_valid_q, credit_lane_q, header_q, data_q} <= links_i;
   end
 
-  logic [Ports-1:0] valid, head, lane, credit_valid, credit_lane, unused_notice;
+  logic [Ports-1:0] valid, head, lane, credit_valid, credit_lane, unused_notice, unused_trail;
   logic [Ports-1:0][HeaderWidth-1:0] header;
   logic [Ports-1:0][31:0] data;
   assign links_o = {valid, head, lane, credit_valid, credit_lane, header, data};
@@ -44,6 +44,8 @@ module fl_switch_timing #(
     .in_data_i         (data_q),
     .in_credit_valid_o (credit_valid),
     .in_credit_lane_o  (credit_lane),
+    .in_trail_i        ('0),
+    .out_trail_o       (unused_trail),
     .in_notice_o       (unused_notice),
     .out_valid_o       (valid),
     .out_head_o        (head),

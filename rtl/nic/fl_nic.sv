@@ -7,11 +7,11 @@
 // and the packet's length, and also takes fetch_user_i for the header. A fetched flit is on the
 // link in the next cycle. With fetch_again_o, the packet is one that was dropped, and fetch_index_o
 // its place in the flow's current chunk. The host keeps a flow's payload while live_o shows its
-// entry: without reservations, until the head fetch of its last packet.
+// entry: but for reservations and HPCC, until the head fetch of its last packet.
 // Receive. A flit from the link is offered to the host from the next cycle, until recv_ready_i
 // takes it. Its credit goes back one cycle later.
 // Congestion. A flow waits while its switch has stopped it (fl_flow_stops) or its transport holds
-// it (fl_ib_cc, fl_reservations). The host has all classes but a transport's own.
+// it (fl_ib_cc, fl_reservations, fl_rate_control). The host has all classes but a transport's own.
 //
 // No output depends on an input of the same cycle. The link follows the rules of fl_switch, and
 // the parameters up to CamLines describe the network. address_i and salt_i are straps.
@@ -23,6 +23,7 @@ module fl_nic #(
   parameter  int Routing          = fl_pkg::DModK,
   parameter  int Queuing          = fl_pkg::OneQueue,
   parameter  int Transport        = fl_pkg::Plain,
+  parameter  int FlowControl      = fl_pkg::Credit,
   parameter  int Classes          = 1 + fl_pkg::own_classes(Transport),
   parameter  int Queues           = fl_pkg::default_queues(
       Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
@@ -34,6 +35,9 @@ module fl_nic #(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
   ),  // each lane's own
   parameter  int PacketFlits      = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
+  parameter  int PauseFlits       = (ReserveFlits + 1) / 2,  // these two: see fl_pfc
+  parameter  int ResumeFlits      = PauseFlits / 2,
+  parameter  int StampWidth       = 24,
   parameter  int CamLines         = 4,
   parameter  int CcRows           = 16,  // these six: see fl_throttle
   parameter  int CctiIncrease     = 1,
@@ -50,6 +54,26 @@ module fl_nic #(
   parameter  int Slack            = 13,
   parameter  int TimeWidth        = 24,
   parameter  int TimeToWait       = 200,
+  parameter  int Profile          = fl_pkg::Paper,  // these 15: see fl_dcqcn
+  parameter  int CnpCycles        = 200,
+  parameter  int CnpRows          = 64,
+  parameter  int AlphaCycles      = 220,
+  parameter  int CutCycles        = 400,
+  parameter  int IncreaseCycles   = 220,
+  parameter  int ByteFlits        = Profile == fl_pkg::Paper ? 1024 : 0,
+  parameter  int RecoveryStages   = 5,
+  parameter  int AdditiveStep     = 16384,
+  parameter  int HyperStep        = 81920,
+  parameter  int MinRate          = 4096,
+  parameter  int AlphaShift       = 8,
+  parameter  int AdaptTimer       = 1,
+  parameter  int AdaptBytes       = 1,
+  parameter  int AdaptStep        = 1,
+  parameter  int BaseRtt          = 64,  // these five: see fl_hpcc_law
+  parameter  int Eta              = 62259,
+  parameter  int WindowStep       = 512,
+  parameter  int MaxStage         = 0,
+  parameter  int GradientWeight   = 128,
   parameter  int Entries          = 16,
   parameter  int SourceOrder      = fl_pkg::default_order(Transport),
   parameter  int Ageing           = 1,
@@ -66,6 +90,7 @@ module fl_nic #(
       HostWidth + fl_pkg::extension_width(Queuing, Transport, Radix + UpPorts, Stages),
   localparam int KeyWidth         =
       fl_pkg::key_width(Queuing, Radix + UpPorts, Stages, AddressWidth),
+  localparam int TrailWidth       = fl_pkg::trail_width(Transport, Stages, StampWidth),
   localparam int NoticeWidth      = fl_pkg::notice_width(CamLines, KeyWidth)
 ) (
   input  logic                    clk_i,
@@ -100,6 +125,7 @@ module fl_nic #(
   input  logic                    in_head_i,
   input  logic [LaneWidth-1:0]    in_lane_i,
   input  logic [HeaderWidth-1:0]  in_header_i,
+  input  logic [TrailWidth-1:0]   in_trail_i,
   input  logic [DataWidth-1:0]    in_data_i,
   output logic                    in_credit_valid_o,
   output logic [LaneWidth-1:0]    in_credit_lane_o,
@@ -108,6 +134,7 @@ module fl_nic #(
   output logic                    out_head_o,
   output logic [LaneWidth-1:0]    out_lane_o,
   output logic [HeaderWidth-1:0]  out_header_o,
+  output logic [TrailWidth-1:0]   out_trail_o,
   output logic [DataWidth-1:0]    out_data_o,
   input  logic                    out_credit_valid_i,
   input  logic [LaneWidth-1:0]    out_credit_lane_i,
@@ -122,6 +149,8 @@ module fl_nic #(
     .Routing     (Routing),
     .Queuing     (Queuing),
     .Transport   (Transport),
+    .FlowControl (FlowControl),
+    .StampWidth  (StampWidth),
     .CamLines    (CamLines),
     .Classes     (Classes),
     .Queues      (Queues),
@@ -137,6 +166,7 @@ module fl_nic #(
   localparam int DataClasses = Classes - fl_pkg::control_classes(Transport);
   // With a queue for each destination, only this node's arrives here.
   localparam int ArrivingLanes = DataClasses * (Queuing == fl_pkg::VoqNet ? 1 : Queues);
+  localparam int Depth = ArrivingLanes * ReserveFlits + SharedFlits;
   localparam int TagWidth = Transport == fl_pkg::Plain ? 1 : fl_pkg::transport_width(Transport);
   localparam int SourceShift = $bits(fl_pkg::body_t) + AddressWidth;
   // Reservations need a packet's kind and entry again, as the host takes it.
@@ -149,8 +179,8 @@ module fl_nic #(
     $fatal(1, "SizeWidth must be 5 to 32");
   end
 
-  if (Reserves && SourceOrder == fl_pkg::Fifo) begin : g_bad_order
-    $fatal(1, "flows that wait for grants cannot leave in the order of their posts");
+  if ((Reserves || fl_pkg::measures(Transport)) && SourceOrder == fl_pkg::Fifo) begin : g_bad_order
+    $fatal(1, "flows that wait for grants or ACKs cannot leave in the order of their posts");
   end
 
   // Between the transport and the two halves, by the names of the halves' ports.
@@ -222,10 +252,69 @@ module fl_nic #(
       .control_ready_i      (control_ready_o),
       .control_destination_o(control_destination_i)
     );
-    assign {frees_reply_i, send_tag_i, control_tag_i} = {is_control, 2'b00, 2'b10};
-  end else if (!Reserves) begin : g_plain
-    assign {paced, control_valid_i, control_destination_i} = '0;
-    assign {frees_reply_i, send_tag_i, control_tag_i} = '0;
+    assign {send_tag_i, control_tag_i} = {2'b00, 2'b10};
+  end else if (Transport == fl_pkg::Plain) begin : g_plain
+    assign {paced, control_valid_i, control_destination_i, send_tag_i, control_tag_i} = '0;
+  end
+
+  if (fl_pkg::paces(Transport)) begin : g_rates
+    fl_rate_control #(
+      .Transport     (Transport),
+      .Entries       (Entries),
+      .PacketFlits   (PacketFlits),
+      .Stages        (Stages),
+      .Depth         (Depth),
+      .AddressWidth  (AddressWidth),
+      .StampWidth    (StampWidth),
+      .TimeWidth     (TimeWidth),
+      .Profile       (Profile),
+      .CnpCycles     (CnpCycles),
+      .CnpRows       (CnpRows),
+      .AlphaCycles   (AlphaCycles),
+      .CutCycles     (CutCycles),
+      .IncreaseCycles(IncreaseCycles),
+      .ByteFlits     (ByteFlits),
+      .RecoveryStages(RecoveryStages),
+      .AdditiveStep  (AdditiveStep),
+      .HyperStep     (HyperStep),
+      .MinRate       (MinRate),
+      .AlphaShift    (AlphaShift),
+      .AdaptTimer    (AdaptTimer),
+      .AdaptBytes    (AdaptBytes),
+      .AdaptStep     (AdaptStep),
+      .BaseRtt       (BaseRtt),
+      .Eta           (Eta),
+      .WindowStep    (WindowStep),
+      .MaxStage      (MaxStage),
+      .GradientWeight(GradientWeight)
+    ) u_transport (
+      .*,
+      .live_i               (live_o),
+      .kept_o               (kept_i),
+      .held_o               (paced),
+      .send_i               (send_o),
+      .send_entry_i         (send_entry_o),
+      .send_body_i          (send_body_o),
+      .send_last_i          (send_left_o <= SizeWidth'(PacketFlits)),
+      .send_tag_o           (send_tag_i),
+      .arrives_i            (arrives),
+      .arrival_tag_i        (arriving),
+      .arrival_source_i     (in_header_i[SourceShift+:AddressWidth]),
+      .arrival_body_i       (fl_pkg::body_t'(in_header_i)),
+      .arrival_message_i    (fl_pkg::message_t'(in_data_i)),
+      .delivers_i           (recv_valid_o && recv_ready_i && recv_head_o),
+      .hold_o               (hold_i),
+      .control_valid_o      (control_valid_i),
+      .control_ready_i      (control_ready_o),
+      .control_destination_o(control_destination_i),
+      .control_tag_o        (control_tag_i),
+      .control_message_o    (control_message_i)
+    );
+  end else begin : g_no_rates
+    assign out_trail_o = '0;
+    if (!Reserves) begin : g_no_messages
+      assign {kept_i, hold_i, control_message_i} = '0;
+    end
   end
 
   if (Reserves) begin : g_reservations
@@ -288,15 +377,15 @@ module fl_nic #(
     logic unused;
     assign unused = ^{fetched, control_tag_o, send_tag_o};
   end else begin : g_no_reservations
-    assign {kept_i, asking_i, speculating_i, send_again_i, send_full_i, frees_request_i} = '0;
-    assign {send_message_i, control_message_i, hold_i, fetch_again_o, fetch_index_o} = '0;
-    assign stored = HostWidth'(in_header_i);
+    assign {asking_i, speculating_i, send_again_i, send_full_i, frees_request_i} = '0;
+    assign {send_message_i, fetch_again_o, fetch_index_o} = '0;
+    assign {frees_reply_i, stored} = {is_control, HostWidth'(in_header_i)};
   end
 
   logic unused_by_some;
   assign unused_by_some = ^{
     post_i, post_entry_i, send_o, send_entry_o, send_left_o, send_body_o, fetch_tag_o,
-    control_ready_o, in_header_i, out_notice_i
+    control_ready_o, in_header_i, in_trail_i, out_notice_i
   };
 
   fl_nic_sender #(
@@ -307,6 +396,7 @@ module fl_nic #(
     .Routing     (Routing),
     .Queuing     (Queuing),
     .Transport   (Transport),
+    .FlowControl (FlowControl),
     .Classes     (Classes),
     .Queues      (Queues),
     .Buffer      (Buffer),
@@ -321,14 +411,40 @@ module fl_nic #(
     .DataWidth   (DataWidth)
   ) u_sender (.*, .held_i(stopped | paced));
 
+  logic frees;
+  logic [LaneWidth-1:0] freed_lane;
   fl_nic_receiver #(
     .Lanes         (Lanes),
     .Queues        (Queues),
-    .Depth         (ArrivingLanes * ReserveFlits + SharedFlits),
+    .Depth         (Depth),
     .ControlClasses(fl_pkg::control_classes(Transport)),
     .ControlFlits  (ReserveFlits + SharedFlits),
     .HeaderWidth   (StoredWidth),
     .DataWidth     (DataWidth)
-  ) u_receiver (.*, .in_control_i(is_control), .in_header_i(stored), .recv_header_o(offered));
+  ) u_receiver (
+    .*,
+    .in_control_i     (is_control),
+    .in_header_i      (stored),
+    .in_credit_valid_o(frees),
+    .in_credit_lane_o (freed_lane),
+    .recv_header_o    (offered)
+  );
+
+  if (FlowControl == fl_pkg::Pfc) begin : g_pfc
+    fl_pfc #(
+      .Lanes(Lanes), .LaneFlits(ReserveFlits), .PauseFlits(PauseFlits), .ResumeFlits(ResumeFlits)
+    ) u_pfc (
+      .clk_i,
+      .rst_i,
+      .arrives_i     (in_valid_i),
+      .arrival_lane_i(in_lane_i),
+      .frees_i       (frees),
+      .freed_lane_i  (freed_lane),
+      .flip_o        (in_credit_valid_o),
+      .flip_lane_o   (in_credit_lane_o)
+    );
+  end else begin : g_credits
+    assign {in_credit_valid_o, in_credit_lane_o} = {frees, freed_lane};
+  end
 
 endmodule

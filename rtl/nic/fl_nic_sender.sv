@@ -15,6 +15,7 @@ module fl_nic_sender #(
   parameter  int Routing      = fl_pkg::DModK,
   parameter  int Queuing      = fl_pkg::OneQueue,
   parameter  int Transport    = fl_pkg::Plain,
+  parameter  int FlowControl  = fl_pkg::Credit,
   parameter  int Classes      = 1,
   parameter  int Queues       = 1,
   parameter  int Buffer       = fl_pkg::Partitioned,
@@ -156,14 +157,17 @@ module fl_nic_sender #(
     assign asks = asking_i[entry];
     assign lane = asks ? LaneWidth'(RequestLane)
         : LaneWidth'(host_lane) + (speculating_i[entry] ? LaneWidth'(Queues) : '0);
+  end else begin : g_direct
+    assign {held, host_room} = {held_i, room[HostLanes-1:0]};
+    assign {asks, lane}      = {1'b0, LaneWidth'(host_lane)};
+  end
 
+  if (Transport > fl_pkg::IbCc) begin : g_messages
     fl_pkg::message_t message_q;
     always_ff @(posedge clk_i) message_q <= pick ? send_message_i : control_message_i;
     assign message = message_q;
-  end else begin : g_direct
-    assign {held, host_room} = {held_i, room[HostLanes-1:0]};
-    assign {asks, message}   = '0;
-    assign lane              = LaneWidth'(host_lane);
+  end else begin : g_no_messages
+    assign message = '0;
   end
 
   logic unused_by_some;
@@ -248,6 +252,7 @@ module fl_nic_sender #(
   logic [Lanes-1:0][fl_pkg::count_width(ReserveFlits + PoolFlits)-1:0] unused_used;
   fl_credits #(
     .Lanes       (Lanes),
+    .FlowControl (FlowControl),
     .Buffer      (Buffer),
     .ReserveFlits(ReserveFlits),
     .PoolFlits   (PoolFlits),

@@ -8,6 +8,7 @@
 module fl_crossbar #(
   parameter  int Ports        = 4,
   parameter  int Lanes        = 1,
+  parameter  int FlowControl  = fl_pkg::Credit,
   parameter  int Buffer       = fl_pkg::Partitioned,
   parameter  int ReserveFlits = 16,
   parameter  int PoolFlits    = 0,
@@ -34,6 +35,7 @@ module fl_crossbar #(
 
   output logic [Ports-1:0]                  cross_valid_o,
   output logic [Ports-1:0]                  cross_head_o,
+  output logic [Ports-1:0][Ports-1:0]       cross_source_o,  // [output][input]
   output logic [Ports-1:0][LaneWidth-1:0]   cross_lane_o,
   output logic [Ports-1:0][HeaderWidth-1:0] cross_header_o,
   input  logic [Ports-1:0][HeaderWidth-1:0] stamp_i,
@@ -83,6 +85,7 @@ module fl_crossbar #(
       end
     end
     assign {cross_head_o[o], cross_lane_o[o], cross_header_o[o]} = {head, lane, header};
+    assign cross_source_o[o] = source_q[o];
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin
@@ -112,6 +115,7 @@ module fl_crossbar #(
     logic [Lanes-1:0] room, scarce;
     fl_credits #(
       .Lanes       (Lanes),
+      .FlowControl (FlowControl),
       .Buffer      (Buffer),
       .ReserveFlits(ReserveFlits),
       .PoolFlits   (PoolFlits),

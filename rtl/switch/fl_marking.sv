@@ -1,34 +1,28 @@
 // InfiniBand's congestion detection at the outputs of a switch: it sets FECN in crossing headers.
 //
-// An output is congested while MarkFlits or more wait for it, over all inputs. A packet counts from
-// the cycle after its head arrives, and each flit until it has crossed. A congested output that has
-// credit for two more packets is the root of its tree, and any other a victim. A root, or a victim
-// in VictimMask, marks one packet and then lets MarkingRate pass. BECNs and packets of under
-// MinFlits go by unmarked and uncounted. stamp_o is combinational. stage_i is a strap.
+// An output is congested while its backlog is MarkFlits or more. A congested output that has credit
+// for two more packets is the root of its tree, and any other a victim. A root, or a victim in
+// VictimMask, marks one packet and then lets MarkingRate pass. BECNs and packets of under MinFlits
+// go by unmarked and uncounted. stamp_o is combinational. stage_i is a strap.
 module fl_marking #(
   parameter  int Ports       = 8,
   parameter  int Radix       = 4,
   parameter  int Stages      = 3,
   parameter  int Lanes       = 2,
-  parameter  int Depth       = 64,  // flits of an input
+  parameter  int CountWidth  = 10,
   parameter  int MarkFlits   = 16,
   parameter  int MarkingRate = 0,
   parameter  int MinFlits    = 1,
   parameter  int VictimMask  = fl_pkg::HostPorts,
   parameter  int HeaderWidth = 32,
   localparam int StageWidth  = fl_pkg::index_width(Stages),
-  localparam int PortWidth   = fl_pkg::index_width(Ports),
   localparam int LaneWidth   = fl_pkg::index_width(Lanes)
 ) (
   input  logic                              clk_i,
   input  logic                              rst_i,
   input  logic [StageWidth-1:0]             stage_i,
 
-  input  logic [Ports-1:0]                  arrives_i,  // by input
-  input  logic [Ports-1:0][PortWidth-1:0]   in_port_i,
-  input  logic [Ports-1:0][HeaderWidth-1:0] in_header_i,
-
-  input  logic [Ports-1:0]                  cross_valid_i,  // by output: see fl_crossbar
+  input  logic [Ports-1:0][CountWidth-1:0]  backlog_i,
   input  logic [Ports-1:0]                  cross_head_i,
   input  logic [Ports-1:0][LaneWidth-1:0]   cross_lane_i,
   input  logic [Ports-1:0][HeaderWidth-1:0] cross_header_i,
@@ -46,28 +40,16 @@ module fl_marking #(
   localparam int Becn = HeaderWidth - 1;
   localparam int Fecn = HeaderWidth - 2;
 
-  typedef logic [fl_pkg::count_width(Ports * Depth)-1:0] backlog_t;
   typedef logic [fl_pkg::count_width(MarkingRate)-1:0] passes_t;
 
-  backlog_t [Ports-1:0] backlog_q;
   passes_t [Ports-1:0] passes_q;  // packets still to pass unmarked
 
   for (genvar o = 0; o < Ports; o++) begin : g_output
     localparam bit Always = VictimMask == fl_pkg::AllPorts;
     localparam bit AtLeaves = VictimMask == fl_pkg::HostPorts && o < Radix;
 
-    backlog_t backlog_d;
-    always_comb begin
-      backlog_d = backlog_q[o] - backlog_t'(cross_valid_i[o]);
-      for (int i = 0; i < Ports; i++) begin
-        if (arrives_i[i] && in_port_i[i] == PortWidth'(o)) begin
-          backlog_d += backlog_t'(fl_pkg::body_t'(in_header_i[i])) + 1'b1;
-        end
-      end
-    end
-
     logic congested, is_victim, counts, marks;
-    assign congested = cross_head_i[o] && int'(backlog_q[o]) >= MarkFlits;
+    assign congested = cross_head_i[o] && int'(backlog_i[o]) >= MarkFlits;
     assign is_victim = scarce_i[cross_lane_i[o]][o];
     assign counts = congested && (!is_victim || Always || AtLeaves && stage_i == '0)
         && !cross_header_i[o][Becn] && int'(fl_pkg::body_t'(cross_header_i[o])) + 1 >= MinFlits;
@@ -75,18 +57,12 @@ module fl_marking #(
     assign stamp_o[o] = HeaderWidth'(marks) << Fecn;
 
     always_ff @(posedge clk_i) begin
-      if (rst_i) begin
-        backlog_q[o] <= '0;
-        passes_q[o]  <= '0;
-      end else begin
-        backlog_q[o] <= backlog_d;
-        if (counts) passes_q[o] <= marks ? passes_t'(MarkingRate) : passes_q[o] - 1'b1;
-      end
+      if (rst_i) passes_q[o] <= '0;
+      else if (counts) passes_q[o] <= marks ? passes_t'(MarkingRate) : passes_q[o] - 1'b1;
     end
 
     always_ff @(posedge clk_i) begin
       if (!rst_i) begin
-        crossing_flit_was_counted_A: assert (!cross_valid_i[o] || backlog_q[o] != '0);
         root_marks_C: cover (marks && !is_victim);
         victim_marks_C: cover (marks && is_victim);
         victim_does_not_mark_C: cover (congested && is_victim && !counts);

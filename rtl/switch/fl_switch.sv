@@ -1,4 +1,4 @@
-// Input-queued, virtual cut-through switch with credit flow control.
+// Input-queued, virtual cut-through switch.
 //
 // A head flit on an input in cycle t is routed and stored, asks for its output in t+1, crosses in
 // t+2 and is on the output in t+3. Each port moves one flit a cycle, with no bubble between
@@ -9,7 +9,8 @@
 // is class * Queues + queue, and names a queue of the buffer that its link leads to. The neighbours
 // have buffers like this switch's. stage_i, home_i and salt_i are straps: see fl_route. Under RECN
 // and DRBCM, notices stop and restart the senders of congested flows: see fl_stop_table. Under
-// reservations, classes have fl_priorities, and speculative packets a fl_time_to_wait.
+// reservations, classes have fl_priorities, and speculative packets a fl_time_to_wait. Marks and
+// telemetry are fl_feedback's. Under PFC, the credit wires carry pauses instead: see fl_pfc.
 module fl_switch #(
   parameter  int Ports          = 8,
   parameter  int Stages         = 3,
@@ -18,6 +19,7 @@ module fl_switch #(
   parameter  int Routing        = fl_pkg::DModK,
   parameter  int Queuing        = fl_pkg::OneQueue,
   parameter  int Transport      = fl_pkg::Plain,
+  parameter  int FlowControl    = fl_pkg::Credit,
   parameter  int Classes        = 1 + fl_pkg::own_classes(Transport),
   parameter  int Queues         = fl_pkg::default_queues(
       Queuing, Ports, fl_pkg::nodes(Ports - UpPorts, Stages, TopRadix)
@@ -28,6 +30,8 @@ module fl_switch #(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
   ),  // each lane's own
   parameter  int PacketFlits    = ReserveFlits < 4 ? ReserveFlits : 4,  // the longest packet
+  parameter  int PauseFlits     = (ReserveFlits + 1) / 2,  // these two: see fl_pfc
+  parameter  int ResumeFlits    = PauseFlits / 2,
   parameter  int Window         = 2,  // exchange only
   parameter  int MaxOvertakes   = 4,  // exchange only
   parameter  int CamLines       = 4,  // these five: see fl_set_aside
@@ -39,6 +43,10 @@ module fl_switch #(
   parameter  int MarkingRate    = 0,
   parameter  int MinMarkedFlits = 1,
   parameter  int VictimMask     = fl_pkg::HostPorts,
+  parameter  int EcnMinFlits    = 4,  // these three: see fl_ecn
+  parameter  int EcnMaxFlits    = 32,
+  parameter  int EcnChance      = 16384,
+  parameter  int StampWidth     = 24,  // see fl_telemetry
   parameter  int Allocator      = fl_pkg::Islip,
   parameter  int Iterations     = 1,
   parameter  int Arbiter        = fl_pkg::RoundRobin,
@@ -56,6 +64,7 @@ module fl_switch #(
   localparam int HostWidth      = fl_pkg::header_width(AddressWidth, UserWidth),
   localparam int HeaderWidth    =
       HostWidth + fl_pkg::extension_width(Queuing, Transport, Ports, Stages),
+  localparam int TrailWidth     = fl_pkg::trail_width(Transport, Stages, StampWidth),
   localparam int NoticeWidth    = fl_pkg::notice_width(
       CamLines, fl_pkg::key_width(Queuing, Ports, Stages, AddressWidth)
   )
@@ -70,6 +79,7 @@ module fl_switch #(
   input  logic [Ports-1:0]                  in_head_i,
   input  logic [Ports-1:0][LaneWidth-1:0]   in_lane_i,
   input  logic [Ports-1:0][HeaderWidth-1:0] in_header_i,
+  input  logic [Ports-1:0][TrailWidth-1:0]  in_trail_i,
   input  logic [Ports-1:0][DataWidth-1:0]   in_data_i,
   output logic [Ports-1:0]                  in_credit_valid_o,
   output logic [Ports-1:0][LaneWidth-1:0]   in_credit_lane_o,
@@ -79,6 +89,7 @@ module fl_switch #(
   output logic [Ports-1:0]                  out_head_o,
   output logic [Ports-1:0][LaneWidth-1:0]   out_lane_o,
   output logic [Ports-1:0][HeaderWidth-1:0] out_header_o,
+  output logic [Ports-1:0][TrailWidth-1:0]  out_trail_o,
   output logic [Ports-1:0][DataWidth-1:0]   out_data_o,
   input  logic [Ports-1:0]                  out_credit_valid_i,
   input  logic [Ports-1:0][LaneWidth-1:0]   out_credit_lane_i,
@@ -93,6 +104,8 @@ module fl_switch #(
     .Routing     (Routing),
     .Queuing     (Queuing),
     .Transport   (Transport),
+    .FlowControl (FlowControl),
+    .StampWidth  (StampWidth),
     .CamLines    (CamLines),
     .Classes     (Classes),
     .Queues      (Queues),
@@ -112,6 +125,8 @@ module fl_switch #(
   localparam bit Expires = fl_pkg::speculates(Transport);
   localparam int DataLanes = Lanes - Queues * fl_pkg::control_classes(Transport);
   localparam bit OneHead = Lanes == 1 && !Isolates;
+  localparam int TicketWidth = fl_pkg::index_width(Depth);
+  localparam int StoredWidth = HeaderWidth + (fl_pkg::measures(Transport) ? TicketWidth : 0);
   localparam int KeyWidth = Isolates ? fl_pkg::key_width(Queuing, Ports, Stages, AddressWidth) : 1;
 
   logic [Ports-1:0][Lanes-1:0][UsedWidth-1:0] used;
@@ -119,7 +134,8 @@ module fl_switch #(
   logic [Lanes-1:0][Ports-1:0] room, scarce;
   logic [Ports-1:0][Lanes-1:0][Ports-1:0] want, room_for, ranked_room;
   logic [Ports-1:0][Lanes-1:0] start;
-  logic [Ports-1:0][Ports-1:0] req, gnt;
+  logic [Ports-1:0][Ports-1:0] req, gnt, cross_source;
+  logic [Ports-1:0][TicketWidth-1:0] ticket, leaving_ticket;
   logic [Ports-1:0] free, hold, head, valid, drop;
   logic [Ports-1:0][LaneWidth-1:0] lane;
   logic [Ports-1:0][HeaderWidth-1:0] routed, stored, leaving, header;
@@ -135,8 +151,11 @@ module fl_switch #(
   logic [Ports-1:0][KeyWidth-1:0] root_mask;
 
   for (genvar i = 0; i < Ports; i++) begin : g_input
-    logic [LaneWidth-1:0] onward;
+    logic [LaneWidth-1:0] onward, freed_lane;
     logic [KeyWidth-1:0] key;
+    logic [StoredWidth-1:0] read;
+    logic frees;
+    assign {leaving_ticket[i], leaving[i]} = (TicketWidth + HeaderWidth)'(read);
 
     fl_router #(
       .Input      (i),
@@ -180,7 +199,7 @@ module fl_switch #(
       .Xoff        (XoffPackets),
       .Xon         (XonPackets),
       .Hold        (HoldCycles),
-      .HeaderWidth (HeaderWidth),
+      .HeaderWidth (StoredWidth),
       .DataWidth   (DataWidth)
     ) u_buffer (
       .clk_i,
@@ -192,7 +211,7 @@ module fl_switch #(
       .in_onward_i   (onward),
       .in_key_i      (key),
       .in_deadline_i (deadline[i]),
-      .in_header_i   (stored[i]),
+      .in_header_i   (StoredWidth'({ticket[i], stored[i]})),
       .in_data_i     (in_data_i[i]),
       .notice_o      (in_notice_o[i]),
       .home_i        (KeyWidth'(home_i)),
@@ -212,12 +231,29 @@ module fl_switch #(
       .hold_o        (hold[i]),
       .out_valid_o   (valid[i]),
       .out_head_o    (head[i]),
-      .out_lane_o    (in_credit_lane_o[i]),
+      .out_lane_o    (freed_lane),
       .out_onward_o  (lane[i]),
-      .out_header_o  (leaving[i]),
+      .out_header_o  (read),
       .out_data_o    (data[i]),
-      .credit_valid_o(in_credit_valid_o[i])
+      .credit_valid_o(frees)
     );
+
+    if (FlowControl == fl_pkg::Pfc) begin : g_pfc
+      fl_pfc #(
+        .Lanes(Lanes), .LaneFlits(ReserveFlits), .PauseFlits(PauseFlits), .ResumeFlits(ResumeFlits)
+      ) u_pfc (
+        .clk_i,
+        .rst_i,
+        .arrives_i     (in_valid_i[i]),
+        .arrival_lane_i(in_lane_i[i]),
+        .frees_i       (frees),
+        .freed_lane_i  (freed_lane),
+        .flip_o        (in_credit_valid_o[i]),
+        .flip_lane_o   (in_credit_lane_o[i])
+      );
+    end else begin : g_credits
+      assign {in_credit_valid_o[i], in_credit_lane_o[i]} = {frees, freed_lane};
+    end
   end
 
   if (Adapts) begin : g_adaptive
@@ -258,31 +294,41 @@ module fl_switch #(
     assign {stop, stop_value, stop_mask, root_mask} = '0;
   end
 
-  if (Transport == fl_pkg::IbCc) begin : g_marking
-    fl_marking #(
-      .Ports      (Ports),
-      .Radix      (Radix),
-      .Stages     (Stages),
-      .Lanes      (Lanes),
-      .Depth      (Depth),
-      .MarkFlits  (MarkFlits),
-      .MarkingRate(MarkingRate),
-      .MinFlits   (MinMarkedFlits),
-      .VictimMask (VictimMask),
-      .HeaderWidth(HeaderWidth)
-    ) u_marking (
+  if (Transport == fl_pkg::IbCc || fl_pkg::paces(Transport)) begin : g_feedback
+    fl_feedback #(
+      .Transport     (Transport),
+      .Ports         (Ports),
+      .Radix         (Radix),
+      .Stages        (Stages),
+      .Lanes         (Lanes),
+      .Depth         (Depth),
+      .MarkFlits     (MarkFlits),
+      .MarkingRate   (MarkingRate),
+      .MinMarkedFlits(MinMarkedFlits),
+      .VictimMask    (VictimMask),
+      .EcnMinFlits   (EcnMinFlits),
+      .EcnMaxFlits   (EcnMaxFlits),
+      .EcnChance     (EcnChance),
+      .StampWidth    (StampWidth),
+      .AddressWidth  (AddressWidth),
+      .HeaderWidth   (HeaderWidth)
+    ) u_feedback (
       .*,
-      .arrives_i     (in_valid_i & in_head_i),
-      .in_port_i     (port),
-      .cross_valid_i (cross_valid),
-      .cross_head_i  (cross_head),
-      .cross_lane_i  (cross_lane),
-      .cross_header_i(cross_header),
-      .scarce_i      (scarce),
-      .stamp_o       (stamp)
+      .arrives_i       (in_valid_i & in_head_i),
+      .in_port_i       (port),
+      .ticket_o        (ticket),
+      .leaves_i        (head),
+      .leaving_ticket_i(leaving_ticket),
+      .cross_valid_i   (cross_valid),
+      .cross_head_i    (cross_head),
+      .cross_source_i  (cross_source),
+      .cross_lane_i    (cross_lane),
+      .cross_header_i  (cross_header),
+      .scarce_i        (scarce),
+      .stamp_o         (stamp)
     );
-  end else begin : g_no_marking
-    assign stamp = '0;
+  end else begin : g_no_feedback
+    assign {stamp, ticket, out_trail_o} = '0;
   end
 
   if (Expires) begin : g_speculation
@@ -306,7 +352,7 @@ module fl_switch #(
     assign {now, deadline} = '0;
   end
 
-  if (fl_pkg::reserves(Transport)) begin : g_priorities
+  if (fl_pkg::reserves(Transport) || fl_pkg::paces(Transport)) begin : g_priorities
     fl_priorities #(
       .Ports      (Ports),
       .Lanes      (Lanes),
@@ -328,7 +374,8 @@ module fl_switch #(
 
   logic unused_by_some;
   assign unused_by_some = ^{
-    used, out_notice_i, valid, cross_valid, cross_head, cross_lane, cross_header
+    used, out_notice_i, valid, cross_valid, cross_head, cross_source, cross_lane, cross_header,
+    in_trail_i, ticket, leaving_ticket
   };
 
   if (!OneHead) begin : g_lanes
@@ -376,6 +423,7 @@ module fl_switch #(
   fl_crossbar #(
     .Ports       (Ports),
     .Lanes       (Lanes),
+    .FlowControl (FlowControl),
     .Buffer      (Buffer),
     .ReserveFlits(ReserveFlits),
     .PoolFlits   (PoolFlits),
@@ -397,6 +445,7 @@ module fl_switch #(
     .in_data_i     (data),
     .cross_valid_o (cross_valid),
     .cross_head_o  (cross_head),
+    .cross_source_o(cross_source),
     .cross_lane_o  (cross_lane),
     .cross_header_o(cross_header),
     .stamp_i       (stamp),

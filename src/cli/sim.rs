@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "rtl_only")]
     page: bool,
 
-    /// Write flows.csv, links.csv and series.csv
+    /// Write flows.csv, links.csv, series.csv, and fct.txt in the HPCC simulator's format
     #[arg(long, conflicts_with = "rtl_only")]
     csv: bool,
 

@@ -1,10 +1,12 @@
 //! Twin of `fl_fat_tree`: switches, links and NICs, and the loop that steps those with work.
 
+mod view;
+
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
-use super::host_side::{HostActions, HostSide};
+use super::host_side::HostActions;
 use super::links::Links;
 use super::node_set::NodeSet;
 use super::tally::Tally;
@@ -18,11 +20,11 @@ use crate::hw::nic::nic::{HostPins, Nic, host_outputs};
 use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{SALT_WIDTH, Transport};
+use crate::hw::pkg::{FlowControl, SALT_WIDTH, headroom};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::switch::round::{Event, Wires};
 use crate::hw::switch::switch::Switch;
-use crate::report::statistics::{Congestion, Reservations};
+use crate::hw::trail::Trail;
 use crate::scenario::Scenario;
 
 #[derive(Clone, Debug)]
@@ -37,11 +39,15 @@ pub struct FatTree {
     backlogged: NodeSet,
     offering: NodeSet,
     owing: NodeSet,
+    /// Under PFC, the NICs that may have a lane to pause or resume.
+    pausing: NodeSet,
     fetches: Vec<(u32, Fetch)>,
     /// The NICs with a flit, and those with a credit, in their output register.
     sent: Vec<u32>,
     credited: Vec<u32>,
     flit_hops: u64,
+    /// The steps since reset.
+    cycle: u64,
 }
 
 struct SwitchWires<'a> {
@@ -55,6 +61,10 @@ impl Wires for SwitchWires<'_> {
     #[inline(always)]
     fn flit(&mut self, output: usize, flit: Flit) {
         self.links.flits.send(self.peers[output], flit);
+    }
+
+    fn trail(&mut self, output: usize, trail: &Trail) {
+        self.links.send_trail(self.peers[output], *trail);
     }
 
     #[inline(always)]
@@ -97,7 +107,7 @@ impl FatTree {
     pub fn is_idle(&self) -> bool {
         self.links.is_empty()
             && self.fetches.is_empty()
-            && [&self.busy_switches, &self.backlogged, &self.offering, &self.owing]
+            && [&self.busy_switches, &self.backlogged, &self.offering, &self.owing, &self.pausing]
                 .iter()
                 .all(|set| set.is_empty())
     }
@@ -110,6 +120,12 @@ impl FatTree {
         self.deliver();
         self.links.advance();
         self.tally.close_cycle();
+        self.cycle += 1;
+    }
+
+    /// Brings the time of the idle switches up to date, for their registers to be compared.
+    pub fn set_clocks(&mut self) {
+        self.switches.iter_mut().flat_map(Switch::telemetry).for_each(|it| it.cycle = self.cycle);
     }
 
     fn step_senders(&mut self, hosts: &HostActions) {
@@ -139,6 +155,14 @@ impl FatTree {
             }
             nic.has_backlog()
         });
+        if let Some(trails) = &mut self.links.trails {
+            for node in self.sent.iter().map(|&node| node as usize) {
+                nics[node]
+                    .trail()
+                    .into_iter()
+                    .for_each(|it| trails.send(self.topology.nic_peer(node), it));
+            }
+        }
         for &(node, post) in &hosts.posts {
             nics[node as usize].post(protocol, post);
             self.backlogged.insert(node as usize);
@@ -146,24 +170,40 @@ impl FatTree {
     }
 
     fn step_receivers(&mut self, hosts: &HostActions) {
+        self.step_pauses();
         self.credited.drain(..).for_each(|node| self.nics[node as usize].receiver.rest());
         self.credited.extend_from_slice(&hosts.accepts);
         let protocol = &self.switches[0].protocol;
+        let mut repay = |node, lane| match protocol.allotment.flow_control {
+            FlowControl::Credit => self.links.credits.send(self.topology.nic_peer(node), lane),
+            FlowControl::Pfc => self.pausing.insert(node),
+        };
         for node in hosts.accepts.iter().map(|&node| node as usize) {
             let nic = &mut self.nics[node];
-            self.links.credits.send(self.topology.nic_peer(node), nic.deliver(protocol));
+            repay(node, nic.deliver(protocol));
             self.offering.assign(node, nic.receiver.flits() > 0);
-            if protocol.transport.speculates() && nic.has_backlog() {
+            if protocol.transport.keeps_entries() && nic.has_backlog() {
                 self.backlogged.insert(node);
             }
         }
         self.owing.retain(|node| {
             let receiver = &mut self.nics[node].receiver;
             if let Some(lane) = receiver.repay(protocol) {
-                self.links.credits.send(self.topology.nic_peer(node), lane);
+                repay(node, lane);
                 self.credited.push(node as u32);
             }
             receiver.owes()
+        });
+    }
+
+    fn step_pauses(&mut self) {
+        self.pausing.retain(|node| {
+            let nic = &mut self.nics[node];
+            nic.speak(|lane, pauses| {
+                self.links.credits.send(self.topology.nic_peer(node), lane);
+                self.tally.note(0, if pauses { Event::Paused } else { Event::Resumed });
+            });
+            nic.pfc.as_ref().is_some_and(|pfc| !pfc.is_idle())
         });
     }
 
@@ -176,6 +216,7 @@ impl FatTree {
                     (&mut self.switches[index], self.topology.switch_peers(index));
                 let (links, tally) = (&mut self.links, &mut self.tally);
                 let stage = switch.router.route.straps.stage;
+                switch.telemetry().into_iter().for_each(|it| it.cycle = self.cycle);
                 switch.advance(&mut SwitchWires { peers, links, stage, tally });
                 !switch.is_idle()
             },
@@ -184,7 +225,18 @@ impl FatTree {
     }
 
     fn deliver(&mut self) {
-        let Links { flits, credits, notices, .. } = &self.links;
+        let Links { flits, credits, notices, trails, .. } = &self.links;
+        if let Some(trails) = trails {
+            for (switch, input, trail) in trails.at_switches() {
+                self.switches[switch]
+                    .telemetry()
+                    .into_iter()
+                    .for_each(|it| it.arriving[input] = trail);
+            }
+            for (node, trail) in trails.at_nics() {
+                self.nics[node].transport.hpcc_mut().into_iter().for_each(|it| it.arriving = trail);
+            }
+        }
         for (switch, input, flit) in flits.at_switches() {
             self.switches[switch].receive(input, flit);
             self.busy_switches.insert(switch);
@@ -206,7 +258,10 @@ impl FatTree {
                 self.owing.insert(node);
                 self.tally.control_arrived += 1;
             }
-            if flit.head && flit.header.0 & (protocol.fecn() | protocol.control_bit()) != 0 {
+            if protocol.allotment.flow_control == FlowControl::Pfc {
+                self.pausing.insert(node);
+            }
+            if flit.head && flit.header.0 & (protocol.mark_bit() | protocol.control_bit()) != 0 {
                 self.backlogged.insert(node);
             }
         }
@@ -214,87 +269,6 @@ impl FatTree {
         for (node, lane) in credits.at_nics() {
             self.nics[node].sender.credit(lane);
         }
-    }
-
-    /// The flits in the input buffer of one end.
-    pub fn held(&self, End { unit, port, is_nic }: End) -> usize {
-        match is_nic {
-            true => self.nics[unit as usize].receiver.flits(),
-            false => self.switches[unit as usize].held(port.into()),
-        }
-    }
-
-    /// The flits stored at each input of each switch.
-    fn stored(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        self.switches.iter().enumerate().flat_map(|(index, switch)| {
-            (0..switch.ports).map(move |input| (index, input, switch.held(input)))
-        })
-    }
-}
-
-impl HostSide for FatTree {
-    #[inline(always)]
-    fn free_entry(&self, node: usize) -> Option<u8> {
-        self.nics[node].sender.free_entry()
-    }
-
-    fn live_entries(&self, node: usize) -> u64 {
-        self.nics[node].sender.table.live()
-    }
-
-    fn fetches(&self) -> &[(u32, Fetch)] {
-        &self.fetches
-    }
-
-    #[inline(always)]
-    fn offers(&self, mut visit: impl FnMut(usize, Flit)) {
-        self.offering.for_each(|node| {
-            if let Some(flit) = self.nics[node].receiver.offer() {
-                visit(node, flit);
-            }
-        });
-    }
-
-    fn flit_hops(&self) -> u64 {
-        self.flit_hops
-    }
-
-    fn flits_inside(&self) -> Option<u64> {
-        let in_switches: usize = self.stored().map(|(_, _, flits)| flits).sum();
-        let in_nics: usize = self.nics.iter().map(|nic| nic.receiver.flits()).sum();
-        let all = (in_switches + in_nics + self.links.flits.in_flight()) as u64;
-        let dropped = self.tally.reservations.dropped_flits;
-        Some((all + dropped).saturating_sub(self.tally.control_in_flight()))
-    }
-
-    fn congestion(&self, cycles: u64) -> Option<Congestion> {
-        let protocol = self.nics[0].protocol;
-        let (isolates, throttles) =
-            (protocol.keys.is_some(), protocol.transport == Transport::IbCc);
-        (isolates || throttles).then(|| Congestion {
-            isolates,
-            throttles,
-            ..self.tally.congestion(cycles)
-        })
-    }
-
-    fn reservations(&self) -> Option<Reservations> {
-        let Tally { control_sent: control_flits, reservations, .. } = self.tally;
-        let reserves = self.nics[0].protocol.transport.reserves();
-        reserves.then_some(Reservations { control_flits, ..reservations })
-    }
-
-    fn backlog(&self) -> Vec<String> {
-        let at_nics = self.nics.iter().map(|nic| nic.receiver.flits()).enumerate();
-        let at_nics = at_nics.filter(|&(_, flits)| flits > 0);
-        let at_nics =
-            at_nics.map(|(node, flits)| format!("node {node} has not taken {flits} flits"));
-        let at_switches =
-            self.stored().filter(|&(_, _, flits)| flits > 0).map(|(switch, input, flits)| {
-                let stage = self.topology.place(switch).stage;
-                format!("switch {switch} (stage {stage}) holds {flits} flits at input {input}")
-            });
-        at_nics.chain(at_switches).collect()
     }
 }
 
@@ -314,6 +288,15 @@ impl Twin for FatTree {
         let latency = parameters.number("Latency", 1, 1..=MAX_LATENCY, "Cycles of a link")?;
         let (switch, nic) = (Switch::in_tree(parameters, addressing)?, Nic::new(parameters)?);
 
+        let (protocol, has_trails) = (nic.protocol, nic.protocol.format.trail.is_some());
+        let needed = headroom(latency, protocol.packet_flits() as usize);
+        ensure!(
+            nic.pfc.as_ref().is_none_or(
+                |pfc| pfc.pause_flits as usize + needed <= protocol.allotment.reserve as usize
+            ),
+            "PauseFlits leaves a lane too little headroom for this Latency, which needs {needed}"
+        );
+
         let topology = Rc::new(Topology::new(addressing));
         let (switches, nics) = (vec![switch; topology.switches], vec![nic; topology.nodes]);
         let mut network = Self {
@@ -321,15 +304,17 @@ impl Twin for FatTree {
             backlogged: NodeSet::new(topology.nodes),
             offering: NodeSet::new(topology.nodes),
             owing: NodeSet::new(topology.nodes),
+            pausing: NodeSet::new(topology.nodes),
             tally: Tally::new(addressing.stages),
             topology,
             switches,
             nics,
-            links: Links::new(latency),
+            links: Links::new(latency, has_trails),
             fetches: Vec::new(),
             sent: Vec::new(),
             credited: Vec::new(),
             flit_hops: 0,
+            cycle: 0,
         };
         network.strap(0);
         Ok(network)
@@ -357,6 +342,16 @@ impl Twin for FatTree {
                 "g_end[{e}].g_linked.u_link",
                 link_registers(probe, format, stages, flits, credits, notices)
             );
+            if let Some((format, trails)) =
+                format.trail.zip(self.links.trails.as_ref()).filter(|_| stages > 0)
+            {
+                let trails = trails.stages(far, stages);
+                scope!(
+                    probe,
+                    "g_end[{e}].g_linked.g_trails",
+                    format.show(probe, "trail_q", stages, trails)
+                );
+            }
         }
     }
 
@@ -373,5 +368,6 @@ impl Twin for FatTree {
             hosts.accepts.extend(accepts.then_some(node as u32));
         }
         self.step(&hosts);
+        self.set_clocks();
     }
 }

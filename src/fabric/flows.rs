@@ -18,6 +18,8 @@ pub struct Flow {
     /// Flits that no packet has taken yet, and flits that have not arrived.
     pub unsent: u32,
     pub undelivered: u32,
+    /// Those that arrived in the measured cycles.
+    pub measured: u32,
     /// The next flow in its queue at the source.
     pub next: FlowId,
 }
@@ -94,8 +96,16 @@ impl Ledger {
             || self.pairs.insert(Pair { source, destination, ..Pair::default() }) as PairId;
         let pair = *self.pair_ids.entry((source, destination)).or_insert_with(new_pair);
         self.pairs[pair as usize].users += 1;
-        let flow =
-            Flow { created: cycle, pair, class, flits, unsent: flits, undelivered: flits, next: 0 };
+        let flow = Flow {
+            created: cycle,
+            pair,
+            class,
+            flits,
+            unsent: flits,
+            undelivered: flits,
+            measured: 0,
+            next: 0,
+        };
         (self.flows.insert(flow) as FlowId, pair)
     }
 

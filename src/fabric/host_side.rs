@@ -2,7 +2,7 @@
 
 use crate::hw::flit::Flit;
 use crate::hw::nic::nic_sender::{Fetch, Payload, Post};
-use crate::report::statistics::{Congestion, Reservations};
+use crate::report::statistics::{Congestion, Pauses, RateControl, Reservations};
 
 /// What the hosts see of a network in one cycle. Nodes come in ascending order.
 pub trait HostSide {
@@ -33,6 +33,25 @@ pub trait HostSide {
     /// The same for reservations, but for what the hosts can count.
     fn reservations(&self) -> Option<Reservations> {
         None
+    }
+
+    fn rate_control(&self) -> Option<RateControl> {
+        None
+    }
+
+    /// Only under PFC, and but for what the hosts sample.
+    fn pauses(&self) -> Option<Pauses> {
+        None
+    }
+
+    /// The longest backlog of any switch's output, if switches count that.
+    fn longest_queue(&self) -> Option<u32> {
+        None
+    }
+
+    /// Whether PFC holds some lane now.
+    fn is_paused(&self) -> bool {
+        false
     }
 
     /// Where flits are waiting, in words.

@@ -4,6 +4,7 @@ use super::topology::End;
 use crate::hw::common::link::DelayLine;
 use crate::hw::flit::{Flit, Lane};
 use crate::hw::keys::Notice;
+use crate::hw::trail::Trail;
 
 /// Traffic towards switches and towards NICs is kept apart, so that delivery needs no branch.
 #[derive(Clone, Debug)]
@@ -60,16 +61,24 @@ pub struct Links {
     /// Each is the lane that it frees.
     pub credits: Towards<Lane>,
     pub notices: Towards<Notice>,
+    /// Under HPCC, one beside each head.
+    pub trails: Option<Towards<Trail>>,
 }
 
 impl Links {
-    pub fn new(latency: usize) -> Self {
+    pub fn new(latency: usize, has_trails: bool) -> Self {
         Self {
             latency,
+            trails: has_trails.then(|| Towards::new(latency)),
             flits: Towards::new(latency),
             credits: Towards::new(latency),
             notices: Towards::new(latency),
         }
+    }
+
+    #[inline(always)]
+    pub fn send_trail(&mut self, to: End, trail: Trail) {
+        self.trails.iter_mut().for_each(|trails| trails.send(to, trail));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,5 +89,6 @@ impl Links {
         self.flits.0.iter_mut().for_each(DelayLine::advance);
         self.credits.0.iter_mut().for_each(DelayLine::advance);
         self.notices.0.iter_mut().for_each(DelayLine::advance);
+        self.trails.iter_mut().flat_map(|trails| &mut trails.0).for_each(DelayLine::advance);
     }
 }

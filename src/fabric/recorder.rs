@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::fat_tree::FatTree;
+use super::gauges::SAMPLE_CYCLES;
+use super::host_side::HostSide;
 use super::testbench::{Event, Testbench};
 use super::topology::{End, Topology};
-use crate::report::detail::{Bin, ClassDetail, Detail, LinkDetail, Port, SizeBand};
+use crate::hw::nic::pacer::LINE_RATE;
+use crate::hw::set::members;
+use crate::report::detail::{Bin, ClassDetail, Detail, LinkDetail, Port, Samples, SizeBand};
 use crate::report::statistics::Times;
 use crate::scenario::Scenario;
 use crate::workload::Class;
 
 /// A run of unknown length doubles the width of its bins whenever it has twice this many.
 const BINS: u64 = 100;
-/// Cycles between two looks at the buffers. A prime keeps step with no usual packet length.
-const SAMPLE_CYCLES: u64 = 17;
 
 #[derive(Clone, Copy, Default)]
 struct Input {
@@ -28,6 +30,7 @@ pub struct Recorder {
     bins: Vec<Vec<Bin>>,
     /// By stage: the lines in use, summed over the cycles of each bin. Empty without isolation.
     line_cycles: Vec<Vec<u64>>,
+    queue: Vec<Samples>,
     /// By class, then by the power of two that a flow's flits round up to.
     completion: Vec<BTreeMap<u64, Times>>,
     /// By the number of the receiving end.
@@ -43,6 +46,7 @@ impl Recorder {
             bin_cycles: end.map_or(1, |end| end.div_ceil(BINS)),
             bins: vec![Vec::new(); scenario.traffic.len()],
             line_cycles: vec![Vec::new(); if isolates { scenario.topology.n } else { 0 }],
+            queue: Vec::new(),
             completion: scenario.traffic.iter().map(|_| BTreeMap::new()).collect(),
             inputs: vec![Input::default(); topology.ends()],
             measured: scenario.warmup..end.unwrap_or(u64::MAX),
@@ -73,6 +77,9 @@ impl Recorder {
                 Event::Finished(_) => {}
             }
         }
+        if cycle.is_multiple_of(SAMPLE_CYCLES.min(self.bin_cycles)) {
+            self.note_feedback(bin, testbench, network);
+        }
         if self.measured.contains(&cycle) {
             self.note_links(cycle, network);
         }
@@ -84,6 +91,8 @@ impl Recorder {
             for bins in &mut self.bins {
                 *bins = bins.chunks(2).map(Bin::total).collect();
             }
+            self.queue =
+                self.queue.chunks(2).map(|it| Samples::total(it.iter().copied())).collect();
             for sums in &mut self.line_cycles {
                 *sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
             }
@@ -91,6 +100,22 @@ impl Recorder {
         let count = (cycle / self.bin_cycles) as usize + 1;
         self.bins.iter_mut().for_each(|bins| bins.resize(count, Bin::default()));
         self.line_cycles.iter_mut().for_each(|sums| sums.resize(count, 0));
+    }
+
+    fn note_feedback(&mut self, bin: usize, testbench: &Testbench, network: &FatTree) {
+        let Some(flits) = network.longest_queue() else { return };
+        self.queue.resize(bin + 1, Samples::default());
+        self.queue[bin].add(flits.into());
+        for (node, nic) in (0..).zip(&network.nics) {
+            let Some(rates) = nic.transport.rates() else { return };
+            for entry in members(nic.sender.table.unsent()) {
+                let rate = f64::from(rates.pacer.rate(entry)) / f64::from(LINE_RATE);
+                testbench
+                    .class_at(node, entry as u8)
+                    .into_iter()
+                    .for_each(|class| self.bins[class][bin].paced.add(rate));
+            }
+        }
     }
 
     fn note_links(&mut self, cycle: u64, network: &FatTree) {
@@ -129,6 +154,7 @@ impl Recorder {
             layers: [topology.nodes].into_iter().chain(stages).collect(),
             links: links.collect(),
             line_cycles: self.line_cycles,
+            queue: self.queue,
             classes: Vec::from_iter(classes.map(|(class, bins, completion)| ClassDetail {
                 name: class.name.clone(),
                 sources: class.sources,

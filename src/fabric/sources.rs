@@ -28,7 +28,7 @@ pub struct Sources {
     /// Entries that one destination may hold; `None` in `fifo` order.
     limit: Option<u32>,
     quotas: Option<Quotas>,
-    /// Under reservations, the entries that outlast their flow's last packet.
+    /// Under reservations and HPCC, the entries that outlast their flow's last packet.
     lingering: Option<Vec<Lingering>>,
 }
 
@@ -97,7 +97,7 @@ impl Sources {
             entry_flows: vec![FlowId::MAX; nodes * nic.flow_entries],
             entries: nic.flow_entries,
             limit: limited.then_some(nic.entries_per_destination as u32),
-            lingering: protocol.transport.reserves().then(Vec::new),
+            lingering: protocol.transport.keeps_entries().then(Vec::new),
         }
     }
 

@@ -1,9 +1,9 @@
 //! Counts what the mechanisms against congestion do in a run.
 
 use crate::hw::switch::round::Event;
-use crate::report::statistics::{Congestion, Reservations};
+use crate::report::statistics::{Congestion, Pauses, Reservations};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tally {
     /// The lines now in use, by stage.
     pub lines: Box<[u64]>,
@@ -15,21 +15,14 @@ pub struct Tally {
     pub control_arrived: u64,
     totals: Congestion,
     pub reservations: Reservations,
+    /// The lanes that PFC now holds.
+    pub paused: u64,
+    pub pauses: Pauses,
 }
 
 impl Tally {
     pub fn new(stages: u32) -> Self {
-        let (lines, totals) = (vec![0; stages as usize].into(), Congestion::default());
-        let (control_sent, control_arrived, reservations) = Default::default();
-        Self {
-            lines,
-            stops: 0,
-            line_cycles: 0,
-            control_sent,
-            control_arrived,
-            totals,
-            reservations,
-        }
+        Self { lines: vec![0; stages as usize].into(), ..Self::default() }
     }
 
     #[inline(always)]
@@ -44,6 +37,11 @@ impl Tally {
             Event::Stopped => self.stops += 1,
             Event::Restarted => self.stops -= 1,
             Event::Marked => self.totals.marks += 1,
+            Event::Paused => {
+                self.paused += 1;
+                self.pauses.pauses += 1;
+            }
+            Event::Resumed => self.paused -= 1,
             Event::Dropped => {
                 self.control_sent += 1;
                 self.reservations.drops += 1;
@@ -60,6 +58,11 @@ impl Tally {
         self.line_cycles += lines;
         self.totals.lines_max = self.totals.lines_max.max(lines);
         self.totals.stopped_cycles += self.stops;
+        self.pauses.paused_cycles += self.paused;
+    }
+
+    pub fn marks(&self) -> u64 {
+        self.totals.marks
     }
 
     pub fn control_in_flight(&self) -> u64 {

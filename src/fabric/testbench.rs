@@ -3,11 +3,13 @@
 //! The caller owns the loop, so that the same testbench drives the model, the RTL or both:
 //! `while let Some(actions) = testbench.drive(&network) { network.step(actions) }`.
 
-use super::flows::{FlowRecord, Ledger};
+use super::flows::{Flow, FlowId, FlowRecord, Ledger};
+use super::gauges::Gauges;
 use super::host_side::{HostActions, HostSide};
 use super::scoreboard::{Arrival, Fault, Scoreboard};
 use super::sinks::{Answer, Sinks};
 use super::sources::Sources;
+use crate::hw::addressing::Addressing;
 use crate::hw::protocol::Protocol;
 use crate::report::statistics::{ClassStatistics, Reservations, TrafficResult};
 use crate::report::tables::counted;
@@ -32,6 +34,10 @@ pub struct Testbench {
     sinks: Sinks,
     scoreboard: Scoreboard,
     classes: Vec<ClassStatistics>,
+    gauges: Gauges,
+    addressing: Addressing,
+    /// The cycles that a link and the unit behind it take.
+    hop_cycles: u64,
     actions: HostActions,
     failure: Option<Failure>,
     /// Those of the last cycle, if they are wanted.
@@ -86,6 +92,9 @@ impl Testbench {
                 .iter()
                 .map(|it| ClassStatistics::new(&it.size_bands))
                 .collect(),
+            gauges: Gauges::default(),
+            addressing: protocol.addressing,
+            hop_cycles: scenario.link.hop_cycles() as u64,
             actions: HostActions::default(),
             failure: None,
             events: None,
@@ -145,6 +154,9 @@ impl Testbench {
         self.actions.clear();
         self.events.iter_mut().for_each(Vec::clear);
         self.create_flows();
+        if self.is_measuring() {
+            self.gauges.look(self.cycle - self.warmup, network);
+        }
         if let Err(fault) = self.answer_fetches(network).and_then(|()| self.take_offers(network)) {
             self.failure = Some(Failure::Scoreboard(fault));
         } else if self.cycle - self.last_progress > self.watchdog {
@@ -223,23 +235,58 @@ impl Testbench {
         let (class, age) = (&mut self.classes[usize::from(flow.class)], self.cycle - flow.created);
         class.accepted_flits += u64::from(measured);
         flow.undelivered -= 1;
+        flow.measured += u32::from(measured);
         if let Some(events) = &mut self.events {
             events.push(Event::Arrived { class: flow.class.into() });
         }
         if arrival.ends_packet {
             let ends_flow = flow.undelivered == 0;
             if self.cycle >= self.warmup {
-                class.record(age, ends_flow.then_some(flow.flits));
+                class.record_packet(age);
             } else {
                 class.arrived_in_warmup = true;
             }
             if ends_flow {
-                if let Some(events) = &mut self.events {
-                    events.push(Event::Finished(self.ledger.record(arrival.flow)));
-                }
-                self.ledger.close(arrival.flow);
+                self.close(arrival.flow, age);
             }
         }
+    }
+
+    #[inline(always)]
+    fn close(&mut self, id: FlowId, age: u64) {
+        let (record, flow) = (self.ledger.record(id), &self.ledger.flows[id as usize]);
+        if self.cycle >= self.warmup {
+            let alone = self.crossing_cycles(&record) + u64::from(record.flits);
+            let (rate, class) = (self.rate(flow, self.cycle + 1), &mut self.classes[record.class]);
+            class.record_flow(record.flits, age, alone);
+            class.fairness.extend(rate);
+        }
+        if let Some(events) = &mut self.events {
+            events.push(Event::Finished(record));
+        }
+        self.ledger.close(id);
+    }
+
+    /// Of a flow's path, in an empty network.
+    #[inline(always)]
+    pub fn crossing_cycles(&self, flow: &FlowRecord) -> u64 {
+        let address = |node: u32| self.scoreboard.addresses[node as usize];
+        let stages =
+            self.addressing.stages_between(address(flow.source), address(flow.destination));
+        2 * u64::from(stages) * self.hop_cycles
+    }
+
+    /// A flow's flits for each measured cycle in which it was open, before the cycle `until`.
+    #[inline(always)]
+    fn rate(&self, flow: &Flow, until: u64) -> Option<f64> {
+        let cycles = until.min(self.end).saturating_sub(flow.created.max(self.warmup));
+        (cycles > 0).then(|| f64::from(flow.measured) / cycles as f64)
+    }
+
+    /// The class of the flow in an entry of a NIC that has flits to take.
+    pub fn class_at(&self, node: u32, entry: u8) -> Option<usize> {
+        let flow = self.ledger.flows.get(self.sources.flow_at(node, entry)? as usize)?;
+        Some(flow.class.into())
     }
 
     pub fn finish(&self, network: &impl HostSide) -> Outcome {
@@ -267,15 +314,24 @@ impl Testbench {
         };
 
         let measured_cycles = self.cycle.min(self.end).saturating_sub(self.warmup);
-        let classes = self.workload.classes().iter().zip(&self.classes);
+        let mut fairness = Vec::from_iter(self.classes.iter().map(|class| class.fairness));
+        for (_, flow) in &self.ledger.flows {
+            fairness[usize::from(flow.class)].extend(self.rate(flow, self.cycle));
+        }
+        let classes = itertools::izip!(self.workload.classes(), &self.classes, fairness);
         let traffic = TrafficResult {
             flit_hops: network.flit_hops(),
             lost,
             reordered: self.scoreboard.reordered,
             unfinished: self.ledger.flows.len() as u64,
             classes: classes
-                .map(|(class, it)| (class.name.clone(), it.result(class, measured_cycles)))
+                .map(|(class, it, fairness)| {
+                    (class.name.clone(), it.result(class, measured_cycles, fairness))
+                })
                 .collect(),
+            queue: self.gauges.queue(measured_cycles, network),
+            pfc: self.gauges.pauses(measured_cycles, network),
+            rate_control: network.rate_control(),
             congestion: network.congestion(self.cycle),
             reservations: network.reservations().map(|it| Reservations {
                 resent: self.scoreboard.resent,

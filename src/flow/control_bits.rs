@@ -8,7 +8,8 @@ use crate::hw::switch::switch::Switch;
 use crate::scenario::Scenario;
 
 /// The registers that hold flits, or have a word for each slot of a buffer.
-const STORAGE: [&str; 6] = ["data_q", "header_q", "link_q", "free_q", "next_q", "words_q"];
+const STORAGE: [&str; 7] =
+    ["data_q", "header_q", "trail_q", "link_q", "free_q", "next_q", "words_q"];
 
 /// The bits of all other registers, for each port.
 pub fn control_bits(scenario: &Scenario) -> Result<usize> {

@@ -10,6 +10,7 @@ use crate::fabric::recorder::Recorder;
 use crate::fabric::testbench::Event;
 use crate::report::detail::{self, Detail};
 use crate::report::files;
+use crate::report::hpcc_fct::{self, FctFile};
 use crate::report::outputs::Outputs;
 use crate::report::page::{self, Page, Problem, Section, Table};
 use crate::report::plot::{self, Labelled};
@@ -18,7 +19,7 @@ use crate::report::sheet::{Sheet, cell};
 use crate::report::tables::{CLASS_HEADER, counted};
 
 const FLOWS: &str = "flows.csv";
-const FLOW_HEADER: [&str; 7] = [
+const FLOW_HEADER: [&str; 8] = [
     "class",
     "source",
     "destination",
@@ -26,6 +27,7 @@ const FLOW_HEADER: [&str; 7] = [
     "created (cycle)",
     "finished (cycle)",
     "completion time (cycles)",
+    "time alone (cycles)",
 ];
 
 #[derive(Clone, Copy)]
@@ -41,15 +43,27 @@ pub fn run(experiment: &Experiment, Wanted { page, csv, dir }: Wanted) -> Result
     }
     // An unusable folder shows before the run, not after it.
     let mut outputs = Outputs::open(dir);
-    let sheets = if csv { &[FLOWS, detail::LINKS, detail::SERIES][..] } else { &[] };
+    let sheets =
+        if csv { &[FLOWS, detail::LINKS, detail::SERIES, hpcc_fct::FILE][..] } else { &[] };
     for name in sheets.iter().chain(if page { &[page::FILE, detail::FILE][..] } else { &[] }) {
         files::staged(&outputs.admit(name)?)?;
     }
-    let mut flows = csv.then(|| Sheet::create(&dir.join(FLOWS), FLOW_HEADER)).transpose()?;
+    let create = || {
+        anyhow::Ok((
+            Sheet::create(&dir.join(FLOWS), FLOW_HEADER)?,
+            FctFile::create(dir, &experiment.scenario.link)?,
+        ))
+    };
+    let mut flows = csv.then(create).transpose()?;
     let classes = experiment.workload.classes();
-    let row = |flow: &FlowRecord, finished: Option<u64>| {
+    let row = |flow: &FlowRecord, finished: Option<u64>, crossing: u64| {
         let numbers = [flow.source, flow.destination, flow.flits].map(|it| Some(it.into()));
-        let times = [Some(flow.created), finished, finished.map(|cycle| cycle - flow.created)];
+        let times = [
+            Some(flow.created),
+            finished,
+            finished.map(|cycle| cycle - flow.created),
+            Some(crossing + u64::from(flow.flits)),
+        ];
         [classes[flow.class].name.clone()]
             .into_iter()
             .chain(numbers.into_iter().chain(times).map(cell))
@@ -61,9 +75,14 @@ pub fn run(experiment: &Experiment, Wanted { page, csv, dir }: Wanted) -> Result
     let mut result =
         experiment.step_through(&mut network, &mut testbench, &mut |testbench, network| {
             recorder.note(testbench, network);
-            let Some(flows) = &mut flows else { return Ok(()) };
+            let Some((flows, fct)) = &mut flows else { return Ok(()) };
             testbench.events().iter().try_for_each(|event| match event {
-                Event::Finished(flow) => flows.add(row(flow, Some(testbench.cycle() - 1))),
+                Event::Finished(flow) => {
+                    let (cycle, crossing) =
+                        (testbench.cycle() - 1, testbench.crossing_cycles(flow));
+                    fct.add(flow, cycle, crossing)?;
+                    flows.add(row(flow, Some(cycle), crossing))
+                }
                 _ => Ok(()),
             })
         })?;
@@ -71,10 +90,14 @@ pub fn run(experiment: &Experiment, Wanted { page, csv, dir }: Wanted) -> Result
 
     outputs.clear()?;
     let shown = |name: &str| dir.join(name).display().to_string();
-    if let Some(mut flows) = flows {
-        testbench.unfinished().try_for_each(|flow| flows.add(row(&flow, None)))?;
+    if let Some((mut flows, fct)) = flows {
+        testbench
+            .unfinished()
+            .try_for_each(|flow| flows.add(row(&flow, None, testbench.crossing_cycles(&flow))))?;
         outputs.claim(FLOWS)?;
         flows.close()?;
+        outputs.claim(hpcc_fct::FILE)?;
+        fct.close()?;
         detail.write_sheets(&mut outputs)?;
         result.artifacts.csv = sheets.iter().map(|name| shown(name)).collect();
     }

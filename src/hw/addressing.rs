@@ -121,6 +121,12 @@ impl Addressing {
         digits.fold(0, |node, digit| node * self.radix + digit)
     }
 
+    /// The stages that a packet climbs through from one address to another; at least one.
+    #[inline(always)]
+    pub fn stages_between(self, from: u32, to: u32) -> u32 {
+        (((from ^ to) | 1).ilog2() / self.digit_width + 1).min(self.stages)
+    }
+
     #[inline(always)]
     pub fn header(self, user: u32, source: u32, destination: u32, body: u4) -> Header {
         let fields = (u64::from(user) << self.width | u64::from(source)) << self.width;

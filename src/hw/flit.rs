@@ -8,7 +8,8 @@ use super::parameters::Parameters;
 use super::pins::Pins;
 use super::pkg::index_width;
 use super::probe::Probe;
-use super::set::{assign, contains, members};
+use super::set::{assign, contains, low_bits, members};
+use super::trail::{Trail, TrailFormat};
 
 pub const BODY_WIDTH: u32 = 4;
 pub const MAX_BUFFER_FLITS: usize = 1 << 16;
@@ -48,6 +49,8 @@ pub struct FlitFormat {
     pub data_width: u32,
     /// One idle wire, without isolation.
     pub notice_width: u32,
+    /// Only between switches and NICs under HPCC.
+    pub trail: Option<TrailFormat>,
 }
 
 impl FlitFormat {
@@ -63,7 +66,13 @@ impl FlitFormat {
         header_width: u32,
     ) -> Result<Self> {
         let data_width = parameters.width("DataWidth", 32, 1..=64, "Payload bits of a flit")?;
-        Ok(Self { lane_width: index_width(lanes), header_width, data_width, notice_width: 1 })
+        Ok(Self {
+            lane_width: index_width(lanes),
+            header_width,
+            data_width,
+            notice_width: 1,
+            trail: None,
+        })
     }
 
     /// The `out_*_o` ports of `count` links, which hold `flits` where the index is in `valid`.
@@ -84,6 +93,20 @@ impl FlitFormat {
             count,
             live.map(|(link, flit)| (link, flit.data)),
         );
+    }
+
+    /// The `out_trail_o` port of `count` links.
+    #[inline(always)]
+    pub fn show_trails(
+        self,
+        probe: &mut impl Probe,
+        count: usize,
+        heads: impl IntoIterator<Item = (usize, Trail)>,
+    ) {
+        match self.trail {
+            Some(format) => format.show(probe, "out_trail_o", count, heads),
+            None => probe.array("out_trail_o", 1, std::iter::repeat_n(false, count)),
+        }
     }
 
     /// The `in_credit_*_o` ports of `count` links.
@@ -112,6 +135,8 @@ pub struct LinkInputs {
     pub credit_valid: u64,
     pub credit_lane: Vec<u64>,
     pub notice: Vec<Notice>,
+    /// By link, then by hop.
+    pub records: Vec<u64>,
 }
 
 impl LinkInputs {
@@ -125,6 +150,24 @@ impl LinkInputs {
         pins.set("out_credit_valid_i", count, &mut self.credit_valid);
         pins.array("out_credit_lane_i", format.lane_width, count, &mut self.credit_lane);
         pins.array("out_notice_i", format.notice_width, count, &mut self.notice);
+    }
+
+    /// The further port of a switch or a NIC.
+    #[inline(always)]
+    pub fn trail_pins(&mut self, pins: &mut impl Pins, format: FlitFormat, count: usize) {
+        let (width, hops) = format.trail.map_or((1, 1), |it| (it.record_width(), it.hops));
+        pins.array("in_trail_i", width, count * hops, &mut self.records);
+    }
+
+    pub fn trail(&self, link: usize, format: TrailFormat) -> Trail {
+        let records = &self.records[link * format.hops..][..format.hops];
+        let record = |hop| records.get(hop).map_or(0, |it| it & low_bits(format.record_width()));
+        std::array::from_fn(record)
+    }
+
+    pub fn put_trail(&mut self, link: usize, trail: &Trail) {
+        let hops = self.records.len() / self.data.len();
+        self.records[link * hops..][..hops].copy_from_slice(&trail[..hops]);
     }
 
     /// What the wires of `link` hold, whether or not it is valid.

@@ -16,6 +16,7 @@ pub mod protocol;
 pub mod set;
 pub mod switch;
 pub mod tag;
+pub mod trail;
 
 use parameters::Parameters;
 use pins::Pins;

@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::tag::Tag;
+use super::flit::MAX_BUFFER_FLITS;
+use super::tag::{FlowTag, INDEX_WIDTH, Tag};
+use super::trail::MAX_TRAIL_STAGES;
 
 /// The most ports or table entries: the model keeps such sets in one machine word.
 pub const MAX_SET: usize = 64;
@@ -52,7 +54,11 @@ choices! {
 
     pub enum GrantOrder { ByArrival, BySize }
 
-    pub enum Transport { Plain, IbCc, Srp, Bfrp, Crsp }
+    pub enum Transport { Plain, IbCc, Srp, Bfrp, Crsp, Dcqcn, DcqcnAdaptive, Hpcc, HpccGradient }
+
+    pub enum FlowControl { Credit, Pfc }
+
+    pub enum Profile { Paper, HpccSim }
 
     pub enum VictimMask { None, Hosts, All }
 }
@@ -132,9 +138,33 @@ impl Transport {
         self.speculates() || self == Self::Crsp
     }
 
+    /// DCQCN.
+    pub fn notifies(self) -> bool {
+        matches!(self, Self::Dcqcn | Self::DcqcnAdaptive)
+    }
+
+    /// HPCC.
+    pub fn measures(self) -> bool {
+        matches!(self, Self::Hpcc | Self::HpccGradient)
+    }
+
+    pub fn paces(self) -> bool {
+        self.notifies() || self.measures()
+    }
+
+    /// Whether an entry stays live after its flow's last packet.
+    pub fn keeps_entries(self) -> bool {
+        self.reserves() || self.measures()
+    }
+
+    /// Whether its control packets have a payload.
+    pub fn has_messages(self) -> bool {
+        self.reserves() || self.paces()
+    }
+
     /// The last class is for its replies, and the one before for its requests.
     pub fn control_classes(self) -> usize {
-        if self.reserves() { 2 } else { usize::from(self == Self::IbCc) }
+        if self.reserves() { 2 } else { usize::from(self != Self::Plain) }
     }
 
     /// A speculative class lies between the hosts' and those.
@@ -154,7 +184,14 @@ impl Transport {
             Self::IbCc => 2,
             Self::Srp | Self::Bfrp => Tag::WIDTH,
             Self::Crsp => Tag::SHORT_WIDTH,
+            Self::Dcqcn | Self::DcqcnAdaptive => FlowTag::WIDTH,
+            Self::Hpcc | Self::HpccGradient => 1 + INDEX_WIDTH,
         }
+    }
+
+    /// The same inside a switch, which may add a ticket. The model has 64 bits for all.
+    pub fn stored_width(self) -> u32 {
+        self.header_width() + if self.measures() { index_width(MAX_BUFFER_FLITS) } else { 0 }
     }
 
     pub fn default_requests(self) -> usize {
@@ -177,6 +214,18 @@ impl Transport {
             self != Self::IbCc || routing != Routing::Adaptive,
             "ib-cc counts each packet's port as it arrives, which adaptive routing leaves open"
         );
+        ensure!(
+            !self.paces() || routing.keeps_order(),
+            "{self} needs one path for each flow, which {routing} routing leaves open"
+        );
+        Ok(())
+    }
+
+    pub fn admit_tree(self, stages: u32) -> Result<()> {
+        ensure!(
+            !self.measures() || stages <= MAX_TRAIL_STAGES,
+            "the trails of {self} have records for at most {MAX_TRAIL_STAGES} stages"
+        );
         Ok(())
     }
 
@@ -194,11 +243,30 @@ impl Transport {
 
     pub fn admit_order(self, order: SourceOrder) -> Result<()> {
         ensure!(
-            !self.reserves() || order != SourceOrder::Fifo,
-            "under {self}, flows wait for grants, so they cannot leave in fifo order"
+            !self.keeps_entries() || order != SourceOrder::Fifo,
+            "under {self}, flows wait for grants or ACKs, so they cannot leave in fifo order"
         );
         Ok(())
     }
+}
+
+impl FlowControl {
+    pub fn admit(self, buffer: BufferKind, routing: Routing) -> Result<()> {
+        ensure!(
+            self == Self::Credit || buffer == BufferKind::Partitioned,
+            "PFC needs a partitioned buffer, in which each lane owns its headroom"
+        );
+        ensure!(
+            self == Self::Credit || routing != Routing::Adaptive,
+            "adaptive routing goes by credits, and PFC has none"
+        );
+        Ok(())
+    }
+}
+
+/// The flits that can still arrive from the cycle in which a lane reaches its threshold of PFC.
+pub fn headroom(latency: usize, packet_flits: usize) -> usize {
+    2 * latency + packet_flits + 1
 }
 
 impl Routing {

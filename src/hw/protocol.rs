@@ -12,6 +12,7 @@ use super::pkg::{
 };
 use super::set::low_bits;
 use super::tag::{MESSAGE_WIDTH, Tag};
+use super::trail::{MAX_STAMP_WIDTH, TrailFormat};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Protocol {
@@ -41,6 +42,7 @@ impl Protocol {
         let transport = parameters.choice("Transport", Transport::Plain, meaning)?;
         transport.admit(routing)?;
         transport.admit_queuing(queuing)?;
+        transport.admit_tree(stages)?;
         let (least, meaning) = (1 + transport.own_classes(), "Classes, a transport's own last");
         let most = if transport.speculates() { least } else { MAX_SET };
         let classes = parameters.number("Classes", least, least..=most, meaning)?;
@@ -51,6 +53,7 @@ impl Protocol {
         ensure!(lanes <= MAX_LANES, "Classes * Queues must be at most {MAX_LANES}, not {lanes}");
 
         let allotment = read_allotment(parameters, queuing, lanes)?;
+        allotment.flow_control.admit(allotment.kind, routing)?;
         ensure!(
             queuing != Queuing::Exchange || (lanes == 1 && allotment.kind != BufferKind::Shared),
             "the exchange buffer has one lane, so Classes must be 1 and Buffer partitioned"
@@ -61,7 +64,8 @@ impl Protocol {
         let route_width = queuing.route_width(addressing.ports(), stages);
         let extension = route_width + transport.header_width();
         let fixed_width = BODY_WIDTH + 2 * addressing.width();
-        let widest = widest_user(addressing.width(), extension) as usize;
+        let widest =
+            widest_user(addressing.width(), route_width + transport.stored_width()) as usize;
         ensure!(widest > 0, "the addresses and the route leave nothing of a header's 64 bits");
         let user_width =
             parameters.width("UserWidth", 16, 1..=widest, "Header bits that belong to the host")?;
@@ -75,13 +79,17 @@ impl Protocol {
             .map(|bits| bits as u8);
             Keys { lines, width, shift, turn_width }
         });
+        let meaning = "Bits of the time, and of the flits sent, in a record of telemetry";
+        let stamp_width = parameters.width("StampWidth", 24, 4..=MAX_STAMP_WIDTH, meaning)?;
+        let hops = 2 * stages as usize - 1;
         let format = FlitFormat {
+            trail: transport.measures().then_some(TrailFormat { hops, stamp_width }),
             notice_width: keys.map_or(1, Keys::notice_width),
             ..FlitFormat::with_header(parameters, lanes, host_width + extension)?
         };
         ensure!(
-            !transport.reserves() || format.data_width >= MESSAGE_WIDTH,
-            "the requests and grants of {transport} need a DataWidth of at least {MESSAGE_WIDTH}"
+            !transport.has_messages() || format.data_width >= MESSAGE_WIDTH,
+            "the messages of {transport} need a DataWidth of at least {MESSAGE_WIDTH}"
         );
         Ok(Self {
             addressing,
@@ -104,9 +112,11 @@ impl Protocol {
         u64::from(self.transport != Transport::Plain) << (self.format.header_width - 1)
     }
 
+    /// The same for FECN or ECN.
     #[inline(always)]
-    pub fn fecn(&self) -> u64 {
-        u64::from(self.transport == Transport::IbCc) << (self.format.header_width - 2)
+    pub fn mark_bit(&self) -> u64 {
+        let marks = self.transport == Transport::IbCc || self.transport.notifies();
+        u64::from(marks) << (self.format.header_width - 2)
     }
 
     /// Where the transport's bits begin.
@@ -115,16 +125,25 @@ impl Protocol {
         self.format.header_width - self.transport.header_width()
     }
 
+    #[inline(always)]
+    pub fn tag_bits(&self, header: Header) -> u32 {
+        (header.0 >> self.tag_shift()) as u32
+    }
+
+    #[inline(always)]
+    pub fn with_tag_bits(&self, header: Header, bits: u32) -> Header {
+        Header(header.0 & low_bits(self.tag_shift()) | u64::from(bits) << self.tag_shift())
+    }
+
     /// Only under reservations, as is [`Self::with_tag`].
     #[inline(always)]
     pub fn tag(&self, header: Header) -> Tag {
-        Tag::unpack((header.0 >> self.tag_shift()) as u32, self.transport.header_width())
+        Tag::unpack(self.tag_bits(header), self.transport.header_width())
     }
 
     #[inline(always)]
     pub fn with_tag(&self, header: Header, tag: Tag) -> Header {
-        let bits = u64::from(tag.pack(self.transport.header_width()));
-        Header(header.0 & low_bits(self.tag_shift()) | bits << self.tag_shift())
+        self.with_tag_bits(header, tag.pack(self.transport.header_width()))
     }
 
     pub fn host_classes(&self) -> usize {
@@ -186,6 +205,7 @@ fn read_allotment(
     queuing: Queuing,
     lanes: usize,
 ) -> Result<Allotment> {
+    let flow_control = Allotment::read_flow_control(parameters)?;
     let meaning = "Whether each lane has a RAM of its own";
     let kind = parameters.choice("Buffer", queuing.default_buffer(), meaning)?;
     let usual = if queuing == Queuing::VoqNet { 8 * lanes } else { 64 };
@@ -208,5 +228,5 @@ fn read_allotment(
     );
     let pool = if is_shared { buffer_flits - lanes * reserve } else { 0 };
     let [reserve, pool, packet_flits] = [reserve, pool, packet_flits].map(|it| it as u32);
-    Ok(Allotment { kind, lanes, reserve, pool, packet_flits })
+    Ok(Allotment { flow_control, kind, lanes, reserve, pool, packet_flits })
 }

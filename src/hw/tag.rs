@@ -1,4 +1,4 @@
-//! What a reserving transport adds to a header, and what its requests carry.
+//! What reservations and DCQCN add to a header, and what a request carries.
 
 use strum::VariantArray;
 
@@ -87,5 +87,39 @@ impl Ask {
     pub fn unpack(message: u32) -> Self {
         let flits = (u64::from(message) & low_bits(Self::FLITS_WIDTH)) as u16;
         Self { size: message >> Self::FLITS_WIDTH, flits }
+    }
+}
+
+/// DCQCN's. A notification returns the epoch and the entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FlowTag {
+    pub notification: bool,
+    pub mark: bool,
+    /// Of its flow.
+    pub first: bool,
+    pub last: bool,
+    /// Tells the flows of one entry apart.
+    pub epoch: u8,
+    pub entry: u8,
+}
+
+impl FlowTag {
+    pub const EPOCH_WIDTH: u32 = 4;
+    const FLAGS: u32 = Self::EPOCH_WIDTH + INDEX_WIDTH;
+    pub const WIDTH: u32 = Self::FLAGS + 4;
+
+    #[inline(always)]
+    pub fn pack(self) -> u32 {
+        let flags = [self.notification, self.mark, self.first, self.last];
+        let flags = flags.into_iter().fold(0, |bits, flag| bits << 1 | u32::from(flag));
+        flags << Self::FLAGS | u32::from(self.epoch) << INDEX_WIDTH | u32::from(self.entry)
+    }
+
+    #[inline(always)]
+    pub fn unpack(bits: u32) -> Self {
+        let [last, first, mark, notification] =
+            [0, 1, 2, 3].map(|at| bits >> (Self::FLAGS + at) & 1 != 0);
+        let epoch = (bits >> INDEX_WIDTH) as u8 % (1 << Self::EPOCH_WIDTH);
+        Self { notification, mark, first, last, epoch, entry: bits as u8 % (1 << INDEX_WIDTH) }
     }
 }

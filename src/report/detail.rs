@@ -22,6 +22,8 @@ pub struct Detail {
     pub links: Vec<LinkDetail>,
     /// By stage: the lines in use, summed over the cycles of each bin. Empty without isolation.
     pub line_cycles: Vec<Vec<u64>>,
+    /// By bin: the longest queue of any output. Empty where switches do not count it.
+    pub queue: Vec<Samples>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +39,28 @@ pub struct ClassDetail {
 pub struct Bin {
     pub offered: u64,
     pub accepted: u64,
+    /// The rates at which the NICs pace its flows.
+    pub paced: Samples,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Samples {
+    pub sum: f64,
+    pub count: u64,
+}
+
+impl Samples {
+    pub fn add(&mut self, sample: f64) {
+        (self.sum, self.count) = (self.sum + sample, self.count + 1);
+    }
+
+    pub fn total(all: impl Iterator<Item = Self>) -> Self {
+        all.fold(Self::default(), |a, b| Self { sum: a.sum + b.sum, count: a.count + b.count })
+    }
+
+    pub fn mean(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum / self.count as f64)
+    }
 }
 
 /// The completion times of the flows of over half of `flits`, up to `flits`.
@@ -71,7 +95,8 @@ pub struct Port {
 impl Bin {
     pub fn total(bins: &[Self]) -> Self {
         let sum = |flits: fn(&Self) -> u64| bins.iter().map(flits).sum();
-        Self { offered: sum(|bin| bin.offered), accepted: sum(|bin| bin.accepted) }
+        let paced = Samples::total(bins.iter().map(|bin| bin.paced));
+        Self { offered: sum(|bin| bin.offered), accepted: sum(|bin| bin.accepted), paced }
     }
 }
 
@@ -90,6 +115,9 @@ pub struct Rates {
     pub end: u64,
     pub offered: f64,
     pub accepted: f64,
+    /// For each flow, and flits in the whole network.
+    pub paced: Option<f64>,
+    pub queue: Option<f64>,
 }
 
 impl Detail {
@@ -111,7 +139,14 @@ impl Detail {
         (0..).zip(&class.bins).map(|(index, bin)| {
             let (start, end) = self.span(index);
             let rate = |flits| flits as f64 / ((end - start) as f64 * class.sources as f64);
-            Rates { start, end, offered: rate(bin.offered), accepted: rate(bin.accepted) }
+            Rates {
+                start,
+                end,
+                offered: rate(bin.offered),
+                accepted: rate(bin.accepted),
+                paced: bin.paced.mean(),
+                queue: self.queue.get(index as usize).map(|it| it.mean().unwrap_or(0.0)),
+            }
         })
     }
 
@@ -122,12 +157,14 @@ impl Detail {
             "end (cycle)",
             "offered (flits/cycle/source)",
             "accepted (flits/cycle/source)",
+            "paced (flits/cycle/flow)",
+            "longest queue (flits)",
         ];
         let rows = self.classes.iter().flat_map(|class| {
-            self.rates(class).map(|Rates { start, end, offered, accepted }| {
+            self.rates(class).map(|Rates { start, end, offered, accepted, paced, queue }| {
                 let figures =
                     [start as f64, end as f64, offered, accepted].map(|it| it.to_string());
-                [class.name.clone()].into_iter().chain(figures)
+                [class.name.clone()].into_iter().chain(figures).chain([paced, queue].map(cell))
             })
         });
         Sheet::write(&outputs.claim(SERIES)?, header, rows)?;

@@ -3,6 +3,7 @@
 pub mod detail;
 pub mod estimate;
 pub mod files;
+pub mod hpcc_fct;
 pub mod outputs;
 pub mod page;
 pub mod plot;

@@ -8,6 +8,7 @@ use crate::workload::{Class, Reading};
 
 /// Times in cycles. The mean and the maximum are exact, and so are percentiles below 32,768; above
 /// that a percentile is within 0.01%.
+#[derive(Clone)]
 pub struct Times {
     histogram: Histogram<u64>,
     sum: u128,
@@ -28,6 +29,10 @@ impl Times {
         self.max = self.max.max(cycles);
     }
 
+    pub fn record_zeros(&mut self, count: u64) {
+        self.histogram.record_n(0, count).expect("zero is in range");
+    }
+
     pub fn count(&self) -> u64 {
         self.histogram.len()
     }
@@ -41,15 +46,51 @@ impl Times {
     }
 }
 
+/// Slowdowns are kept in these parts.
+const SLOWDOWN_PARTS: f64 = 1000.0;
+
+/// Of flows that have finished.
+#[derive(Default)]
+struct Finished {
+    times: Times,
+    slowdowns: Times,
+}
+
+/// Jain's index of some rates.
+#[derive(Clone, Copy, Default)]
+pub struct Fairness {
+    count: u64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Extend<f64> for Fairness {
+    #[inline(always)]
+    fn extend<I: IntoIterator<Item = f64>>(&mut self, rates: I) {
+        for rate in rates {
+            (self.count, self.sum) = (self.count + 1, self.sum + rate);
+            self.squares += rate * rate;
+        }
+    }
+}
+
+impl Fairness {
+    fn index(self) -> Option<f64> {
+        (self.sum > 0.0).then(|| self.sum * self.sum / (self.count as f64 * self.squares))
+    }
+}
+
 #[derive(Default)]
 pub struct ClassStatistics {
     pub offered_flits: u64,
     pub accepted_flits: u64,
     pub arrived_in_warmup: bool,
+    /// Of the flows that have finished.
+    pub fairness: Fairness,
     latency: Times,
-    completion: Times,
-    /// By size: each band's largest flow, and its completion times.
-    bands: Vec<(u32, Times)>,
+    finished: Finished,
+    /// By size: each band's largest flow, and its flows.
+    bands: Vec<(u32, Finished)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,12 +99,24 @@ pub struct Completion {
     pub fct_mean: Option<f64>,
     pub fct_p99: Option<u64>,
     pub fct_max: Option<u64>,
+    /// A completion time over that of the same flow in an empty network.
+    pub slowdown_mean: Option<f64>,
+    pub slowdown_p50: Option<f64>,
+    pub slowdown_p99: Option<f64>,
 }
 
-impl From<&Times> for Completion {
-    fn from(times: &Times) -> Self {
-        let (fct_p99, fct_max) = (times.quantile(0.99), times.quantile(1.0));
-        Self { flows: times.count(), fct_mean: times.mean(), fct_p99, fct_max }
+impl From<&Finished> for Completion {
+    fn from(Finished { times, slowdowns }: &Finished) -> Self {
+        let slowdown = |quantile| Some(slowdowns.quantile(quantile)? as f64 / SLOWDOWN_PARTS);
+        Self {
+            flows: times.count(),
+            fct_mean: times.mean(),
+            fct_p99: times.quantile(0.99),
+            fct_max: times.quantile(1.0),
+            slowdown_mean: slowdowns.mean().map(|parts| parts / SLOWDOWN_PARTS),
+            slowdown_p50: slowdown(0.5),
+            slowdown_p99: slowdown(0.99),
+        }
     }
 }
 
@@ -78,6 +131,7 @@ pub struct ClassResult {
     pub latency_p99: Option<u64>,
     #[serde(flatten)]
     pub completion: Completion,
+    pub jain: Option<f64>,
     /// By a range of flits, such as `1-64` or `65+`.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub bands: IndexMap<String, Completion>,
@@ -96,6 +150,40 @@ pub struct TrafficResult {
     pub congestion: Option<Congestion>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reservations: Option<Reservations>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate_control: Option<RateControl>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<Queue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pfc: Option<Pauses>,
+}
+
+/// What DCQCN or HPCC did, over the whole network and the whole run.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct RateControl {
+    /// A packet counts at each switch that marks it.
+    pub marks: u64,
+    /// Notifications or ACKs.
+    pub control_flits: u64,
+}
+
+/// The flits that wait for the busiest output of any switch, over the measured cycles.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Queue {
+    pub mean: f64,
+    pub p50: u64,
+    pub p95: u64,
+    pub p99: u64,
+    pub max: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Pauses {
+    /// Over the whole run, and one for each cycle in which a lane was paused.
+    pub pauses: u64,
+    pub paused_cycles: u64,
+    /// The part of the measured cycles in which any was.
+    pub paused_share: f64,
 }
 
 /// What a reserving transport did, over the whole network and the whole run.
@@ -137,18 +225,26 @@ impl ClassStatistics {
     /// `size_bands` are the largest flows of all bands but the last.
     pub fn new(size_bands: &[u32]) -> Self {
         let limits = size_bands.iter().copied().chain(size_bands.first().map(|_| u32::MAX));
-        Self { bands: limits.map(|limit| (limit, Times::default())).collect(), ..Self::default() }
+        Self {
+            bands: limits.map(|limit| (limit, Finished::default())).collect(),
+            ..Self::default()
+        }
     }
 
-    /// A packet has arrived, `age` cycles after its flow was created. The last has the flow's flits.
+    /// A packet has arrived, `age` cycles after its flow was created.
     #[inline(always)]
-    pub fn record(&mut self, age: u64, finished: Option<u32>) {
+    pub fn record_packet(&mut self, age: u64) {
         self.latency.record(age);
-        if let Some(flits) = finished {
-            self.completion.record(age);
-            if let Some((_, band)) = self.bands.iter_mut().find(|(limit, _)| flits <= *limit) {
-                band.record(age);
-            }
+    }
+
+    /// A flow has finished, which would have taken `alone` cycles in an empty network.
+    #[inline(always)]
+    pub fn record_flow(&mut self, flits: u32, age: u64, alone: u64) {
+        let slowdown = (age as f64 * SLOWDOWN_PARTS / alone as f64) as u64;
+        let band = self.bands.iter_mut().find(|(limit, _)| flits <= *limit).map(|(_, band)| band);
+        for Finished { times, slowdowns } in [&mut self.finished].into_iter().chain(band) {
+            times.record(age);
+            slowdowns.record(slowdown);
         }
     }
 
@@ -160,7 +256,7 @@ impl ClassStatistics {
         })
     }
 
-    pub fn result(&self, class: &Class, measured_cycles: u64) -> ClassResult {
+    pub fn result(&self, class: &Class, measured_cycles: u64, fairness: Fairness) -> ClassResult {
         let rate = |flits| flits as f64 / (measured_cycles.max(1) as f64 * class.sources as f64);
         ClassResult {
             sources: class.sources,
@@ -169,7 +265,8 @@ impl ClassStatistics {
             packets: self.latency.count(),
             latency_mean: self.latency.mean(),
             latency_p99: self.latency.quantile(0.99),
-            completion: (&self.completion).into(),
+            completion: (&self.finished).into(),
+            jain: fairness.index(),
             bands: self.bands().collect(),
             reading: class.reading.clone(),
         }

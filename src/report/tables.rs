@@ -9,7 +9,9 @@ use thousands::Separable;
 use super::result::{
     Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult, Saturation,
 };
-use super::statistics::{Completion, Congestion, Reservations, TrafficResult};
+use super::statistics::{
+    ClassResult, Completion, Congestion, Pauses, Queue, RateControl, Reservations, TrafficResult,
+};
 
 /// Columns from `first_number` on are aligned to the right.
 pub fn table<R: IntoIterator<Item: Display>>(
@@ -169,7 +171,40 @@ impl Display for TrafficResult {
         line(f, "traffic", text)?;
         self.congestion.iter().try_for_each(|congestion| congestion.fmt(f))?;
         self.reservations.iter().try_for_each(|reservations| reservations.fmt(f))?;
+        if let Some(RateControl { marks, control_flits }) = self.rate_control {
+            let (flits, marks) = (counted(control_flits, "flit"), counted(marks, "mark"));
+            line(f, "control", format_args!("{flits}, {marks}"))?;
+            self.classes.iter().try_for_each(|(name, class)| write_sharing(f, name, class))?;
+        }
+        self.queue.iter().try_for_each(|queue| queue.fmt(f))?;
+        self.pfc.iter().try_for_each(|pauses| pauses.fmt(f))?;
         writeln!(f, "\n{}\n", table(&CLASS_HEADER, 1, self.rows()))
+    }
+}
+
+fn write_sharing(f: &mut fmt::Formatter<'_>, name: &str, class: &ClassResult) -> fmt::Result {
+    let Some(jain) = class.jain else { return Ok(()) };
+    let Completion { slowdown_mean, slowdown_p99, .. } = class.completion;
+    let slowdown = slowdown_mean
+        .zip(slowdown_p99)
+        .map(|(mean, p99)| format!("; slowdown {mean:.2}, p99 {p99:.2}"));
+    let (name, slowdown) = (name.escape_debug(), slowdown.unwrap_or_default());
+    line(f, "sharing", format_args!("{name}: Jain's index {jain:.3}{slowdown}"))
+}
+
+impl Display for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mean, p99, max) = (self.mean, count(self.p99), count(self.max));
+        line(f, "queue", format_args!("the longest has {mean:.1} flits, p99 {p99}, at most {max}"))
+    }
+}
+
+impl Display for Pauses {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (pauses, time) =
+            (counted(self.pauses, "pause"), counted(self.paused_cycles, "lane-cycle"));
+        let share = 100.0 * self.paused_share;
+        line(f, "pfc", format_args!("{pauses} for {time}; {share:.1}% of the measured time"))
     }
 }
 

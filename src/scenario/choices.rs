@@ -15,8 +15,6 @@ macro_rules! choices {
 choices! {
     pub enum TopologyKind { Crossbar, KAryNTree, Rlft }
 
-    pub enum FlowControl { Credit }
-
     pub enum CctShape { Linear, Quadratic }
 
     pub enum Pattern { Uniform, Bitcomp, Transpose, Shuffle, Tornado, Shift, Permutation, Incast }

@@ -3,11 +3,15 @@
 use std::fmt::Display;
 
 use super::switch::used_flits;
-use super::{CctShape, Scenario, Topology};
+use super::{CctShape, Nic, Scenario, Switch, Topology};
+use crate::hw::nic::hpcc_law::{LOAD_PARTS, WEIGHT_PARTS, WINDOW_PARTS};
+use crate::hw::nic::pacer::LINE_RATE;
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::{BufferKind, Queuing, Routing, Transport, index_width};
 use crate::hw::protocol::widest_user;
 use crate::hw::set::collect;
+use crate::hw::switch::ecn::CHANCE_PARTS;
+use crate::hw::trail::MAX_STAMP_WIDTH;
 use crate::report::tables::counted;
 
 /// With fewer, a source could have more packets in flight than the scoreboard can number.
@@ -21,7 +25,7 @@ pub(super) fn spare_header_bits(
 ) -> u32 {
     let stages = topology.n as u32;
     let address = (stages - 1) * index_width(topology.radix()) + index_width(topology.top_radix());
-    let extension = queuing.route_width(topology.ports(), stages) + transport.header_width();
+    let extension = queuing.route_width(topology.ports(), stages) + transport.stored_width();
     widest_user(address, extension)
 }
 
@@ -43,6 +47,7 @@ impl Scenario {
             ("UpPorts", &(topology.ports() - topology.radix())),
             ("TopRadix", &topology.top_radix()),
             ("Latency", &link.latency),
+            ("FlowControl", &link.flow_control),
             ("DataWidth", &link.payload_bits),
             ("UserWidth", &index_width(slots).min(spare)),
             ("Routing", &switch.routing),
@@ -81,7 +86,54 @@ impl Scenario {
             ("SourceOrder", &nic.source_order),
             ("Ageing", &nic.ageing),
         ];
-        let reserving = &nic.reserving;
+        Parameters::new(
+            given
+                .iter()
+                .map(|(name, value)| (*name, value.to_string()))
+                .chain(self.own_parameters()),
+        )
+    }
+
+    /// Those of the mechanisms in use. Their defaults follow the links, which must not make another
+    /// build of a plain NIC.
+    fn own_parameters(&self) -> Vec<(&'static str, String)> {
+        let Self { switch: Switch { pausing, ecn, .. }, nic, .. } = self;
+        let Nic { transport, reserving, dcqcn, hpcc, time_bits, .. } = nic;
+        let parts = |value: f64, whole: usize| (value * whole as f64).round() as usize;
+        let rate = |value| parts(value, LINE_RATE as usize);
+        let for_pfc: &[(&str, &dyn Display)] = &[
+            ("PauseFlits", &pausing.pause_flits.unwrap_or(0)),
+            ("ResumeFlits", &pausing.resume_flits.unwrap_or(0)),
+        ];
+        let for_dcqcn: &[(&str, &dyn Display)] = &[
+            ("EcnMinFlits", &ecn.ecn_min_flits),
+            ("EcnMaxFlits", &ecn.ecn_max_flits),
+            ("EcnChance", &parts(ecn.ecn_probability, CHANCE_PARTS)),
+            ("TimeWidth", time_bits),
+            ("Profile", &dcqcn.dcqcn_profile),
+            ("CnpCycles", &dcqcn.cnp_interval),
+            ("CnpRows", &dcqcn.cnp_rows),
+            ("AlphaCycles", &dcqcn.alpha_timer),
+            ("CutCycles", &dcqcn.cut_interval),
+            ("IncreaseCycles", &dcqcn.increase_timer),
+            ("ByteFlits", &dcqcn.byte_counter),
+            ("RecoveryStages", &dcqcn.recovery_stages),
+            ("AdditiveStep", &rate(dcqcn.additive_step)),
+            ("HyperStep", &rate(dcqcn.hyper_step)),
+            ("MinRate", &rate(dcqcn.min_rate)),
+            ("AlphaShift", &dcqcn.alpha_shift),
+            ("AdaptTimer", &u8::from(dcqcn.adaptive_timer)),
+            ("AdaptBytes", &u8::from(dcqcn.adaptive_bytes)),
+            ("AdaptStep", &u8::from(dcqcn.adaptive_step)),
+        ];
+        let for_hpcc: &[(&str, &dyn Display)] = &[
+            ("StampWidth", time_bits.min(&MAX_STAMP_WIDTH)),
+            ("BaseRtt", &hpcc.base_rtt),
+            ("Eta", &parts(hpcc.eta, LOAD_PARTS)),
+            ("WindowStep", &parts(hpcc.window_step, WINDOW_PARTS)),
+            ("MaxStage", &hpcc.max_stage),
+            ("GradientWeight", &parts(hpcc.gradient_weight, WEIGHT_PARTS)),
+        ];
         let for_reservations: &[(&str, &dyn Display)] = &[
             ("ChunkFlits", &reserving.chunk_flits),
             ("MinReservedFlits", &reserving.min_reserved_flits),
@@ -90,12 +142,17 @@ impl Scenario {
             ("GrantOrder", &reserving.grant_order),
             ("PoolFlits", &reserving.pool_flits),
             ("Slack", &reserving.slack()),
-            ("TimeWidth", &reserving.time_bits),
+            ("TimeWidth", time_bits),
             ("TimeToWait", &reserving.time_to_wait),
         ];
-        // Their defaults follow the links, which must not make another build of a plain NIC.
-        let for_reservations = for_reservations.iter().filter(|_| nic.transport.reserves());
-        Parameters::new(given.iter().chain(for_reservations).copied())
+        let groups = [
+            (for_pfc, pausing.pause_flits.is_some()),
+            (for_dcqcn, transport.notifies()),
+            (for_hpcc, transport.measures()),
+            (for_reservations, transport.reserves()),
+        ];
+        let used = groups.into_iter().filter(|(_, is_used)| *is_used).flat_map(|(group, _)| group);
+        used.map(|(name, value)| (*name, value.to_string())).collect()
     }
 
     pub fn crossing_cycles(&self) -> u64 {
@@ -125,9 +182,10 @@ impl Scenario {
             Transport::Plain => String::new(),
             transport => format!("{transport}, "),
         };
+        let pfc = if switch.pausing.pause_flits.is_some() { "PFC, " } else { "" };
         let shared = if switch.storage.buffer == BufferKind::Shared { " shared" } else { "" };
         format!(
-            "{topology}, {queuing}, {routing}{transport}{}, {}-flit{shared} buffers, {}-flit packets",
+            "{topology}, {queuing}, {routing}{transport}{pfc}{}, {}-flit{shared} buffers, {}-flit packets",
             switch.allocator, switch.storage.buffer_flits, nic.packet_flits
         )
     }

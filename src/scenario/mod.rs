@@ -7,6 +7,7 @@ mod keys;
 mod network;
 mod nodes;
 mod overrides;
+mod rate_control;
 mod receiver;
 mod reserving;
 mod shipped;
@@ -15,6 +16,7 @@ mod switch;
 mod tests;
 mod topology;
 mod traffic;
+mod units;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -76,6 +78,8 @@ impl Scenario {
         for argument in overrides {
             overrides::apply(&mut root, argument)?;
         }
+        let link = Link::read_scale(&Section::top(&root, keys::ALL)?.child(&keys::LINK)?)?;
+        units::resolve(&mut root, &link)?;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         Self::read(&Section::top(&root, keys::ALL)?, &stem)
     }

@@ -4,12 +4,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Topology;
-use super::choices::FlowControl;
 use super::congestion::Throttling;
+use super::rate_control::{Dcqcn, Hpcc};
 use super::reserving::{Circumstances, Reserving};
 use super::switch::require_pairing;
+use crate::hw::nic::reservation_engine::{MAX_TIME_WIDTH, least_time_width};
 use crate::hw::nic::smallest_first::MAX_AGEING;
-use crate::hw::pkg::{MAX_PACKET_FLITS, MAX_SET, SourceOrder, Transport};
+use crate::hw::pkg::{FlowControl, MAX_PACKET_FLITS, MAX_SET, SourceOrder, Transport, index_width};
 use crate::hw::tag::MESSAGE_WIDTH;
 use crate::input::section::Section;
 
@@ -26,8 +27,13 @@ impl Link {
     pub(super) fn read(section: &Section, topology: &Topology) -> Result<Self> {
         let latency = section.integer("latency", 1..=10_000)?.unwrap_or(1);
         topology.require_room(section, "latency", (latency, "flits"), Topology::MAX_FLITS)?;
+        Ok(Self { latency, ..Self::read_scale(section)? })
+    }
+
+    /// All but the latency, which may be given in units that follow from the rest.
+    pub(super) fn read_scale(section: &Section) -> Result<Self> {
         Ok(Self {
-            latency,
+            latency: 1,
             flow_control: section.choice("flow_control")?.unwrap_or(FlowControl::Credit),
             flit_bytes: section.integer("flit_bytes", 1..=65_536)?.unwrap_or(64),
             gbps: section.real("gbps", 0.001..=100_000.0)?.unwrap_or(100.0),
@@ -35,9 +41,29 @@ impl Link {
         })
     }
 
+    pub fn cycle_seconds(&self) -> f64 {
+        8.0 * f64::from(self.flit_bytes) / (self.gbps * 1e9)
+    }
+
+    /// To the nearest.
+    pub fn cycles(&self, seconds: f64) -> f64 {
+        // The margin keeps half a cycle from falling short.
+        (seconds / self.cycle_seconds() + 1e-6).round()
+    }
+
+    /// Rounded up.
+    pub fn flits(&self, bytes: f64) -> f64 {
+        (bytes.round() / f64::from(self.flit_bytes)).ceil()
+    }
+
+    /// Of a link and the switch or NIC before it.
+    pub fn hop_cycles(&self) -> usize {
+        self.latency + 2
+    }
+
     /// No flit takes longer to cross the network while it is empty.
     pub fn crossing_cycles(&self, topology: &Topology) -> usize {
-        2 * topology.n * (self.latency + 2)
+        2 * topology.n * self.hop_cycles()
     }
 }
 
@@ -53,6 +79,11 @@ pub struct Nic {
     pub throttling: Throttling,
     #[serde(flatten)]
     pub reserving: Reserving,
+    pub time_bits: usize,
+    #[serde(flatten)]
+    pub dcqcn: Dcqcn,
+    #[serde(flatten)]
+    pub hpcc: Hpcc,
 }
 
 impl Nic {
@@ -63,10 +94,14 @@ impl Nic {
 
     /// The cycles for which the transport may hold a flow back.
     pub fn longest_pause(&self) -> u64 {
+        let packet = u64::from(self.packet_flits);
         match self.transport {
             Transport::Plain | Transport::Crsp => 0,
-            Transport::Srp | Transport::Bfrp => 1 << self.reserving.time_bits,
-            Transport::IbCc => self.throttling.cct_span as u64 * u64::from(self.packet_flits),
+            Transport::Srp | Transport::Bfrp => 1 << self.time_bits,
+            Transport::Dcqcn => (packet as f64 / self.dcqcn.min_rate) as u64,
+            Transport::DcqcnAdaptive => (packet as f64 / self.dcqcn.min_rate.min(6e-5)) as u64,
+            Transport::Hpcc | Transport::HpccGradient => 1024 * packet,
+            Transport::IbCc => self.throttling.cct_span as u64 * packet,
         }
     }
 
@@ -76,7 +111,7 @@ impl Nic {
             "{transport} has messages of {MESSAGE_WIDTH} bits, and link.payload_bits is {}",
             link.payload_bits
         );
-        let has_room = !transport.reserves() || link.payload_bits >= MESSAGE_WIDTH;
+        let has_room = !transport.has_messages() || link.payload_bits >= MESSAGE_WIDTH;
         section.require(has_room, "transport", cause)?;
         let source_order = section.choice("source_order")?.unwrap_or(transport.default_order());
         let verdict = transport.admit_order(source_order);
@@ -87,6 +122,7 @@ impl Nic {
         // An entry that waits for a grant sends nothing, and only those in the table are ranked.
         let needs_more = transport.reserves() || source_order == SourceOrder::SmallestFirst;
         let usual = flow_entries.min(if needs_more { 8 } else { 2 });
+        let usual = if transport.paces() { flow_entries } else { usual };
         let entries_per_destination =
             section.integer("entries_per_destination", 1..=MAX_SET)?.unwrap_or(usual);
         section.require(
@@ -94,12 +130,19 @@ impl Nic {
             "entries_per_destination",
             format!("{entries_per_destination} is more than flow_entries, {flow_entries}"),
         )?;
-        let circumstances = Circumstances {
-            transport,
-            packet: packet_flits as usize,
-            round_trip: 2 * link.crossing_cycles(topology) + packet_flits as usize,
-            askers: topology.nodes() * entries_per_destination,
+        let (nodes, packet) = (topology.nodes(), packet_flits as usize);
+        let round_trip = 2 * link.crossing_cycles(topology) + packet;
+        let reserving = Reserving::read(section, Circumstances { transport, packet, round_trip })?;
+        let dcqcn = Dcqcn::read(section, transport, link, (nodes, flow_entries))?;
+        let (least, usual) = match transport {
+            Transport::Srp | Transport::Bfrp => {
+                let askers = nodes * entries_per_destination;
+                (least_time_width(reserving.slot()), least_time_width(askers * reserving.slot()))
+            }
+            _ if transport.notifies() => (index_width(dcqcn.longest_timer()) as usize + 2, 24),
+            _ => (4, 24),
         };
+        let time_bits = section.integer("time_bits", least..=MAX_TIME_WIDTH)?;
         Ok(Self {
             transport,
             packet_flits,
@@ -108,7 +151,10 @@ impl Nic {
             flow_entries,
             entries_per_destination,
             throttling: Throttling::read(section, topology.nodes(), packet_flits)?,
-            reserving: Reserving::read(section, circumstances)?,
+            reserving,
+            time_bits: time_bits.unwrap_or(usual.clamp(least, MAX_TIME_WIDTH)),
+            dcqcn,
+            hpcc: Hpcc::read(section, round_trip)?,
         })
     }
 }

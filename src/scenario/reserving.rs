@@ -4,8 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::hw::nic::reservation_engine::{
-    MAX_MIN_RESERVED_FLITS, MAX_POOL_FLITS, MAX_TIME_WIDTH, SLACK_PARTS, largest_chunk,
-    least_time_width, most_requests, slot,
+    MAX_MIN_RESERVED_FLITS, MAX_POOL_FLITS, SLACK_PARTS, largest_chunk, most_requests, slot,
 };
 use crate::hw::pkg::{GrantOrder, MAX_SET, Transport};
 use crate::hw::tag::MAX_TIME_TO_WAIT;
@@ -21,7 +20,6 @@ pub struct Reserving {
     pub pool_flits: usize,
     pub slot_slack: f64,
     pub time_to_wait: usize,
-    pub time_bits: usize,
 }
 
 /// What the defaults follow.
@@ -30,17 +28,11 @@ pub(super) struct Circumstances {
     pub packet: usize,
     /// Over the longest path, in an empty network.
     pub round_trip: usize,
-    /// The flows that may ask one node at once.
-    pub askers: usize,
-}
-
-fn parts(slack: f64) -> usize {
-    (slack * SLACK_PARTS as f64).round() as usize
 }
 
 impl Reserving {
     pub(super) fn read(section: &Section, circumstances: Circumstances) -> Result<Self> {
-        let Circumstances { transport, packet, round_trip, askers } = circumstances;
+        let Circumstances { transport, packet, round_trip } = circumstances;
         let largest = largest_chunk(transport, packet) / packet * packet;
         let usual = round_trip.next_multiple_of(packet).clamp(16 * packet, largest);
         let chunk_flits = section.integer("chunk_flits", packet..=largest)?.unwrap_or(usual);
@@ -53,8 +45,6 @@ impl Reserving {
         let requests = section.integer("requests", 1..=MAX_SET)?;
         let pool_flits = section.integer("pool_flits", chunk_flits..=MAX_POOL_FLITS)?;
         let slot_slack = section.real("slot_slack", 0.0..=1.0)?.unwrap_or(0.05);
-        let slot = slot(chunk_flits, parts(slot_slack));
-        let time_bits = section.integer("time_bits", least_time_width(slot)..=MAX_TIME_WIDTH)?;
         Ok(Self {
             chunk_flits,
             min_reserved_flits: shortest.unwrap_or(4 * packet),
@@ -64,11 +54,15 @@ impl Reserving {
             pool_flits: pool_flits.unwrap_or(2 * chunk_flits),
             slot_slack,
             time_to_wait: section.integer("time_to_wait", 0..=MAX_TIME_TO_WAIT)?.unwrap_or(200),
-            time_bits: time_bits.unwrap_or(least_time_width(askers * slot).min(MAX_TIME_WIDTH)),
         })
     }
 
+    /// The cycles of a chunk's time slot.
+    pub fn slot(&self) -> usize {
+        slot(self.chunk_flits, self.slack())
+    }
+
     pub fn slack(&self) -> usize {
-        parts(self.slot_slack)
+        (self.slot_slack * SLACK_PARTS as f64).round() as usize
     }
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::congestion::{Isolation, Marking};
 use super::hardware::{MIN_USER_WIDTH, spare_header_bits};
+use super::rate_control::{Ecn, Pausing};
 use super::{Link, Nic, Topology};
 use crate::hw::flit::MAX_BUFFER_FLITS;
 use crate::hw::pkg::{
@@ -34,6 +35,10 @@ pub struct Switch {
     pub marking: Marking,
     #[serde(flatten)]
     pub storage: Storage,
+    #[serde(flatten)]
+    pub pausing: Pausing,
+    #[serde(flatten)]
+    pub ecn: Ecn,
     pub routing: Routing,
     #[serde(flatten)]
     pub adaptive: Adaptive,
@@ -142,9 +147,31 @@ impl Switch {
         let data_classes = nic.transport.data_classes();
         let for_lines = if queuing.isolates() { isolation.packets() * packet } else { 0 };
         let for_chunks = if nic.transport.reserves() { 2 * nic.reserving.chunk_flits } else { 0 };
+        let profile = nic.dcqcn.dcqcn_profile;
+        let for_feedback = match nic.transport {
+            it if it.notifies() => {
+                Ecn::read(section, profile, link, MAX_BUFFER_FLITS)?.ecn_max_flits + 2 * packet
+            }
+            it if it.measures() => nic.hpcc.base_rtt,
+            _ => 0,
+        };
+        let for_pauses = Pausing::ample(link, packet, for_feedback);
         let (data_queues, needed) =
-            (queues * data_classes, for_lines.max(for_chunks / data_classes));
+            (queues * data_classes, for_lines.max(for_chunks / data_classes).max(for_pauses));
         let storage = context.storage(queuing, data_queues, needed)?;
+        let verdict = link.flow_control.admit(storage.buffer, routing);
+        let key = if storage.buffer == BufferKind::Shared { "buffer" } else { "routing" };
+        verdict.or_else(|cause| require_pairing(section, false, key, cause))?;
+        let longest = storage.longest_queue(data_queues);
+        let pausing = Pausing::read(section, link, packet, longest)?;
+        let room = pausing.pause_flits.unwrap_or(longest).saturating_sub(2 * packet);
+        let ecn = Ecn::read(section, profile, link, room.max(1))?;
+        if nic.transport.notifies() && ecn.ecn_max_flits > room.max(1) {
+            let text = format!(
+                "one input stops its sender at about {room} flits, before all packets are marked"
+            );
+            context.warn("ecn_max_flits", text);
+        }
         context.require_room_for_control(&storage, queues, nic)?;
         Ok(Self {
             allocator,
@@ -158,6 +185,8 @@ impl Switch {
             marking: Marking::read(section)?,
             adaptive: context.adaptive(routing, storage.buffer_flits / data_queues)?,
             storage,
+            pausing,
+            ecn,
             routing,
         })
     }
@@ -173,6 +202,7 @@ impl Switch {
             ("routing", queuing.admit(routing)),
             ("routing", transport.admit(routing)),
             ("queuing", transport.admit_queuing(queuing)),
+            ("queuing", transport.admit_tree(topology.n as u32)),
             ("queuing", queuing.admit_tree(radix, ports - radix, topology.n as u32)),
         ];
         for (key, verdict) in verdicts {

@@ -241,7 +241,7 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
 
 #[test]
 fn shipped_scenarios_load_by_name() {
-    assert_eq!(shipped().count(), 14);
+    assert_eq!(shipped().count(), 17);
     for (name, description) in shipped() {
         let scenario = Scenario::load(Path::new(name), &[]).unwrap();
         assert!(SHELF.find(Path::new(name)).is_some() && !description.is_empty());

@@ -155,6 +155,12 @@ fn a_slot_without_its_slack_fails() {
 }
 
 #[test]
+fn a_flit_less_of_headroom_fails() {
+    let fault = ("fl_pkg.sv", "2 * latency + packet_flits + 1", "2 * latency + packet_flits");
+    fault_breaks("pfc_loop -G Latency=1", fault, "no_overflow_A");
+}
+
+#[test]
 fn a_pool_that_leaks_fails() {
     let fault = (
         "nic/fl_reservation_receiver.sv",

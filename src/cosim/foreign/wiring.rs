@@ -25,9 +25,9 @@ pub const RESET: &str = "rst_i";
 const OPTIONAL_INPUTS: [(&str, &str); 3] =
     [("allocator", "rest_i"), ("switch", "salt_i"), ("nic", "salt_i")];
 
-/// Ports that a design may lack while the golden block does not isolate, and so leaves them idle.
-fn is_idle_notice(signal: &Signal) -> bool {
-    signal.name.contains("_notice_") && signal.width == 1
+/// Ports that a design may lack while the golden block leaves them idle: those of notices and trails.
+fn is_idle_sideband(signal: &Signal) -> bool {
+    ["_notice_", "_trail_"].iter().any(|it| signal.name.contains(it)) && signal.width == 1
 }
 
 /// Up to 64 bits that lie side by side in both the design and the golden signal.
@@ -172,7 +172,7 @@ impl Solderer<'_> {
         let is_mapped = |name: &String| self.foreign.map.ports.iter().any(|it| it.golden == *name);
         let is_there = |name: &String| is_mapped(name) || self.signals.ports.contains_key(name);
         declaration.outputs.retain(|it| !unchecked.contains(&it.name));
-        declaration.outputs.retain(|it| !is_idle_notice(it) || is_there(&it.name));
+        declaration.outputs.retain(|it| !is_idle_sideband(it) || is_there(&it.name));
 
         let [mut clock, mut reset, mut inputs, mut sensed] = [(); 4].map(|()| Cable::default());
         let level = Field { bit: 0, width: 1, count: 1 };
@@ -202,7 +202,7 @@ impl Solderer<'_> {
         let (place, value) = match map.holds.iter().find(|hold| hold.golden == *name) {
             Some(hold) => (hold.place.clone(), hold.value.iter().by_vals().collect()),
             None if is_connected => return Ok(None),
-            None if is_idle_notice(signal) => return Ok(None),
+            None if is_idle_sideband(signal) => return Ok(None),
             None if OPTIONAL_INPUTS.contains(&(&golden.block, name)) => {
                 (format!("{file}: {name}"), BitVec::repeat(false, field.len()))
             }

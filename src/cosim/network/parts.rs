@@ -143,6 +143,12 @@ impl Parts {
         for (switch, output, notice) in links.notices.at_switches() {
             switches[switch].inputs.links.notice[output] = notice;
         }
+        if let Some(trails) = &links.trails {
+            for (switch, input, trail) in trails.at_switches() {
+                switches[switch].inputs.links.put_trail(input, &trail);
+            }
+            trails.at_nics().for_each(|(node, it)| nics[node].inputs.link.put_trail(0, &it));
+        }
         links.notices.at_nics().for_each(|(node, it)| nics[node].inputs.link.notice[0] = it);
         links.flits.at_nics().for_each(|(node, flit)| nics[node].inputs.link.put_flit(0, flit));
         links.credits.at_nics().for_each(|(node, lane)| nics[node].inputs.link.put_credit(0, lane));
@@ -190,6 +196,7 @@ impl Shadow for Parts {
         run_bank!(nics);
         self.quieten();
         hosts.inspect(|hosts| model.step(hosts));
+        model.set_clocks();
         Ok(())
     }
 

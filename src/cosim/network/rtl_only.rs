@@ -20,7 +20,7 @@ use crate::fabric::links::Links;
 use crate::fabric::testbench::{Outcome, Testbench};
 use crate::fabric::topology::End;
 use crate::hw::Twin;
-use crate::hw::flit::{Flit, Header, Lane};
+use crate::hw::flit::{Flit, FlitFormat, Header, Lane};
 use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::set::members;
 use crate::report::progress::Progress;
@@ -71,6 +71,8 @@ struct RtlNetwork {
 struct LinkTaps {
     flit: [Tap; 5],
     credit: [Tap; 2],
+    /// With the records of a trail.
+    trail: (Tap, usize),
 }
 
 fn taps<const N: usize>(instance: &Instance, names: [&str; N]) -> [Tap; N] {
@@ -85,10 +87,11 @@ fn read(instance: &Instance, tap: Tap, word: usize) -> u64 {
 }
 
 impl LinkTaps {
-    fn of(instance: &Instance) -> Self {
+    fn of(instance: &Instance, format: FlitFormat) -> Self {
         let flit = ["out_valid_o", "out_head_o", "out_lane_o", "out_header_o", "out_data_o"];
         let credit = ["in_credit_valid_o", "in_credit_lane_o"];
-        Self { flit: taps(instance, flit), credit: taps(instance, credit) }
+        let trail = (taps(instance, ["out_trail_o"])[0], format.trail.map_or(0, |it| it.hops));
+        Self { flit: taps(instance, flit), credit: taps(instance, credit), trail }
     }
 
     /// Takes a clock edge, and sends what is then on the outputs to `peers`.
@@ -112,6 +115,12 @@ impl LinkTaps {
             let (header, lane) = (Header(read(header, port)), read(lane, port) as Lane);
             let flit = Flit { header, data: read(data, port), lane, head: read(head, port) != 0 };
             links.flits.send(peers[port], flit);
+            if let (tap, hops @ 1..) = self.trail
+                && flit.head
+            {
+                let record = |hop| if hop < hops { read(tap, port * hops + hop) } else { 0 };
+                links.send_trail(peers[port], std::array::from_fn(record));
+            }
         }
         for port in members(read(credit_valid, 0)).filter(|&port| peers[port].is_linked()) {
             links.credits.send(peers[port], read(credit_lane, port) as Lane);
@@ -123,10 +132,11 @@ impl LinkTaps {
 impl RtlNetwork {
     fn new(parts: Parts, shapes: &FatTree) -> Self {
         let (switch, nic) = (&parts.switches.parts[0].instance, &parts.nics.parts[0].instance);
+        let format = shapes.nics[0].protocol.format;
         Self {
             links: shapes.links.clone(),
-            switch_link: LinkTaps::of(switch),
-            nic_link: LinkTaps::of(nic),
+            switch_link: LinkTaps::of(switch, format),
+            nic_link: LinkTaps::of(nic, format),
             notice: shapes.nics[0].protocol.keys.map(|_| taps(switch, ["in_notice_o"])[0]),
             post: taps(nic, ["post_ready_o", "post_entry_o"]),
             fetch: taps(nic, ["fetch_valid_o", "fetch_head_o", "fetch_entry_o", "fetch_body_o"]),

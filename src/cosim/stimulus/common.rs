@@ -62,7 +62,7 @@ impl Stimulus<Credits> for LaneCredits {
             (*valid, *lane) = (found.is_some(), found.map_or(*lane, u64::from));
         };
         mend(&mut inputs.take, &mut inputs.take_lane, &|lane| twin.free(0, lane) > 0);
-        mend(&mut inputs.give, &mut inputs.give_lane, &|lane| twin.used(lane)[0] > 0);
+        mend(&mut inputs.give, &mut inputs.give_lane, &|lane| twin.expects(0, lane));
     }
 }
 

@@ -7,6 +7,7 @@ pub mod buffer;
 pub mod common;
 mod dice;
 pub mod nic;
+mod rate_control;
 pub mod recn_cam;
 pub mod reservation_engine;
 pub mod sender;

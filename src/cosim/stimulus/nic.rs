@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::rate_control::{Peers, has_answerable, shape_feedback};
 use super::reservation_engine::{ask, legal_ask, legal_reply, wait};
 use super::sender::{FIRST_FREE_KNOB, FarEnds, SAME_DESTINATION, legal_address};
 use super::{Dice, Knob, Stimulus};
@@ -25,6 +26,7 @@ pub struct HostAndLink {
     far_end: FarEnds,
     /// For each flit that the host will be offered, whether it is reserved.
     reserved: VecDeque<bool>,
+    peers: Peers,
 }
 
 /// The reply that the link's wires come nearest to.
@@ -38,9 +40,10 @@ fn reply(protocol: &Protocol, engine: &ReservationEngine, flit: Flit) -> Option<
 fn room(twin: &Nic, lane: usize, offer: Flit) -> usize {
     let Nic { protocol, receiver, transport, .. } = twin;
     let credits = (protocol.allotment.reserve + protocol.allotment.pool) as usize;
+    let unfilled = twin.pfc.as_ref().map_or(usize::MAX, |pfc| credits - pfc.fill(0, lane));
     let has_credit = match transport.reservations() {
-        _ if lane < protocol.data_lanes() => return receiver.room(),
-        _ if lane % protocol.queues != 0 => false,
+        _ if lane < protocol.data_lanes() => return receiver.room().min(unfilled),
+        _ if lane % protocol.queues != 0 || unfilled == 0 || !has_answerable(twin) => false,
         Some(it) if lane == usize::from(protocol.request_lane()) => {
             it.landed() + (receiver.requests as usize) < credits
         }
@@ -58,6 +61,9 @@ impl HostAndLink {
         let Some(engine) = twin.transport.reservations().map(|it| &it.engine) else {
             let mark = protocol.control_bit();
             link.header[0] = link.header[0] & !mark | if is_control { mark } else { 0 };
+            if is_control && protocol.transport.paces() {
+                self.peers.legalise(twin, link);
+            }
             return;
         };
         let mut tag = protocol.tag(flit.header);
@@ -112,6 +118,8 @@ impl Stimulus<Nic> for HostAndLink {
         let shape = twin.transport.reservations().map(|it| it.engine.shape);
         if let Some(shape) = shape {
             shape_message(dice, twin, shape.chunk_flits as usize, &mut inputs.link);
+        } else if protocol.transport.paces() {
+            shape_feedback(dice, twin, &self.peers, &mut inputs.link);
         } else if protocol.control_bit() != 0 {
             // BECNs must come from the nodes that flows go to.
             let source = BODY_WIDTH + protocol.addressing.width();
@@ -126,7 +134,10 @@ impl Stimulus<Nic> for HostAndLink {
             if dice.reset_will_come && dice.chance(ANY_SIZE) && dice.below(8) == 0 {
                 host.post_flits[0] >>= dice.below(twin.size_width as usize);
             } else {
-                let unit = shape.map_or(protocol.packet_flits(), |it| it.chunk_flits);
+                // Rates take a long flow to move.
+                let packets =
+                    if protocol.transport.paces() && dice.chance(ANY_SIZE) { 100 } else { 1 };
+                let unit = shape.map_or(packets * protocol.packet_flits(), |it| it.chunk_flits);
                 let flits = 1 + dice.biased(SAME_SIZE, 3 * unit as usize);
                 host.post_flits[0] = flits as u64 & low_bits(twin.size_width);
             }
@@ -144,7 +155,7 @@ impl Stimulus<Nic> for HostAndLink {
             host.post_flits[0] = host.post_flits[0].max(1);
         }
         let (offer, link) = (inputs.link.flit(0), &mut inputs.link);
-        let is_owed = |_, lane| twin.sender.credits.used(lane)[0] > 0;
+        let is_owed = |_, lane| twin.sender.credits.expects(0, lane);
         self.far_end.constrain(protocol, link, |_, lane| room(twin, lane, offer), is_owed);
         if link.valid & link.head != 0 {
             self.match_lane(twin, link);

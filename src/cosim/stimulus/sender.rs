@@ -145,8 +145,8 @@ impl FarEnds {
             let route = shape_route(dice, keys, protocol.addressing.ports());
             *header = keys.with_key(Header(*header), route).0;
         }
-        if protocol.transport == Transport::IbCc {
-            for (mark, knob) in [(protocol.fecn(), FECN), (protocol.control_bit(), BECN)] {
+        if protocol.transport == Transport::IbCc || protocol.transport.paces() {
+            for (mark, knob) in [(protocol.mark_bit(), FECN), (protocol.control_bit(), BECN)] {
                 *header = *header & !mark | (mark * u64::from(dice.chance(knob)));
             }
         } else if protocol.transport.reserves() {

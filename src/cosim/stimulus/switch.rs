@@ -61,7 +61,7 @@ impl Stimulus<Switch> for Neighbours {
             protocol,
             &mut inputs.links,
             |input, lane| protocol.allotment.free(lane, |lane| twin.flits(input, lane)),
-            |output, lane| twin.outputs.crossbar.credits.used(lane)[output] > 0,
+            |output, lane| twin.outputs.crossbar.credits.expects(output, lane),
         );
     }
 }

@@ -18,6 +18,9 @@ pub enum Metric {
     LatencyP99,
     FctMean,
     FctP99,
+    SlowdownMean,
+    SlowdownP99,
+    Jain,
     Saturation,
     Overloaded,
     Reordered,
@@ -27,11 +30,16 @@ pub enum Metric {
     Marks,
     ControlOverhead,
     Drops,
+    QueueMean,
+    QueueP99,
+    Paused,
     ControlBits,
 }
 
 const RATE: &str = "flits/cycle/source";
 const TIME: &str = "cycles";
+const SLOWDOWN: &str = "times alone";
+const QUEUE: &str = "flits";
 
 impl Metric {
     /// The title, the unit, and the decimal places that a table shows.
@@ -45,6 +53,12 @@ impl Metric {
             Self::LatencyP99 => ("99th-percentile latency", TIME, 0),
             Self::FctMean => ("Mean completion time", TIME, 1),
             Self::FctP99 => ("99th-percentile completion", TIME, 0),
+            Self::SlowdownMean => ("Mean slowdown", SLOWDOWN, 2),
+            Self::SlowdownP99 => ("99th-percentile slowdown", SLOWDOWN, 2),
+            Self::Jain => ("Fairness", "Jain's index", 3),
+            Self::QueueMean => ("Mean of the longest queue", QUEUE, 1),
+            Self::QueueP99 => ("99th-percentile queue", QUEUE, 0),
+            Self::Paused => ("Time paused", "% of cycles", 1),
             Self::Reordered => ("Reordered", "packets of all classes", 0),
             Self::Saturation => ("Saturation", RATE, 3),
             Self::Overloaded => ("Throughput at load 1", RATE, 3),
@@ -71,22 +85,29 @@ impl Metric {
     }
 
     pub fn may_be_logarithmic(self) -> bool {
-        self.unit() == TIME || self == Self::ControlBits
+        [TIME, SLOWDOWN, QUEUE].contains(&self.unit()) || self == Self::ControlBits
     }
 
     /// Whether it is the same for every class of a run.
     pub fn is_of_the_run(self) -> bool {
-        self.group().is_some() || matches!(self, Self::Reordered | Self::ControlBits)
+        !self.places_in_run().is_empty()
     }
 
-    /// The part of a result that counts it, for a mechanism.
-    fn group(self) -> Option<&'static str> {
+    /// Where a result may have it, as JSON pointers, if it is of the whole run.
+    fn places_in_run(self) -> &'static [&'static str] {
         match self {
-            Self::LinesMean | Self::Refusals | Self::StoppedCycles | Self::Marks => {
-                Some("congestion")
-            }
-            Self::ControlOverhead | Self::Drops => Some("reservations"),
-            _ => None,
+            Self::Reordered => &["/reordered"],
+            Self::ControlBits => &["/control_bits"],
+            Self::LinesMean => &["/congestion/lines_mean"],
+            Self::Refusals => &["/congestion/refusals"],
+            Self::StoppedCycles => &["/congestion/stopped_cycles"],
+            Self::Marks => &["/congestion/marks", "/rate_control/marks"],
+            Self::ControlOverhead => &["/reservations/control_overhead"],
+            Self::Drops => &["/reservations/drops"],
+            Self::QueueMean => &["/queue/mean"],
+            Self::QueueP99 => &["/queue/p99"],
+            Self::Paused => &["/pfc/paused_share"],
+            _ => &[],
         }
     }
 
@@ -97,6 +118,7 @@ impl Metric {
     /// From the JSON result of one run.
     pub fn of(self, result: &Value, class: &str) -> Option<f64> {
         let own = |metric: Self| result["classes"][class][metric.to_string()].as_f64();
+        let of_the_run = || self.places_in_run().iter().find_map(|at| result.pointer(at)?.as_f64());
         let saturation = Some(&result["saturation"]).filter(|found| found["class"] == class);
         match self {
             Self::Carried => {
@@ -105,8 +127,8 @@ impl Metric {
             Self::Total => {
                 Some(own(Self::Accepted)? * result["classes"][class]["sources"].as_f64()?)
             }
-            Self::Reordered | Self::ControlBits => result[self.to_string()].as_f64(),
-            _ if self.is_of_the_run() => result[self.group()?][self.to_string()].as_f64(),
+            Self::Paused => Some(100.0 * of_the_run()?),
+            _ if self.is_of_the_run() => of_the_run(),
             Self::Saturation => saturation?["throughput"].as_f64(),
             Self::Overloaded => saturation?["overloaded"].as_f64(),
             _ => own(self),

@@ -108,7 +108,9 @@ impl Sample {
         let with_bands = |class: &String| {
             let bands = result["classes"][class]["bands"].as_object().into_iter().flatten();
             let bands = bands.map(|(band, times)| {
-                let metrics = [Metric::FctMean, Metric::FctP99].into_iter();
+                let metrics =
+                    [Metric::FctMean, Metric::FctP99, Metric::SlowdownMean, Metric::SlowdownP99]
+                        .into_iter();
                 let figures = metrics.filter_map(|it| Some((it, times[it.to_string()].as_f64()?)));
                 (band_name(class, band), figures.collect())
             });

@@ -7,13 +7,16 @@ use crate::hw::Twin;
 use crate::hw::flit::{Lane, MAX_BUFFER_FLITS};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{BufferKind, MAX_LANES, MAX_PACKET_FLITS, count_width, index_width};
+use crate::hw::pkg::{
+    BufferKind, FlowControl, MAX_LANES, MAX_PACKET_FLITS, count_width, index_width,
+};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{assign, contains, low_bits};
+use crate::hw::set::{assign, bit, contains, low_bits};
 
 /// How the flits of an input buffer are divided among its lanes.
 #[derive(Clone, Copy, Debug)]
 pub struct Allotment {
+    pub flow_control: FlowControl,
     pub kind: BufferKind,
     pub lanes: usize,
     /// Flits that each lane owns, and flits that any may borrow.
@@ -23,6 +26,14 @@ pub struct Allotment {
 }
 
 impl Allotment {
+    pub fn read_flow_control(parameters: &mut Parameters) -> Result<FlowControl> {
+        parameters.choice(
+            "FlowControl",
+            FlowControl::Credit,
+            "What keeps a buffer from overflowing",
+        )
+    }
+
     pub fn flits(self) -> usize {
         self.lanes * self.reserve as usize + self.pool as usize
     }
@@ -75,7 +86,10 @@ pub struct Credits {
 
 impl Credits {
     pub fn new(links: usize, allotment: Allotment) -> Self {
-        let Allotment { lanes, reserve, pool, packet_flits, .. } = allotment;
+        let Allotment { lanes, mut reserve, mut pool, packet_flits, .. } = allotment;
+        if allotment.flow_control == FlowControl::Pfc {
+            (reserve, pool) = (u32::MAX, 0);
+        }
         Self {
             allotment,
             used: vec![0; lanes * links].into(),
@@ -97,18 +111,30 @@ impl Credits {
         &self.used[lane * self.pools.len()..][..self.pools.len()]
     }
 
+    /// Whether the far end may send something back for `lane`.
+    pub fn expects(&self, link: usize, lane: usize) -> bool {
+        self.used(lane)[link] > 0 || self.allotment.flow_control == FlowControl::Pfc
+    }
+
     pub fn free(&self, link: usize, lane: usize) -> usize {
         (self.allotment.reserve.saturating_sub(self.used(lane)[link]) + self.pools[link]) as usize
     }
 
     #[inline(always)]
     pub fn take(&mut self, link: usize, lane: Lane) {
-        self.count(link, lane, 1);
+        if self.allotment.flow_control == FlowControl::Credit {
+            self.count(link, lane, 1);
+        }
     }
 
     #[inline(always)]
     pub fn give(&mut self, link: usize, lane: Lane) {
-        self.count(link, lane, -1);
+        if self.allotment.flow_control == FlowControl::Credit {
+            return self.count(link, lane, -1);
+        }
+        let room = &mut self.in_reserve[usize::from(lane)];
+        room.for_one ^= bit(link);
+        room.for_two = room.for_one;
     }
 
     #[inline(always)]
@@ -127,7 +153,11 @@ impl Credits {
 
     #[inline(always)]
     pub fn link_registers(&self, probe: &mut impl Probe, link: usize) {
-        let Allotment { kind, lanes, reserve, pool, packet_flits } = self.allotment;
+        let Allotment { flow_control, kind, lanes, reserve, pool, packet_flits } = self.allotment;
+        if flow_control == FlowControl::Pfc {
+            let paused = self.in_reserve.iter().map(|room| !contains(room.for_one, link));
+            return scope!(probe, "g_pfc", probe.array("paused_q", 1, paused));
+        }
         let used = (0..lanes).map(|lane| self.used[lane * self.pools.len() + link]);
         match kind {
             BufferKind::Partitioned => used.enumerate().for_each(|(l, used)| {
@@ -156,6 +186,7 @@ impl Twin for Credits {
 
     fn new(parameters: &mut Parameters) -> Result<Self> {
         let lanes = parameters.number("Lanes", 2, 1..=MAX_LANES, "Queues")?;
+        let flow_control = Allotment::read_flow_control(parameters)?;
         let kind = parameters.choice("Buffer", BufferKind::Shared, "Whether lanes may borrow")?;
         let (most, meaning) = (MAX_BUFFER_FLITS, "Flits that each lane owns");
         let reserve = parameters.number("ReserveFlits", 8, 1..=most, meaning)?;
@@ -166,7 +197,7 @@ impl Twin for Credits {
             parameters.number("PacketFlits", reserve.min(4), 1..=longest, meaning)?;
         ensure!(packet_flits <= reserve, "PacketFlits must be at most ReserveFlits");
         let [reserve, pool, packet_flits] = [reserve, pool, packet_flits].map(|it| it as u32);
-        Ok(Self::new(1, Allotment { kind, lanes, reserve, pool, packet_flits }))
+        Ok(Self::new(1, Allotment { flow_control, kind, lanes, reserve, pool, packet_flits }))
     }
 
     fn pins(&self, inputs: &mut CreditsInputs, pins: &mut impl Pins) {

@@ -3,12 +3,14 @@
 pub mod arbiter;
 pub mod credit_counter;
 pub mod credits;
+pub mod divider;
 pub mod fifo;
 pub mod flit_counter;
 pub mod generator;
 pub mod index_arbiter;
 pub mod link;
 pub mod matrix_arbiter;
+pub mod pfc;
 pub mod rr_arbiter;
 pub mod rr_pick;
 pub mod stop_lookup;

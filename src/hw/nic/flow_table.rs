@@ -39,6 +39,11 @@ impl FlowTable {
         self.valid | self.kept
     }
 
+    /// The entries with flits to take.
+    pub fn unsent(&self) -> u64 {
+        self.valid
+    }
+
     #[inline(always)]
     pub fn post(&mut self, entry: usize, flow: Flow) {
         self.by_lane[usize::from(self.lane(entry))] &= !bit(entry);

@@ -59,7 +59,7 @@ impl IbCc {
         let source = protocol.addressing.source(header);
         if header.0 & protocol.control_bit() != 0 {
             self.throttle.becn(source);
-        } else if header.0 & protocol.fecn() != 0 && !self.was_full {
+        } else if header.0 & protocol.mark_bit() != 0 && !self.was_full {
             self.answers.push(source);
         }
     }

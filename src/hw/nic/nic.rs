@@ -9,6 +9,7 @@ use super::nic_sender::{NicSender, Payload, Post};
 use super::transport::TransportUnit;
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
+use crate::hw::common::pfc::Pfc;
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane, LinkInputs};
 use crate::hw::keys::Notice;
 use crate::hw::parameters::Parameters;
@@ -18,6 +19,7 @@ use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
 use crate::hw::set::low_bits;
 use crate::hw::tag::{INDEX_WIDTH, Kind};
+use crate::hw::trail::Trail;
 
 #[derive(Clone, Debug)]
 pub struct Nic {
@@ -25,6 +27,7 @@ pub struct Nic {
     pub receiver: NicReceiver,
     pub stops: Option<Box<FlowStops>>,
     pub transport: TransportUnit,
+    pub pfc: Option<Box<Pfc>>,
     pub protocol: Protocol,
     pub size_width: u32,
 }
@@ -105,14 +108,14 @@ impl Nic {
     #[inline(always)]
     pub fn schedule(&mut self, protocol: &Protocol) {
         let Self { sender, receiver, stops, transport, .. } = self;
-        let address = sender.address;
+        let (address, live) = (sender.address, sender.table.live());
         let stopped = |live| stops.as_ref().map_or(0, |stops| stops.held(live, address));
         let start = sender.schedule(protocol, transport, stopped);
-        let frees_request = transport.advance(start);
-        if let Some(reservations) = transport.reservations() {
+        let frees_request = transport.advance(live, start);
+        if protocol.transport.keeps_entries() {
             sender.table.kept = transport.kept();
             receiver.requests += u32::from(frees_request);
-            receiver.is_held = reservations.holds_host();
+            receiver.is_held = transport.holds_host();
         }
     }
 
@@ -141,9 +144,9 @@ impl Nic {
     #[inline(always)]
     pub fn deliver(&mut self, protocol: &Protocol) -> Lane {
         let (lane, head) = self.receiver.deliver();
-        if let TransportUnit::Reserving(reservations) = &mut self.transport {
-            reservations.deliver(protocol, head);
-            self.receiver.is_held = reservations.holds_host();
+        if protocol.transport.keeps_entries() {
+            self.transport.deliver(protocol, head);
+            self.receiver.is_held = self.transport.holds_host();
         }
         lane
     }
@@ -151,6 +154,7 @@ impl Nic {
     /// Says whether the flit is for the host, and not a control packet.
     #[inline(always)]
     pub fn receive(&mut self, protocol: &Protocol, flit: Flit) -> bool {
+        self.pfc.iter_mut().for_each(|pfc| pfc.arrive(0, flit.lane));
         let mut header = Header(flit.header.0 & low_bits(protocol.host_width));
         if flit.head && protocol.control_bit() != 0 {
             header.0 |= self.transport.receive(protocol, flit) << protocol.host_width;
@@ -164,6 +168,20 @@ impl Nic {
         true
     }
 
+    /// Under PFC, before the receiver's edge. `flip` gets a lane, and whether it is now paused.
+    #[inline(always)]
+    pub fn speak(&mut self, mut flip: impl FnMut(Lane, bool)) {
+        let Some(pfc) = &mut self.pfc else { return };
+        pfc.speak(|_, lane, pauses| flip(lane, pauses));
+        self.receiver.credit.into_iter().for_each(|lane| pfc.free(0, lane));
+    }
+
+    /// The trail on the link, if one is.
+    #[inline(always)]
+    pub fn trail(&self) -> Option<Trail> {
+        self.transport.hpcc().filter(|_| self.sender.sends_head()).map(|it| it.receiver.trail())
+    }
+
     pub fn notice(&mut self, notice: Notice) {
         self.stops.iter_mut().for_each(|stops| stops.hear(notice));
     }
@@ -171,8 +189,12 @@ impl Nic {
     #[inline(always)]
     pub fn outputs(&self, probe: &mut impl Probe) {
         host_outputs(std::slice::from_ref(self), probe);
-        self.receiver.link_outputs(probe, self.protocol.format);
+        match &self.pfc {
+            Some(pfc) => pfc.link_outputs(probe, self.protocol.format),
+            None => self.receiver.link_outputs(probe, self.protocol.format),
+        }
         self.sender.link_outputs(probe, &self.protocol);
+        self.protocol.format.show_trails(probe, 1, self.trail().map(|trail| (0, trail)));
     }
 }
 
@@ -199,6 +221,7 @@ impl Twin for Nic {
             receiver: NicReceiver::new(&protocol),
             stops: protocol.keys.map(|keys| Box::new(FlowStops::new(keys, entries))),
             transport: TransportUnit::read(parameters, &protocol, entries)?,
+            pfc: Pfc::read(parameters, &protocol, 1)?,
             protocol,
             size_width,
         })
@@ -210,6 +233,7 @@ impl Twin for Nic {
         pins.word("salt_i", SALT_WIDTH, &mut inputs.salt);
         inputs.host.pins(pins, self, 1);
         inputs.link.pins(pins, self.protocol.format, 1);
+        inputs.link.trail_pins(pins, self.protocol.format, 1);
     }
 
     #[inline(always)]
@@ -221,6 +245,9 @@ impl Twin for Nic {
         scope!(probe, "u_receiver", self.receiver.registers(probe, protocol, header_width));
         if let Some(stops) = &self.stops {
             scope!(probe, "g_isolation.u_stops", stops.registers(probe, live));
+        }
+        if let Some(pfc) = &self.pfc {
+            scope!(probe, "g_pfc.u_pfc", pfc.registers(probe, protocol, 0));
         }
         self.transport.registers(probe, live, protocol.addressing.width());
     }
@@ -244,11 +271,15 @@ impl Twin for Nic {
         inputs.link.credits().for_each(|(_, lane)| self.sender.credit(lane));
         inputs.link.notices().for_each(|(_, notice)| self.notice(notice));
 
+        self.speak(|_, _| {});
         self.receiver.rest();
         if accepts {
             self.deliver(protocol);
         }
         self.receiver.repay(protocol);
+        if let Some((format, hpcc)) = protocol.format.trail.zip(self.transport.hpcc_mut()) {
+            hpcc.arriving = inputs.link.trail(0, format);
+        }
         inputs.link.flits().for_each(|(_, flit)| _ = self.receive(protocol, flit));
     }
 }

@@ -25,7 +25,7 @@ pub struct NicReceiver {
     /// Above these bits, a stored header has those that the transport needs again.
     host_mask: u64,
     /// The lane of the credit on the link.
-    credit: Option<Lane>,
+    pub credit: Option<Lane>,
     /// The credits that control packets are owed.
     pub replies: u32,
     pub requests: u32,
@@ -35,11 +35,14 @@ pub struct NicReceiver {
 }
 
 impl NicReceiver {
-    pub fn new(protocol: &Protocol) -> Self {
+    pub fn depth(protocol: &Protocol) -> usize {
         // With a queue for each destination, only this node's arrives here.
         let unused = if protocol.queuing == Queuing::VoqNet { protocol.queues } else { 1 };
-        let depth =
-            Allotment { lanes: protocol.data_lanes() / unused, ..protocol.allotment }.flits();
+        Allotment { lanes: protocol.data_lanes() / unused, ..protocol.allotment }.flits()
+    }
+
+    pub fn new(protocol: &Protocol) -> Self {
+        let depth = Self::depth(protocol);
         Self {
             flits: Fifo::new(depth),
             headers: Fifo::new(depth),

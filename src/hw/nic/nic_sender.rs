@@ -258,6 +258,11 @@ impl NicSender {
     }
 
     #[inline(always)]
+    pub fn sends_head(&self) -> bool {
+        self.valid & self.flit.head
+    }
+
+    #[inline(always)]
     pub fn link_outputs(&self, probe: &mut impl Probe, protocol: &Protocol) {
         protocol.format.show_flits(probe, self.valid.into(), &[self.flit]);
     }
@@ -265,7 +270,7 @@ impl NicSender {
     #[inline(always)]
     pub fn registers(&self, probe: &mut impl Probe, protocol: &Protocol, size_width: u32) {
         let (format, fetching, head) =
-            (protocol.format, self.fetcher.is_valid(), self.valid & self.flit.head);
+            (protocol.format, self.fetcher.is_valid(), self.sends_head());
         let Packet { destination, lane, body, tag, message } = self.fetch_packet;
         probe.value_if("fetch_entry_q", index_width(self.entries()), fetching, self.fetch_entry);
         let is_due = fetching | self.control_due;
@@ -278,11 +283,11 @@ impl NicSender {
                 probe.value_if("tag_q", protocol.transport.header_width(), is_due, tag);
             });
         }
-        if protocol.transport.reserves() {
+        if protocol.transport.has_messages() {
             let is_live = self.control_due;
             scope!(
                 probe,
-                "g_reserving",
+                "g_messages",
                 probe.value_if("message_q", MESSAGE_WIDTH, is_live, message)
             );
         }

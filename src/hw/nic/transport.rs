@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::ib_cc::IbCc;
 use super::nic_sender::{Post, Start};
+use super::rate_control::{Hpcc, RateControl};
 use super::reservations::Reservations;
 use super::throttle::Throttle;
-use crate::hw::flit::Flit;
+use crate::hw::flit::{Flit, Header};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::Transport;
 use crate::hw::probe::{Probe, scope};
@@ -44,6 +45,7 @@ pub enum TransportUnit {
     Plain,
     IbCc(Box<IbCc>),
     Reserving(Box<Reservations>),
+    Pacing(Box<RateControl>),
 }
 
 impl TransportUnit {
@@ -51,6 +53,10 @@ impl TransportUnit {
     pub fn read(parameters: &mut Parameters, protocol: &Protocol, entries: usize) -> Result<Self> {
         let throttle = Throttle::read(parameters, entries)?;
         let reservations = Reservations::read(parameters, protocol)?;
+        let time_width = reservations.engine.shape.time_width;
+        if let Some(rates) = RateControl::read(parameters, protocol, entries, time_width)? {
+            return Ok(Self::Pacing(Box::new(rates)));
+        }
         Ok(match protocol.transport {
             Transport::Plain => Self::Plain,
             Transport::IbCc => Self::IbCc(Box::new(IbCc::new(throttle))),
@@ -63,13 +69,29 @@ impl TransportUnit {
         if let Self::Reserving(it) = self { Some(it) } else { None }
     }
 
-    /// Whether `advance` would change nothing.
+    #[inline(always)]
+    pub fn rates(&self) -> Option<&RateControl> {
+        if let Self::Pacing(it) = self { Some(it) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn hpcc(&self) -> Option<&Hpcc> {
+        self.rates()?.hpcc()
+    }
+
+    #[inline(always)]
+    pub fn hpcc_mut(&mut self) -> Option<&mut Hpcc> {
+        if let Self::Pacing(it) = self { it.hpcc_mut() } else { None }
+    }
+
+    /// Whether `advance` would change nothing, while no entry is live.
     #[inline(always)]
     pub fn is_idle(&self) -> bool {
         match self {
             Self::Plain => true,
             Self::IbCc(it) => it.is_idle(),
             Self::Reserving(it) => it.is_idle(),
+            Self::Pacing(it) => it.is_idle(),
         }
     }
 
@@ -79,6 +101,7 @@ impl TransportUnit {
             Self::Plain => Gates::default(),
             Self::IbCc(it) => Gates { held: it.throttle.held(live), ..Gates::default() },
             Self::Reserving(it) => it.engine.sender.gates(),
+            Self::Pacing(it) => Gates { held: it.held(), ..Gates::default() },
         }
     }
 
@@ -88,27 +111,55 @@ impl TransportUnit {
             Self::Plain => None,
             Self::IbCc(it) => it.control(),
             Self::Reserving(it) => it.control(),
+            Self::Pacing(it) => it.control(),
         }
     }
 
     #[inline(always)]
     pub fn errand(&self, entry: usize, left: u32) -> Errand {
-        self.reservations().map_or_else(Errand::default, |it| it.errand(entry, left))
+        match self {
+            Self::Plain | Self::IbCc(_) => Errand::default(),
+            Self::Reserving(it) => it.errand(entry, left),
+            Self::Pacing(it) => Errand { tag: it.tag(entry, left), ..Errand::default() },
+        }
     }
 
     /// The entries that stay live after their last packet.
     #[inline(always)]
     pub fn kept(&self) -> u64 {
-        self.reservations().map_or(0, |it| it.engine.sender.kept())
+        match self {
+            Self::Reserving(it) => it.engine.sender.kept(),
+            _ => self.hpcc().map_or(0, |it| it.sender.kept()),
+        }
     }
 
-    /// Says whether the credit of a request is freed.
+    /// Whether the host must wait, as no more ACKs can.
     #[inline(always)]
-    pub fn advance(&mut self, start: Option<Start>) -> bool {
+    pub fn holds_host(&self) -> bool {
+        match self {
+            Self::Reserving(it) => it.holds_host(),
+            _ => self.hpcc().is_some_and(|it| it.receiver.holds_host()),
+        }
+    }
+
+    /// The host takes a flit. `head` is the stored header, beside the first of a packet.
+    #[inline(always)]
+    pub fn deliver(&mut self, protocol: &Protocol, head: Option<Header>) {
+        if let Self::Reserving(it) = self {
+            it.deliver(protocol, head);
+        } else if let Some(it) = self.hpcc_mut().filter(|_| head.is_some()) {
+            it.receiver.deliver();
+        }
+    }
+
+    /// `live` is from before the edge. Says whether the credit of a request is freed.
+    #[inline(always)]
+    pub fn advance(&mut self, live: u64, start: Option<Start>) -> bool {
         match self {
             Self::Plain => {}
             Self::IbCc(it) => it.advance(start),
             Self::Reserving(it) => return it.advance(start),
+            Self::Pacing(it) => it.advance(live, start),
         }
         false
     }
@@ -119,6 +170,7 @@ impl TransportUnit {
             Self::Plain => {}
             Self::IbCc(it) => it.throttle.post(entry.into(), destination),
             Self::Reserving(it) => it.engine.sender.post(entry.into(), flits),
+            Self::Pacing(it) => it.post(entry.into()),
         }
     }
 
@@ -129,6 +181,7 @@ impl TransportUnit {
             Self::Plain => {}
             Self::IbCc(it) => it.receive(protocol, flit.header),
             Self::Reserving(it) => return it.receive(protocol, flit),
+            Self::Pacing(it) => it.receive(protocol, flit),
         }
         0
     }
@@ -141,6 +194,9 @@ impl TransportUnit {
                 scope!(probe, "g_ib_cc.u_transport", it.registers(probe, live, address_width));
             }
             Self::Reserving(it) => scope!(probe, "g_reservations.u_transport", it.registers(probe)),
+            Self::Pacing(it) => {
+                scope!(probe, "g_rates.u_transport", it.registers(probe, live, address_width));
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::hw::common::credits::{Allotment, Credits};
 use crate::hw::flit::{Flit, FlitFormat};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{assign, bit, contains, members};
+use crate::hw::set::{assign, bit, collect, contains, members};
 
 #[derive(Clone, Debug)]
 pub struct Crossbar {
@@ -41,17 +41,19 @@ impl Crossbar {
         self.crossing |= bit(output);
     }
 
+    /// The outputs with a head on the link.
+    #[inline(always)]
+    pub fn heads(&self) -> u64 {
+        collect(members(self.valid).filter(|&o| self.flits[o].head))
+    }
+
     /// `holding` are the inputs whose crossing flit is not its packet's last.
     #[inline(always)]
     pub fn registers(&self, probe: &mut impl Probe, format: FlitFormat, holding: u64) {
         let ports = self.source.len();
         let source = |o: usize| u64::from(contains(self.crossing, o)) << self.source[o];
-        let (mut busy, mut heads) = (0, 0);
-        for (o, flit) in self.flits.iter().enumerate() {
-            busy |= u64::from(source(o) & holding != 0) << o;
-            heads |= u64::from(flit.head) << o;
-        }
-        heads &= self.valid;
+        let busy = collect(members(self.crossing).filter(|&o| source(o) & holding != 0));
+        let heads = self.heads();
         probe.array("source_q", ports as u32, (0..ports).map(source));
         probe.set("crossing_q", ports, self.crossing);
         probe.set("busy_q", ports, busy);

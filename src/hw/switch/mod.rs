@@ -1,11 +1,14 @@
 //! Twins of `rtl/switch`.
 
 pub mod allocator;
+pub mod backlog;
 pub mod buffer_block;
 pub mod credit_turns;
 pub mod crossbar;
 pub mod detours;
+pub mod ecn;
 pub mod exchange_buffer;
+pub mod feedback;
 pub mod input_buffer;
 pub mod islip_allocator;
 pub mod isolation_buffer;
@@ -27,5 +30,7 @@ pub mod shared_buffer;
 pub mod slot_store;
 #[expect(clippy::module_inception, reason = "each twin has its RTL module's name")]
 pub mod switch;
+pub mod telemetry;
 pub mod time_to_wait;
+pub mod trail_store;
 pub mod wavefront_allocator;

@@ -4,8 +4,8 @@ use super::allocator::Bidders;
 use super::credit_turns::CreditTurns;
 use super::crossbar::Crossbar;
 use super::detours::Detours;
+use super::feedback::Feedback;
 use super::input_buffer::{Head, InputBuffer, Request, Ways};
-use super::marking::Marking;
 use super::output_stops::OutputStops;
 use super::priorities::Priorities;
 use super::time_to_wait::TimeToWait;
@@ -13,6 +13,7 @@ use crate::hw::common::generator::Generator;
 use crate::hw::flit::{Flit, Lane};
 use crate::hw::keys::Notice;
 use crate::hw::set::{assign, bit, contains, members};
+use crate::hw::trail::Trail;
 
 /// What a switch does about congestion. The first five befall a line of a CAM.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +24,9 @@ pub enum Event {
     Stopped,
     Restarted,
     Marked,
+    /// These two befall a lane, under PFC.
+    Paused,
+    Resumed,
     /// The head of a speculative packet has become its NACK.
     Dropped,
     /// A further flit of that packet.
@@ -32,6 +36,7 @@ pub enum Event {
 /// Told of all that a switch will have on its outputs in the next cycle, and of each event.
 pub trait Wires {
     fn flit(&mut self, _output: usize, _: Flit) {}
+    fn trail(&mut self, _output: usize, _: &Trail) {}
     fn credit(&mut self, _input: usize, _: Lane) {}
     fn notice(&mut self, _input: usize, _: Notice) {}
     fn event(&mut self, _: Event) {}
@@ -46,7 +51,7 @@ pub struct Outputs {
     pub turns: CreditTurns,
     pub detours: Option<Box<Detours>>,
     pub stops: Option<Box<OutputStops>>,
-    pub marking: Option<Box<Marking>>,
+    pub feedback: Option<Box<Feedback>>,
     pub priorities: Option<Box<Priorities>>,
     pub time_to_wait: Option<Box<TimeToWait>>,
 }
@@ -107,6 +112,8 @@ pub struct Round<'a, B, W> {
     /// For a wavefront, with its seed.
     pub dice: (&'a mut Generator, u32),
     pub wires: &'a mut W,
+    /// Whether credits go back, as they do but for PFC.
+    pub repays: bool,
     /// The inputs with a packet that has not started, and those with one that is leaving.
     pub waiting: u64,
     pub reading: u64,
@@ -116,7 +123,7 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
     #[inline(always)]
     pub fn cross(&mut self) {
         self.drain();
-        let Outputs { crossbar, detours, marking, time_to_wait, .. } = self.outputs;
+        let Outputs { crossbar, detours, feedback, time_to_wait, .. } = self.outputs;
         crossbar.valid = crossbar.crossing;
         for output in members(crossbar.crossing) {
             let input = usize::from(crossbar.source[output]);
@@ -134,17 +141,20 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
                 }
             }
             crossbar.cross(output, flit, stays);
-            if let Some(marking) = marking {
+            if let Some(feedback) = feedback {
                 let is_victim = !contains(crossbar.credits.room(flit.lane).for_two, output);
-                if marking.cross(output, &mut flit, is_victim) {
-                    crossbar.flits[output] = flit;
+                if feedback.cross(input, output, &mut flit, is_victim) {
                     self.wires.event(Event::Marked);
                 }
+                if let Some(telemetry) = feedback.telemetry().filter(|_| flit.head) {
+                    self.wires.trail(output, &telemetry.leaving[output]);
+                }
+                crossbar.flits[output] = flit;
             }
             detours.iter_mut().for_each(|detours| detours.note_change(output, flit.lane));
             assign(&mut self.reading, input, more);
             self.wires.flit(output, flit);
-            if more {
+            if more && self.repays {
                 self.wires.credit(input, buffer.leaving().lane);
             }
         }
@@ -158,11 +168,11 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
             let buffer = &mut self.buffers[input];
             buffer.read();
             self.wires.event(Event::Discarded);
-            if buffer.reader().is_valid() {
-                self.wires.credit(input, buffer.leaving().lane);
-            } else {
+            if !buffer.reader().is_valid() {
                 time.draining &= !bit(input);
                 self.reading &= !bit(input);
+            } else if self.repays {
+                self.wires.credit(input, buffer.leaving().lane);
             }
         }
     }
@@ -231,7 +241,9 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
         }
         assign(&mut self.waiting, input, buffer.has_waiting());
         self.reading |= bit(input);
-        self.wires.credit(input, buffer.leaving().lane);
+        if self.repays {
+            self.wires.credit(input, buffer.leaving().lane);
+        }
     }
 
     fn rest(&mut self) -> bool {

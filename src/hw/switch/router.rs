@@ -52,6 +52,11 @@ impl Router {
         home << index_width(self.route.addressing.stages as usize) | stage
     }
 
+    /// For a generator that belongs to a port.
+    pub fn seed(&self, port: usize) -> u32 {
+        (self.position() << 6 | port as u32) ^ u32::from(self.route.straps.salt) << 15
+    }
+
     /// Only for a head flit.
     #[inline(always)]
     pub fn request(&mut self, input: usize, flit: Flit) -> Request {
@@ -61,7 +66,7 @@ impl Router {
             return Request { port, body: header.body(), onward: flit.lane, deadline: 0 };
         }
         let port = route.port(header, || {
-            let seed = (self.position() << 6 | input as u32) ^ u32::from(route.straps.salt) << 15;
+            let seed = self.seed(input);
             self.dice.get_mut(input).map_or(0, |dice| (dice.draw(seed) >> 16) as u16)
         });
         Request { port, body: header.body(), onward: self.onward(flit), deadline: 0 }

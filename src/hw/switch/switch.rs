@@ -10,25 +10,27 @@ use super::credit_turns::CreditTurns;
 use super::crossbar::Crossbar;
 use super::detours::{Detours, Limits};
 use super::exchange_buffer::ExchangeBuffer;
+use super::feedback::Feedback;
 use super::input_buffer::{BufferShape, InputBuffer, Request, StandAlone};
 use super::isolation_buffer::IsolationBuffer;
 use super::lane_buffer::LaneBuffer;
-use super::marking::Marking;
 use super::output_stops::OutputStops;
 use super::priorities::Priorities;
-use super::round::{Outputs, Round, Wires};
+use super::round::{Event, Outputs, Round, Wires};
 use super::route::Straps;
 use super::router::Router;
 use super::set_aside::Thresholds;
 use super::shared_buffer::SharedBuffer;
+use super::telemetry::Telemetry;
 use super::time_to_wait::TimeToWait;
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
 use crate::hw::common::generator::Generator;
-use crate::hw::flit::{Flit, LinkInputs};
+use crate::hw::common::pfc::Pfc;
+use crate::hw::flit::{Flit, Lane, LinkInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{BufferKind, Queuing, Routing, SALT_WIDTH, Transport, index_width};
+use crate::hw::pkg::{BufferKind, Queuing, Routing, SALT_WIDTH, index_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
 use crate::hw::set::{assign, contains, members};
@@ -75,11 +77,12 @@ impl Buffers {
 }
 
 fn shape(protocol: &Protocol) -> BufferShape {
-    let Protocol { addressing, queuing, allotment, format, .. } = *protocol;
+    let Protocol { addressing, queuing, allotment, mut format, .. } = *protocol;
     let ports = addressing.ports();
     let route_width = index_width(ports) + u32::from(queuing.follows_port()) * format.lane_width;
     let deadline_width = if protocol.transport.speculates() { BUDGET_WIDTH } else { 0 };
     let (lanes, depth) = (allotment.lanes, allotment.flits());
+    format.header_width += format.trail.map_or(0, |_| index_width(depth));
     BufferShape { ports, lanes, depth, route_width, deadline_width, format }
 }
 
@@ -93,6 +96,7 @@ pub struct Switch {
     isolating: u64,
     pub router: Router,
     pub outputs: Outputs,
+    pfc: Option<Box<Pfc>>,
     allocator: Allocator,
     /// For a wavefront; the seed comes from the straps.
     dice: Generator,
@@ -107,12 +111,14 @@ impl Switch {
         let protocol = Protocol::read(parameters, addressing)?;
         let (ports, lanes) = (addressing.ports(), protocol.lanes());
         let buffers = Buffers::new(&protocol, parameters)?;
-        let marking = Marking::read(parameters, &protocol)?;
+        let feedback = Feedback::read(parameters, &protocol)?;
+        let pfc = Pfc::read(parameters, &protocol, ports)?;
         let has_one_head = lanes == 1 && protocol.keys.is_none();
         let allocator = Allocator::read(parameters, "Allocator", ports, has_one_head)?;
         let limits = Limits::read(parameters, addressing.stages)?;
         let adapts = protocol.routing == Routing::Adaptive && addressing.up_ports > 0;
         let Protocol { transport, .. } = protocol;
+        let ranks = transport.reserves() || transport.paces();
         let mut switch = Self {
             buffers,
             waiting: 0,
@@ -124,10 +130,11 @@ impl Switch {
                 turns: CreditTurns::new(ports, lanes, has_one_head),
                 detours: adapts.then(|| Box::new(Detours::new(limits, addressing, lanes))),
                 stops: None,
-                marking: (transport == Transport::IbCc).then(|| Box::new(marking)),
-                priorities: transport.reserves().then(|| Box::new(Priorities::new(&protocol))),
+                feedback,
+                priorities: ranks.then(|| Box::new(Priorities::new(&protocol))),
                 time_to_wait: transport.speculates().then(|| Box::new(TimeToWait::new(&protocol))),
             },
+            pfc,
             allocator,
             dice: Generator::default(),
             seed: 0,
@@ -143,7 +150,7 @@ impl Switch {
         self.router = Router::new(&self.protocol, straps);
         self.seed = self.router.position();
         self.outputs.detours.iter_mut().for_each(|detours| detours.strap(straps.stage));
-        self.outputs.marking.iter_mut().for_each(|marking| marking.strap(straps.stage));
+        self.outputs.feedback.iter_mut().for_each(|feedback| feedback.strap(&self.router));
         let stops = |keys| Box::new(OutputStops::new(keys, self.protocol.addressing, straps));
         self.outputs.stops = self.protocol.keys.map(stops);
     }
@@ -153,6 +160,7 @@ impl Switch {
     pub fn is_idle(&self) -> bool {
         self.waiting | self.reading | self.isolating | self.outputs.crossbar.valid == 0
             && self.is_settled()
+            && self.pfc.as_ref().is_none_or(|pfc| pfc.is_idle())
     }
 
     /// Whether the routing has seen every credit that came back.
@@ -162,7 +170,27 @@ impl Switch {
     }
 
     #[inline(always)]
+    pub fn telemetry(&mut self) -> Option<&mut Telemetry> {
+        self.outputs.feedback.as_mut()?.telemetry_mut()
+    }
+
+    /// The lane of the flit that an input is reading.
+    #[inline(always)]
+    fn freed_lane(buffers: &Buffers, input: usize) -> Lane {
+        with_buffers!(buffers, all => all[input].leaving().lane)
+    }
+
+    #[inline(always)]
     pub fn advance(&mut self, wires: &mut impl Wires) {
+        if let Some(pfc) = &mut self.pfc {
+            pfc.speak(|input, lane, pauses| {
+                wires.credit(input, lane);
+                wires.event(if pauses { Event::Paused } else { Event::Resumed });
+            });
+            for input in members(self.reading) {
+                pfc.free(input, Self::freed_lane(&self.buffers, input));
+            }
+        }
         let (waiting, reading, outputs) = (self.waiting, self.reading, &mut self.outputs);
         outputs.detours.iter_mut().for_each(|detours| detours.look(&outputs.crossbar.credits));
         if let (Buffers::Isolating(buffers), Some(stops)) = (&mut self.buffers, &outputs.stops) {
@@ -170,7 +198,8 @@ impl Switch {
         }
         (self.waiting, self.reading) = with_buffers!(&mut self.buffers, buffers => {
             let dice = (&mut self.dice, self.seed);
-            let mut round = Round { buffers, outputs, dice, wires, waiting, reading };
+            let repays = self.pfc.is_none();
+            let mut round = Round { buffers, outputs, dice, wires, repays, waiting, reading };
             round.cross();
             let (takes_turns, busy) =
                 (round.outputs.turns.are_taken(), round.outputs.crossbar.crossing);
@@ -201,14 +230,13 @@ impl Switch {
             if let Some(time) = &self.outputs.time_to_wait {
                 request.deadline = time.store(&mut flit.header);
             }
+            if let Some(feedback) = &mut self.outputs.feedback {
+                feedback.arrive(input, request.port, &mut flit.header);
+            }
         }
         with_buffers!(&mut self.buffers, buffers => buffers[input].write(flit, request));
         self.waiting |= u64::from(flit.head) << input;
-        if let Some(marking) = &mut self.outputs.marking
-            && flit.head
-        {
-            marking.arrive(request.port, flit.header.flits());
-        }
+        self.pfc.iter_mut().for_each(|pfc| pfc.arrive(input, flit.lane));
     }
 
     /// The flits stored for one lane of an input.
@@ -224,9 +252,15 @@ impl Switch {
     #[inline(always)]
     pub fn outputs(&self, probe: &mut impl Probe) {
         let (format, crossbar) = (self.protocol.format, &self.outputs.crossbar);
-        let lane = |input: usize| with_buffers!(&self.buffers, all => all[input].leaving().lane);
-        format.show_credits(probe, self.ports, self.reading, lane);
+        let lane = |input| Self::freed_lane(&self.buffers, input);
+        match &self.pfc {
+            Some(pfc) => pfc.link_outputs(probe, format),
+            None => format.show_credits(probe, self.ports, self.reading, lane),
+        }
         format.show_flits(probe, crossbar.valid, &crossbar.flits);
+        let trails = self.outputs.feedback.iter().flat_map(|it| it.telemetry());
+        let trails = trails.flat_map(|it| members(crossbar.heads()).map(|o| (o, it.leaving[o])));
+        format.show_trails(probe, self.ports, trails);
         match &self.buffers {
             Buffers::Isolating(all) => {
                 probe.array("in_notice_o", format.notice_width, all.iter().map(|it| it.notice()));
@@ -270,11 +304,12 @@ impl Twin for Switch {
         pins.word("home_i", addressing.width(), &mut inputs.home);
         pins.word("salt_i", SALT_WIDTH, &mut inputs.salt);
         inputs.links.pins(pins, self.protocol.format, self.ports);
+        inputs.links.trail_pins(pins, self.protocol.format, self.ports);
     }
 
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
-        let Outputs { crossbar, turns, detours, stops, marking, priorities, time_to_wait } =
+        let Outputs { crossbar, turns, detours, stops, feedback, priorities, time_to_wait } =
             &self.outputs;
         let dropping = time_to_wait.as_ref().map_or(0, |time| time.dropping);
         let shape = shape(&self.protocol);
@@ -295,6 +330,9 @@ impl Twin for Switch {
                     scope!(probe, "g_lanes.g_onward", probe.value_if("onward_q", width, live, onward));
                 }
             });
+            if let Some(pfc) = &self.pfc {
+                scope!(probe, "g_input[{i}].g_pfc.u_pfc", pfc.registers(probe, &self.protocol, i));
+            }
             holding |= u64::from(reader.has_more()) << i;
         });
         self.router.registers(probe);
@@ -304,8 +342,9 @@ impl Twin for Switch {
         if let Some(stops) = stops {
             scope!(probe, "g_isolation.u_stops", stops.registers(probe));
         }
-        if let Some(marking) = marking {
-            scope!(probe, "g_marking.u_marking", marking.registers(probe));
+        if let Some(feedback) = feedback {
+            let heads = crossbar.heads();
+            scope!(probe, "g_feedback.u_feedback", feedback.registers(probe, shape.depth, heads));
         }
         if let Some(time) = time_to_wait {
             scope!(probe, "g_speculation.u_time", time.registers(probe));
@@ -318,7 +357,8 @@ impl Twin for Switch {
             scope!(probe, "g_dither.u_dice", self.dice.registers(probe));
         }
         scope!(probe, "u_allocator", self.allocator.registers(probe));
-        scope!(probe, "u_crossbar", crossbar.registers(probe, shape.format, holding & !dropping));
+        let format = self.protocol.format;
+        scope!(probe, "u_crossbar", crossbar.registers(probe, format, holding & !dropping));
     }
 
     fn tick(&mut self, inputs: &SwitchInputs, outputs: &mut impl Probe) {
@@ -328,6 +368,12 @@ impl Twin for Switch {
         }
         if !self.is_idle() {
             self.advance(&mut ());
+        }
+        if let Some((format, telemetry)) = self.protocol.format.trail.zip(self.telemetry()) {
+            telemetry.cycle += 1;
+            for input in members(inputs.links.valid) {
+                telemetry.arriving[input] = inputs.links.trail(input, format);
+            }
         }
         inputs.links.flits().for_each(|(input, flit)| self.receive(input, flit));
         inputs.links.credits().for_each(|(output, lane)| self.outputs.credit(output, lane));

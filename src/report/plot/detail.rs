@@ -19,6 +19,7 @@ pub struct Labelled<'a> {
 }
 
 type Marks = Vec<(f64, Estimate)>;
+type Rate = fn(&Rates) -> Option<f64>;
 type Time = fn(&SizeBand) -> u64;
 
 impl Labelled<'_> {
@@ -39,10 +40,13 @@ impl Labelled<'_> {
         marks.into_iter().map(|(at, estimate)| (at, mean(estimate))).collect()
     }
 
-    fn rates(&self, name: &str, rate: fn(&Rates) -> f64) -> Marks {
+    fn rates(&self, name: &str, rate: Rate) -> Marks {
         self.over_time(|run| {
             let classes = run.classes.iter().filter(|class| class.name == name);
-            classes.flat_map(|class| run.rates(class)).map(|it| (it.start, rate(&it))).collect()
+            classes
+                .flat_map(|class| run.rates(class))
+                .filter_map(|it| Some((it.start, rate(&it)?)))
+                .collect()
         })
     }
 
@@ -71,6 +75,18 @@ pub fn figures(sets: &[Labelled], common: &str) -> Result<Vec<Figure>> {
             "lines",
             "The congestion trees, as the lines that all inputs of a stage hold. Stage 0 has the nodes.",
             lines(sets),
+        ),
+        (
+            "rate",
+            "The mean rate at which the NICs pace the flows of a class.",
+            feedback(sets, &classes, ("Paced rate over time", "Rate (flits/cycle/flow)"), |it| {
+                it.paced
+            }),
+        ),
+        (
+            "queue",
+            "The flits that wait for the busiest output of any switch.",
+            queue(sets, &classes),
         ),
         (
             "completion",
@@ -112,11 +128,11 @@ fn throughput(sets: &[Labelled], classes: &[&str]) -> Chart {
         (
             set,
             if sets.len() > 1 { &*set.label } else { "accepted" },
-            (|it| it.accepted) as fn(&Rates) -> f64,
+            (|it| Some(it.accepted)) as Rate,
         )
     }));
     if let [only] = sets {
-        lines.push((only, "offered", |it| it.offered));
+        lines.push((only, "offered", |it| Some(it.offered)));
     }
     let panel = |class: &&str| Panel {
         title: class.to_string(),
@@ -131,6 +147,29 @@ fn throughput(sets: &[Labelled], classes: &[&str]) -> Chart {
         panels: classes.iter().map(panel).collect(),
         series: lines.iter().map(|line| line.1.into()).collect(),
     }
+}
+
+fn feedback(sets: &[Labelled], classes: &[&str], titles: (&str, &str), figure: Rate) -> Chart {
+    let panel = |class: &&str| Panel {
+        title: class.to_string(),
+        marks: sets.iter().map(|set| set.rates(class, figure)).collect(),
+    };
+    Chart {
+        title: titles.0.into(),
+        x_title: "Time (cycles)".into(),
+        y_title: titles.1.into(),
+        steps: Steps::Linear,
+        may_be_logarithmic: false,
+        panels: classes.iter().map(panel).collect(),
+        series: sets.iter().map(|set| set.label.clone()).collect(),
+    }
+}
+
+fn queue(sets: &[Labelled], classes: &[&str]) -> Chart {
+    let titles = ("Longest queue over time", "Queue (flits)");
+    let mut chart = feedback(sets, &classes[..1], titles, |it| it.queue);
+    chart.panels[0].title.clear();
+    chart
 }
 
 fn lines(sets: &[Labelled]) -> Chart {

@@ -21,6 +21,7 @@ use crate::cosim::frame::Frame;
 use crate::hw::Twin;
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane};
 use crate::hw::parameters::Parameters;
+use crate::hw::pkg::FlowControl;
 use crate::hw::set::{contains, low_bits, members};
 use crate::hw::switch::switch::Switch;
 
@@ -70,8 +71,11 @@ fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
     let given = ports.top.parameters.iter().map(|parameter| (parameter.name, &parameter.value));
     let golden = Switch::new(&mut Parameters::new(given))?;
     ensure!(
-        golden.protocol.keys.is_none() && golden.protocol.fecn() == 0,
-        "the rules for transactions know neither notices nor marks; check this switch in exact mode"
+        golden.protocol.keys.is_none()
+            && golden.outputs.feedback.is_none()
+            && golden.protocol.allotment.flow_control == FlowControl::Credit,
+        "the rules for transactions know no notices, marks, trails or pauses; \
+         check this switch in exact mode"
     );
     let lane = |name| match golden.protocol.lanes() {
         1 => Ok(ports.optional_output(name)),

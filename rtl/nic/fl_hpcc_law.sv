@@ -1,0 +1,205 @@
+// HPCC's window law, for one ACK at a time: from two trails of a flow to its window and rate.
+//
+// start_i takes the inputs. The results are there in the cycle of done_o, 2 * Hops + 29 later,
+// which is the last of busy_o. Each hop's load is its flits sent over its time, plus its lesser
+// queue over BaseRtt. A hop whose time stood still has none. The highest is smoothed over BaseRtt.
+// At Eta or above, or after MaxStage additive rounds, the window is the reference * Eta / load. It
+// then gains WindowStep, and is kept from BaseRtt / 1024 to BaseRtt flits. With commit_i it also
+// becomes the reference.
+//
+// With Gradient, the growth of that hop's queue is smoothed in the same way. Beyond two packets a
+// round trip, GradientWeight / 256 of it is added to the load. A falling queue takes it no lower
+// than Eta. The timing is the same without, so a weight of 0 gives HPCC to the bit.
+module fl_hpcc_law #(
+  parameter  int PacketFlits    = 4,
+  parameter  int Hops           = 5,
+  parameter  int StampWidth     = 24,
+  parameter  int BaseRtt        = 64,  // cycles
+  parameter  int Eta            = 62259,  // as fl_pkg::load_t
+  parameter  int WindowStep     = 512,  // as fl_pkg::window_t
+  parameter  int MaxStage       = 0,
+  parameter  int Gradient       = 1,
+  parameter  int GradientWeight = 128,
+  localparam int TrailWidth     = Hops * fl_pkg::record_width(StampWidth)
+) (
+  input  logic                  clk_i,
+  input  logic                  rst_i,
+
+  input  logic                  start_i,
+  input  logic                  commit_i,
+  input  logic [TrailWidth-1:0] latest_i,
+  input  logic [TrailWidth-1:0] previous_i,
+  input  fl_pkg::hpcc_t         state_i,
+
+  output logic                  busy_o,
+  output logic                  done_o,
+  output logic                  commit_o,
+  output fl_pkg::hpcc_t         state_o,
+  output fl_pkg::window_t       window_o,
+  output fl_pkg::rate_t         rate_o
+);
+
+  if (BaseRtt < 8 || BaseRtt > 65535 || Eta < 256 || Eta > 65535 || WindowStep < 0
+      || WindowStep > 2 ** 24 || MaxStage < 0 || MaxStage > 15 || GradientWeight < 0
+      || GradientWeight > 1024) begin : g_bad_constant
+    $fatal(1, "BaseRtt, Eta, WindowStep, MaxStage or GradientWeight is out of range");
+  end
+
+  localparam int PerCycle = int'((64'd1 << 32) / 64'(BaseRtt));  // 1 / BaseRtt, to 32 places
+  localparam int DeadBand = int'(64'(2 * PacketFlits) * 64'(PerCycle) >> 16);
+  localparam int Fullest = 2 ** $bits(fl_pkg::load_t) - 1;
+  localparam int Widest = BaseRtt << 12;
+
+  // The steps. Each hop has two at the divider's input, and two at its output.
+  localparam int Division = 12;
+  localparam int Weigh = 2 * Hops + Division;
+  localparam int Smooth = Weigh + 1;
+  localparam int Fuse = Weigh + 2;
+  localparam int Divide = Weigh + 3;
+  localparam int Scale = Divide + Division;
+  localparam int Apply = Scale + 1;
+
+  typedef logic [5:0] step_t;
+  typedef logic [StampWidth-1:0] stamp_t;
+  typedef logic [fl_pkg::index_width(Hops)-1:0] hop_t;
+  typedef struct packed {
+    logic [15:0] queued;
+    stamp_t sent, stamp;
+  } record_t;
+
+  logic busy_q, commit_q, leads_q;
+  step_t step_q;
+  record_t [Hops-1:0] latest_q, previous_q;
+  fl_pkg::hpcc_t state_q;
+  fl_pkg::load_t load_q;  // the highest so far, and later the one that counts
+  fl_pkg::trend_t growth_q;
+  logic [16:0] weight_q;  // that hop's time, and later its part of BaseRtt
+  fl_pkg::window_t window_q;
+
+  function automatic int clamped(int value, int least, int most);
+    return value < least ? least : value > most ? most : value;
+  endfunction
+
+  function automatic int smoothed(int old, int sample, logic [16:0] weight);
+    return old + int'(43'(25'(sample - old)) * 43'($signed({1'b0, weight})) >>> 16);
+  endfunction
+
+  // Into the divider: a hop's rate, then its queue's growth, of -1 to 4 flits a cycle.
+  record_t now, last;
+  int span, grown;
+  logic divides, is_result;
+  logic [23:0] dividend, divisor, quotient;
+  assign {now, last} = {latest_q[hop_t'(step_q >> 1)], previous_q[hop_t'(step_q >> 1)]};
+  assign span        = int'(stamp_t'(now.stamp - last.stamp));
+  assign grown       = int'(now.queued) - int'(last.queued);
+
+  always_comb begin
+    divides = busy_q && int'(step_q) < 2 * Hops && span != 0 && (!step_q[0] || Gradient != 0);
+    divisor = 24'(span);
+    if (!step_q[0]) dividend = 24'(clamped(int'(stamp_t'(now.sent - last.sent)), 0, span));
+    else dividend = 24'(grown < 0 ? clamped(-grown, 0, span) : clamped(grown, 0, 4 * span));
+    if (busy_q && step_q == step_t'(Divide)) begin
+      {divides, dividend, divisor} = {1'b1, 24'(Eta), load_q < 24'd256 ? 24'd256 : load_q};
+    end
+  end
+
+  fl_divider u_divider (
+    .clk_i,
+    .rst_i,
+    .valid_i   (divides),
+    .dividend_i(dividend),
+    .divisor_i (divisor),
+    .valid_o   (is_result),
+    .quotient_o(quotient)
+  );
+
+  // Out of it.
+  record_t newer, older;
+  logic [15:0] lesser;
+  fl_pkg::load_t load;
+  hop_t hop;
+  assign hop = hop_t'(step_q - step_t'(Division) >> 1);
+  assign {newer, older} = {latest_q[hop], previous_q[hop]};
+  assign lesser = newer.queued < older.queued ? newer.queued : older.queued;
+  assign load = 24'(clamped(int'(quotient) + int'(46'(lesser) * 46'(PerCycle) >> 16), 0, Fullest));
+
+  int trend, push, fused, scaled;
+  logic multiplies;
+  logic [35:0] product;
+  assign trend = int'(state_q.trend);
+  assign push = GradientWeight * (trend < 0 ? -trend - DeadBand : trend - DeadBand) / 256;
+  always_comb begin
+    fused = int'(state_q.load);
+    if (trend > DeadBand) fused = clamped(fused + push, 0, Fullest);
+    else if (trend < -DeadBand && fused > Eta) fused = clamped(fused - push, Eta, fused);
+  end
+  assign multiplies = int'(load_q) >= Eta || int'(state_q.stage) >= MaxStage;
+  assign product = 36'(52'(state_q.base) * 52'(quotient) >> 16);
+  assign scaled = !multiplies ? int'(state_q.base)
+      : product > 36'(Widest) ? Widest : int'(product);
+
+  always_ff @(posedge clk_i) begin
+    busy_q <= !rst_i && (start_i || busy_q && !done_o);
+    step_q <= busy_q ? step_q + 1'b1 : '0;
+    if (start_i) begin
+      {commit_q, latest_q, previous_q, state_q} <= {commit_i, latest_i, previous_i, state_i};
+      {leads_q, load_q, growth_q, weight_q, window_q} <= '0;
+    end else if (busy_q) begin
+      leads_q <= 1'b0;
+      if (is_result && int'(step_q) < Weigh && !step_q[0] && load >= load_q) begin
+        {leads_q, load_q} <= {1'b1, load};
+        weight_q <= 17'(clamped(int'(stamp_t'(newer.stamp - older.stamp)), 0, BaseRtt));
+      end
+      if (is_result && leads_q) begin
+        growth_q <= newer.queued < older.queued ? -20'(quotient) : 20'(quotient);
+      end
+      if (step_q == step_t'(Weigh)) weight_q <= 17'(46'(weight_q) * 46'(PerCycle) >> 16);
+      if (step_q == step_t'(Smooth)) begin
+        state_q.load  <= 24'(smoothed(int'(state_q.load), int'(load_q), weight_q));
+        state_q.trend <= Gradient != 0 ? 20'(smoothed(trend, int'(growth_q), weight_q)) : '0;
+      end
+      if (step_q == step_t'(Fuse)) load_q <= 24'(fused);
+      if (step_q == step_t'(Scale)) begin
+        window_q <= 28'(clamped(scaled + WindowStep, Widest >> 10, Widest));
+      end
+    end
+  end
+
+  assign {busy_o, commit_o, window_o} = {busy_q, commit_q, window_q};
+  assign done_o = busy_q && step_q == step_t'(Apply);
+  assign rate_o = 25'(58'(window_q) * 58'(PerCycle) >> 20);
+  always_comb begin
+    state_o = state_q;
+    if (commit_q) begin
+      state_o.base  = window_q;
+      state_o.stage = multiplies ? '0 : state_q.stage + 1'b1;
+    end
+  end
+
+  logic unused;
+  assign unused = ^{newer.sent, older.sent};
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      starts_when_free_M: assume (!start_i || !busy_q);
+      rate_is_legal_A: assert (!done_o || rate_o != '0 && int'(rate_o) <= 2 ** 24);
+      window_shrinks_C: cover (done_o && window_q < state_q.base);
+      window_grows_C: cover (done_o && window_q > state_q.base);
+      reference_stays_C: cover (done_o && !commit_q);
+      stamp_has_wrapped_C: cover (divides && step_q == '0 && now.stamp < last.stamp);
+    end
+  end
+
+  if (MaxStage > 0) begin : g_stages
+    always_ff @(posedge clk_i) if (!rst_i) additive_round_C: cover (done_o && !multiplies);
+  end
+  if (Gradient != 0) begin : g_gradient
+    always_ff @(posedge clk_i) begin
+      if (!rst_i) begin
+        rising_queue_adds_load_C: cover (done_o && load_q > state_q.load);
+        falling_queue_takes_load_C: cover (done_o && load_q < state_q.load);
+      end
+    end
+  end
+
+endmodule

@@ -1,0 +1,77 @@
+// In-band telemetry: each output adds its record to the trail of every packet of data.
+//
+// A trail travels beside its packet's head, and waits in a fl_trail_store. A record has the time,
+// the flits that have crossed before, and those that wait behind the packet, in the cycle in which
+// its head crosses. A control packet's trail passes unchanged. out_trail_o is a register.
+module fl_telemetry #(
+  parameter  int Ports       = 8,
+  parameter  int Stages      = 3,
+  parameter  int Depth       = 64,  // flits of an input
+  parameter  int StampWidth  = 24,
+  parameter  int CountWidth  = 10,
+  localparam int TicketWidth = fl_pkg::index_width(Depth),
+  localparam int TrailWidth  = fl_pkg::trail_width(fl_pkg::Hpcc, Stages, StampWidth)
+) (
+  input  logic                              clk_i,
+  input  logic                              rst_i,
+
+  input  logic [Ports-1:0]                  arrives_i,  // by input, for head flits
+  input  logic [Ports-1:0][TrailWidth-1:0]  in_trail_i,
+  output logic [Ports-1:0][TicketWidth-1:0] ticket_o,
+  input  logic [Ports-1:0]                  leaves_i,
+  input  logic [Ports-1:0][TicketWidth-1:0] leaving_ticket_i,
+
+  input  logic [Ports-1:0]                  cross_valid_i,  // by output: see fl_crossbar
+  input  logic [Ports-1:0]                  cross_head_i,
+  input  logic [Ports-1:0][Ports-1:0]       cross_source_i,
+  input  logic [Ports-1:0]                  is_data_i,
+  input  logic [Ports-1:0][CountWidth-1:0]  queued_i,
+  output logic [Ports-1:0][TrailWidth-1:0]  out_trail_o
+);
+
+  typedef logic [StampWidth-1:0] stamp_t;
+  typedef logic [TrailWidth-1:0] trail_t;
+
+  stamp_t now_q;
+  stamp_t [Ports-1:0] sent_q;
+  trail_t [Ports-1:0] leaving;
+  trail_t trail_q[Ports];
+
+  // Both start short of a wrap, so that every run meets one.
+  always_ff @(posedge clk_i) now_q <= rst_i ? -stamp_t'(1000) : now_q + 1'b1;
+
+  for (genvar i = 0; i < Ports; i++) begin : g_input
+    fl_trail_store #(.Depth(Depth), .TrailWidth(TrailWidth)) u_store (
+      .clk_i,
+      .rst_i,
+      .put_i   (arrives_i[i]),
+      .trail_i (in_trail_i[i]),
+      .ticket_o(ticket_o[i]),
+      .take_i  (leaves_i[i]),
+      .ticket_i(leaving_ticket_i[i]),
+      .trail_o (leaving[i])
+    );
+  end
+
+  for (genvar o = 0; o < Ports; o++) begin : g_output
+    trail_t trail;
+    always_comb begin
+      trail = '0;
+      for (int i = 0; i < Ports; i++) trail |= cross_source_i[o][i] ? leaving[i] : '0;
+    end
+
+    logic [15:0] queued;
+    assign queued = int'(queued_i[o]) < 2 ** 16 ? 16'(queued_i[o]) : '1;
+
+    always_ff @(posedge clk_i) begin
+      sent_q[o] <= rst_i ? -stamp_t'(100) : sent_q[o] + stamp_t'(cross_valid_i[o]);
+      if (cross_head_i[o]) begin
+        trail_q[o] <= is_data_i[o] ? trail_t'({trail, queued, sent_q[o], now_q}) : trail;
+      end
+    end
+    assign out_trail_o[o] = trail_q[o];
+  end
+
+  always_ff @(posedge clk_i) if (!rst_i) time_wraps_C: cover (&now_q);
+
+endmodule

@@ -1,0 +1,117 @@
+//! Twin of `fl_pfc`, for the inputs of a switch or a NIC: pauses and resumes each lane.
+//!
+//! A clock edge is `speak`, then `free` and `arrive`.
+
+use anyhow::Result;
+
+use crate::hw::flit::{FlitFormat, Lane};
+use crate::hw::parameters::Parameters;
+use crate::hw::pkg::{FlowControl, count_width};
+use crate::hw::probe::Probe;
+use crate::hw::protocol::Protocol;
+use crate::hw::set::{assign, bit, contains, members};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Level {
+    fill: u32,
+    is_paused: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pfc {
+    pub pause_flits: u32,
+    resume_flits: u32,
+    lanes: usize,
+    /// By input, then by lane.
+    levels: Box<[Level]>,
+    /// The inputs that may have a lane to flip, and those with a flip on the link.
+    due: u64,
+    flipping: u64,
+    flipped: Box<[Lane]>,
+}
+
+impl Pfc {
+    /// None under credits.
+    pub fn read(
+        parameters: &mut Parameters,
+        protocol: &Protocol,
+        inputs: usize,
+    ) -> Result<Option<Box<Self>>> {
+        let (lanes, flits) = (protocol.lanes(), protocol.allotment.reserve as usize);
+        let meaning = "Flits at which PFC pauses a lane";
+        let pause = parameters.number("PauseFlits", flits.div_ceil(2), 1..=flits, meaning)?;
+        let meaning = "Flits at which PFC resumes a lane";
+        let resume = parameters.number("ResumeFlits", pause / 2, 0..=pause - 1, meaning)?;
+        Ok((protocol.allotment.flow_control == FlowControl::Pfc).then(|| {
+            Box::new(Self {
+                pause_flits: pause as u32,
+                resume_flits: resume as u32,
+                lanes,
+                levels: vec![Level::default(); inputs * lanes].into(),
+                due: 0,
+                flipping: 0,
+                flipped: vec![0; inputs].into(),
+            })
+        }))
+    }
+
+    /// Whether `speak` would change nothing.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.due | self.flipping == 0
+    }
+
+    /// `flip` gets an input, a lane, and whether that is now paused.
+    #[inline(always)]
+    pub fn speak(&mut self, mut flip: impl FnMut(usize, Lane, bool)) {
+        for input in members(self.due) {
+            let levels = &mut self.levels[input * self.lanes..][..self.lanes];
+            let pauses = |it: &Level| !it.is_paused && it.fill >= self.pause_flits;
+            let resumes = |it: &Level| it.is_paused && it.fill <= self.resume_flits;
+            let lane = levels.iter().position(pauses).or_else(|| levels.iter().position(resumes));
+            assign(&mut self.due, input, lane.is_some());
+            if let Some(lane) = lane {
+                levels[lane].is_paused ^= true;
+                self.flipped[input] = lane as Lane;
+                flip(input, lane as Lane, levels[lane].is_paused);
+            }
+        }
+        self.flipping = self.due;
+    }
+
+    #[inline(always)]
+    pub fn free(&mut self, input: usize, lane: Lane) {
+        let level = &mut self.levels[input * self.lanes + usize::from(lane)];
+        level.fill -= 1;
+        if level.is_paused && level.fill <= self.resume_flits {
+            self.due |= bit(input);
+        }
+    }
+
+    #[inline(always)]
+    pub fn arrive(&mut self, input: usize, lane: Lane) {
+        let level = &mut self.levels[input * self.lanes + usize::from(lane)];
+        level.fill += 1;
+        if !level.is_paused && level.fill >= self.pause_flits {
+            self.due |= bit(input);
+        }
+    }
+
+    pub fn fill(&self, input: usize, lane: usize) -> usize {
+        self.levels[input * self.lanes + lane].fill as usize
+    }
+
+    pub fn link_outputs(&self, probe: &mut impl Probe, format: FlitFormat) {
+        format.show_credits(probe, self.flipped.len(), self.flipping, |input| self.flipped[input]);
+    }
+
+    pub fn registers(&self, probe: &mut impl Probe, protocol: &Protocol, input: usize) {
+        let levels = self.levels[input * self.lanes..][..self.lanes].iter();
+        let width = count_width(protocol.allotment.reserve as usize + 1);
+        let flips = contains(self.flipping, input);
+        probe.array("fill_q", width, levels.clone().map(|it| it.fill));
+        probe.array("paused_q", 1, levels.map(|it| it.is_paused));
+        probe.flag("flip_q", flips);
+        probe.value_if("lane_q", protocol.format.lane_width, flips, self.flipped[input]);
+    }
+}

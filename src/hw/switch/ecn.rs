@@ -1,0 +1,59 @@
+//! Twin of `fl_ecn`, for all outputs of a switch: random marking by the length of the queue.
+
+use anyhow::Result;
+
+use crate::hw::Twin;
+use crate::hw::common::generator::Generator;
+use crate::hw::flit::MAX_BUFFER_FLITS;
+use crate::hw::parameters::Parameters;
+use crate::hw::pkg::MAX_SET;
+use crate::hw::probe::{Probe, scope};
+
+pub const MAX_BACKLOG: usize = MAX_SET * MAX_BUFFER_FLITS;
+/// `EcnChance` is in these parts.
+pub const CHANCE_PARTS: usize = 1 << 16;
+
+#[derive(Clone, Debug)]
+pub struct Ecn {
+    min_flits: u32,
+    max_flits: u32,
+    /// The chance for each flit, with 24 fractional bits.
+    slope: u32,
+    dice: Box<[Generator]>,
+    /// That of output 0.
+    pub seed: u32,
+}
+
+impl Ecn {
+    pub fn read(parameters: &mut Parameters, ports: usize) -> Result<Self> {
+        let mut read =
+            |name, default, legal, meaning| parameters.number(name, default, legal, meaning);
+        let min = read("EcnMinFlits", 4, 0..=MAX_BACKLOG, "Queue up to which ECN marks nothing")?;
+        let max = read("EcnMaxFlits", 32, min..=MAX_BACKLOG, "Queue above which ECN marks all")?;
+        let meaning = "The chance of a mark at EcnMaxFlits, in 65536ths";
+        let chance = read("EcnChance", 16_384, 0..=CHANCE_PARTS, meaning)?;
+        let span = (max - min).max(1);
+        Ok(Self {
+            min_flits: min as u32,
+            max_flits: max as u32,
+            slope: ((chance * 256 + span / 2) / span) as u32,
+            dice: vec![Generator::default(); ports].into(),
+            seed: 0,
+        })
+    }
+
+    /// A packet of data leaves, with `queued` flits behind it.
+    #[inline(always)]
+    pub fn marks(&mut self, output: usize, queued: u32) -> bool {
+        queued > self.max_flits
+            || queued > self.min_flits
+                && (queued - self.min_flits) * self.slope
+                    > self.dice[output].draw(self.seed ^ output as u32) >> 8
+    }
+
+    pub fn registers(&self, probe: &mut impl Probe) {
+        for (o, dice) in self.dice.iter().enumerate() {
+            scope!(probe, "g_output[{o}].u_ecn.u_dice", dice.registers(probe));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Twin of `fl_telemetry`: each output adds its record to the trail of every packet of data.
+
+use super::trail_store::TrailStore;
+use crate::hw::flit::Header;
+use crate::hw::probe::{Probe, scope};
+use crate::hw::protocol::Protocol;
+use crate::hw::set::{low_bits, members};
+use crate::hw::trail::{Record, Trail, TrailFormat};
+
+const CYCLES_TO_FIRST_WRAP: u32 = 1000;
+const FLITS_TO_FIRST_WRAP: u32 = 100;
+
+#[derive(Clone, Debug)]
+pub struct Telemetry {
+    format: TrailFormat,
+    /// A stored header has its ticket above these bits.
+    header_width: u32,
+    /// Since reset. Its owner sets it, as an idle switch is not stepped.
+    pub cycle: u64,
+    stores: Box<[TrailStore]>,
+    /// By input: beside the head that is about to be received.
+    pub arriving: Box<[Trail]>,
+    /// By output.
+    sent: Box<[u32]>,
+    pub leaving: Box<[Trail]>,
+}
+
+impl Telemetry {
+    pub fn new(protocol: &Protocol, format: TrailFormat) -> Self {
+        let ports = protocol.addressing.ports();
+        Self {
+            format,
+            header_width: protocol.format.header_width,
+            cycle: 0,
+            stores: vec![TrailStore::default(); ports].into(),
+            arriving: vec![Trail::default(); ports].into(),
+            sent: vec![FLITS_TO_FIRST_WRAP.wrapping_neg(); ports].into(),
+            leaving: vec![Trail::default(); ports].into(),
+        }
+    }
+
+    fn now(&self) -> u32 {
+        (self.cycle as u32).wrapping_sub(CYCLES_TO_FIRST_WRAP)
+    }
+
+    #[inline(always)]
+    pub fn arrive(&mut self, input: usize, header: &mut Header) {
+        header.0 |= u64::from(self.stores[input].put(&self.arriving[input])) << self.header_width;
+    }
+
+    /// Takes the ticket from a crossing header. Only data has flits `queued` behind it.
+    #[inline(always)]
+    pub fn cross_head(
+        &mut self,
+        input: usize,
+        output: usize,
+        header: &mut Header,
+        queued: Option<u32>,
+    ) {
+        let mut trail = self.stores[input].take((header.0 >> self.header_width) as u16);
+        header.0 &= low_bits(self.header_width);
+        if let Some(queued) = queued {
+            self.format
+                .add(&mut trail, Record { queued, sent: self.sent[output], stamp: self.now() });
+        }
+        self.leaving[output] = trail;
+    }
+
+    /// After `cross_head`, and for every other flit.
+    #[inline(always)]
+    pub fn count(&mut self, output: usize) {
+        self.sent[output] = self.sent[output].wrapping_add(1);
+    }
+
+    /// `heads` are the outputs with a head on the link.
+    pub fn registers(&self, probe: &mut impl Probe, depth: usize, heads: u64) {
+        let format = self.format;
+        let trails = members(heads).map(|output| (output, format.word(&self.leaving[output])));
+        probe.value("now_q", format.stamp_width, format.wrapped(self.now()));
+        probe.array("sent_q", format.stamp_width, self.sent.iter().map(|&it| format.wrapped(it)));
+        probe.words("trail_q", format.width(), self.leaving.len(), trails);
+        for (i, store) in self.stores.iter().enumerate() {
+            scope!(probe, "g_input[{i}].u_store", store.registers(probe, format, depth));
+        }
+    }
+}

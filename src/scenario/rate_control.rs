@@ -1,0 +1,241 @@
+//! The keys of DCQCN and HPCC, of ECN and of PFC: their defaults and limits.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::Link;
+use super::switch::require_pairing;
+use crate::hw::nic::dcqcn_law::{
+    MAX_ALPHA_SHIFT, MAX_QUOTA, MAX_RECOVERY_STAGES, MAX_TIMER, shortest_timer,
+};
+use crate::hw::nic::hpcc_law::{BASE_RTTS, MAX_STAGE};
+use crate::hw::nic::notification_point::MAX_CNP_ROWS;
+use crate::hw::nic::pacer::LINE_RATE;
+use crate::hw::pkg::{FlowControl, Profile, Transport, headroom};
+use crate::hw::switch::ecn::MAX_BACKLOG;
+use crate::input::section::Section;
+
+/// The figures of a profile of DCQCN, in seconds, bytes and parts of the line rate.
+struct Preset {
+    cnp_interval: f64,
+    alpha_timer: f64,
+    increase_timer: f64,
+    byte_counter: f64,
+    recovery_stages: usize,
+    additive_step: f64,
+    hyper_step: f64,
+    min_rate: f64,
+    ecn_bytes: [f64; 2],
+    ecn_probability: f64,
+}
+
+fn preset(profile: Profile, link: &Link) -> Preset {
+    match profile {
+        Profile::Paper => Preset {
+            cnp_interval: 50e-6,
+            alpha_timer: 55e-6,
+            increase_timer: 55e-6,
+            byte_counter: 10e6,
+            recovery_stages: 5,
+            additive_step: 0.001,
+            hyper_step: 0.005,
+            min_rate: 1.0 / 4096.0,
+            ecn_bytes: [5e3, 200e3],
+            ecn_probability: 0.01,
+        },
+        Profile::HpccSim => Preset {
+            cnp_interval: 0.0,
+            alpha_timer: 1e-6,
+            increase_timer: 300e-6,
+            byte_counter: 0.0,
+            recovery_stages: 1,
+            additive_step: 0.0002,
+            hyper_step: 0.002,
+            min_rate: 0.01,
+            ecn_bytes: [4e3, 16e3].map(|bytes| bytes * link.gbps),
+            ecn_probability: 0.2,
+        },
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Dcqcn {
+    pub dcqcn_profile: Profile,
+    pub cnp_interval: usize,
+    pub cnp_rows: usize,
+    pub alpha_timer: usize,
+    pub cut_interval: usize,
+    pub increase_timer: usize,
+    pub byte_counter: usize,
+    pub recovery_stages: usize,
+    pub additive_step: f64,
+    pub hyper_step: f64,
+    pub min_rate: f64,
+    pub alpha_shift: usize,
+    pub adaptive_timer: bool,
+    pub adaptive_bytes: bool,
+    pub adaptive_step: bool,
+}
+
+impl Dcqcn {
+    /// Each of `nodes` has `entries` flows.
+    pub(super) fn read(
+        section: &Section,
+        transport: Transport,
+        link: &Link,
+        (nodes, entries): (usize, usize),
+    ) -> Result<Self> {
+        let profile = section.choice("dcqcn_profile")?.unwrap_or(Profile::Paper);
+        let (usual, is_paper) = (preset(profile, link), profile == Profile::Paper);
+        let cause = format!("{transport} builds on the profile of the paper");
+        require_pairing(
+            section,
+            is_paper || transport != Transport::DcqcnAdaptive,
+            "dcqcn_profile",
+            cause,
+        )?;
+        let timer = |key, seconds, least| {
+            let usual = (link.cycles(seconds) as usize).clamp(least, MAX_TIMER);
+            anyhow::Ok(section.integer(key, least..=MAX_TIMER)?.unwrap_or(usual))
+        };
+        let byte_counter = section.integer("byte_counter", 0..=MAX_QUOTA)?;
+        let cause = format!("the profile {profile} has none");
+        section.require(is_paper || byte_counter.unwrap_or(0) == 0, "byte_counter", cause)?;
+        let (least, slowest) = (shortest_timer(entries), 1.0 / f64::from(LINE_RATE));
+        let stages = section.integer("recovery_stages", 0..=MAX_RECOVERY_STAGES)?;
+        Ok(Self {
+            dcqcn_profile: profile,
+            cnp_interval: timer("cnp_interval", usual.cnp_interval, 0)?,
+            cnp_rows: section
+                .integer("cnp_rows", 1..=MAX_CNP_ROWS)?
+                .unwrap_or((nodes * entries).min(1024)),
+            alpha_timer: timer("alpha_timer", usual.alpha_timer, least)?,
+            cut_interval: timer("cut_interval", 4e-6, least)?,
+            increase_timer: timer("increase_timer", usual.increase_timer, least)?,
+            byte_counter: byte_counter
+                .unwrap_or((link.flits(usual.byte_counter) as usize).min(MAX_QUOTA)),
+            recovery_stages: stages.unwrap_or(usual.recovery_stages),
+            additive_step: section.real("additive_step", 0.0..=1.0)?.unwrap_or(usual.additive_step),
+            hyper_step: section.real("hyper_step", 0.0..=1.0)?.unwrap_or(usual.hyper_step),
+            min_rate: section.real("min_rate", slowest..=1.0)?.unwrap_or(usual.min_rate),
+            alpha_shift: section.integer("alpha_shift", 1..=MAX_ALPHA_SHIFT)?.unwrap_or(8),
+            adaptive_timer: section.flag("adaptive_timer")?.unwrap_or(true),
+            adaptive_bytes: section.flag("adaptive_bytes")?.unwrap_or(true),
+            adaptive_step: section.flag("adaptive_step")?.unwrap_or(true),
+        })
+    }
+
+    pub fn longest_timer(&self) -> usize {
+        let cuts = if self.dcqcn_profile == Profile::HpccSim { self.cut_interval } else { 0 };
+        self.alpha_timer.max(self.increase_timer).max(cuts)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Hpcc {
+    pub base_rtt: usize,
+    pub eta: f64,
+    pub window_step: f64,
+    pub max_stage: usize,
+    pub gradient_weight: f64,
+}
+
+impl Hpcc {
+    pub(super) fn read(section: &Section, round_trip: usize) -> Result<Self> {
+        let usual = round_trip.clamp(*BASE_RTTS.start(), *BASE_RTTS.end());
+        let base_rtt = section.integer("base_rtt", BASE_RTTS)?.unwrap_or(usual);
+        Ok(Self {
+            base_rtt,
+            eta: section.real("eta", 0.01..=0.9999)?.unwrap_or(0.95),
+            window_step: section
+                .real("window_step", 0.0..=4096.0)?
+                .unwrap_or(base_rtt as f64 / 2000.0),
+            max_stage: section.integer("max_stage", 0..=MAX_STAGE)?.unwrap_or(0),
+            gradient_weight: section.real("gradient_weight", 0.0..=4.0)?.unwrap_or(0.5),
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Ecn {
+    pub ecn_min_flits: usize,
+    pub ecn_max_flits: usize,
+    pub ecn_probability: f64,
+}
+
+impl Ecn {
+    /// With a queue that holds at most `room` flits, the default thresholds shrink to fit.
+    pub(super) fn read(
+        section: &Section,
+        profile: Profile,
+        link: &Link,
+        room: usize,
+    ) -> Result<Self> {
+        let usual = preset(profile, link);
+        let [low, high] = usual.ecn_bytes.map(|bytes| link.flits(bytes) as usize);
+        let given_min = section.integer("ecn_min_flits", 0..=MAX_BACKLOG)?;
+        let least = given_min.unwrap_or(0);
+        let max = section
+            .integer("ecn_max_flits", least..=MAX_BACKLOG)?
+            .unwrap_or(high.min(room).max(least));
+        let probability = section.real("ecn_probability", 0.0..=1.0)?;
+        Ok(Self {
+            ecn_min_flits: given_min.unwrap_or(low.min(low * max / high.max(1))),
+            ecn_max_flits: max,
+            ecn_probability: probability.unwrap_or(usual.ecn_probability),
+        })
+    }
+}
+
+/// Under credits, both are left out.
+#[derive(Clone, Debug, Serialize)]
+pub struct Pausing {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause_flits: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume_flits: Option<usize>,
+}
+
+impl Pausing {
+    /// The flits of a queue that never lets its link fall idle, and pauses no sooner than at `pause`.
+    pub(super) fn ample(link: &Link, packet: usize, pause: usize) -> usize {
+        let headroom = headroom(link.latency, packet);
+        match link.flow_control {
+            FlowControl::Credit => pause,
+            FlowControl::Pfc => pause.max(headroom + 4 * packet) + headroom,
+        }
+    }
+
+    pub(super) fn read(
+        section: &Section,
+        link: &Link,
+        packet: usize,
+        queue: usize,
+    ) -> Result<Self> {
+        if link.flow_control == FlowControl::Credit {
+            section.integer("pause_flits", 1..=queue)?;
+            section.integer("resume_flits", 0..=queue)?;
+            return Ok(Self { pause_flits: None, resume_flits: None });
+        }
+        let headroom = headroom(link.latency, packet);
+        let needs =
+            format!("PFC needs {headroom} flits of headroom on links of {} cycles", link.latency);
+        section.require(
+            queue > headroom,
+            "buffer_flits",
+            format!("{needs}, and a queue has {queue} in all"),
+        )?;
+        let pause = section.integer("pause_flits", 1..=queue)?.unwrap_or(queue - headroom);
+        let cause = format!(
+            "{needs}, and this leaves {}; give at most {}",
+            queue - pause,
+            queue - headroom
+        );
+        section.require(pause + headroom <= queue, "pause_flits", cause)?;
+        let resume = section.integer("resume_flits", 0..=pause - 1)?;
+        Ok(Self {
+            pause_flits: Some(pause),
+            resume_flits: resume.or(Some(pause.saturating_sub(2 * packet))),
+        })
+    }
+}
