@@ -54,13 +54,13 @@ module fl_dcqcn_law #(
     $fatal(1, "a rate, ByteFlits, AlphaShift or RecoveryStages is out of range");
   end
 
-  // A quarter of the line rate over `flows`, from their six leading bits: up to 1/32 too high.
-  function automatic int quarter_share(fl_pkg::flows_t flows);
+  // Half the line rate over `flows`, from their six leading bits: up to 1/32 too high.
+  function automatic int half_share(fl_pkg::flows_t flows);
     int cut = 0;
     for (int b = 6; b < $bits(flows); b++) if (flows[b]) cut = b - 5;
-    quarter_share = Line / 4;
-    for (int n = 2; n < 64; n++) if (int'(flows) >> cut == n) quarter_share = Line / 4 / n;
-    quarter_share >>= cut;
+    half_share = Line / 2;
+    for (int n = 2; n < 64; n++) if (int'(flows) >> cut == n) half_share = Line / 2 / n;
+    half_share >>= cut;
   endfunction
 
   function automatic int larger(int a, int b);
@@ -81,7 +81,7 @@ module fl_dcqcn_law #(
   int stretched, share, step, least;
   logic [63:0] paced_flits;
   assign stretched = AdaptTimer != 0 ? smaller(2 * PacketFlits * flows, 2 ** (TimeWidth - 2)) : 0;
-  assign share = quarter_share(flows);
+  assign share = half_share(flows);
   assign step = AdaptStep != 0 ? share >> 5 : AdditiveStep;
   assign least = AdaptStep != 0 ? smaller(share, Line / 1024) : MinRate;
   assign alpha_cycles_o = TimeWidth'(larger(AlphaCycles, stretched));

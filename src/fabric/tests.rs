@@ -1,6 +1,7 @@
 //! The model against results that owe nothing to the RTL, and the checkers against planted faults.
 
 mod congestion;
+mod rate_control;
 mod reservations;
 mod routes;
 mod schemes;
@@ -171,6 +172,7 @@ fn assert_credits_are_conserved(network: &FatTree) {
 
 fn assert_at_rest(network: &FatTree, text: &str) {
     assert!(network.is_idle() && network.tally.lines.iter().all(|&lines| lines == 0), "{text}");
+    assert_eq!(network.tally.paused, 0, "{text}");
     let lanes = network.nics[0].protocol.lanes();
     let at_switches = network.switches.iter().map(|it| &it.outputs.crossbar.credits);
     for credits in at_switches.chain(network.nics.iter().map(|nic| &nic.sender.credits)) {

@@ -79,7 +79,7 @@ impl Scenario {
             overrides::apply(&mut root, argument)?;
         }
         let link = Link::read_scale(&Section::top(&root, keys::ALL)?.child(&keys::LINK)?)?;
-        units::resolve(&mut root, &link)?;
+        units::resolve(&mut root, "", &link)?;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         Self::read(&Section::top(&root, keys::ALL)?, &stem)
     }

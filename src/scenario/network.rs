@@ -154,7 +154,7 @@ impl Nic {
             reserving,
             time_bits: time_bits.unwrap_or(usual.clamp(least, MAX_TIME_WIDTH)),
             dcqcn,
-            hpcc: Hpcc::read(section, round_trip)?,
+            hpcc: Hpcc::read(section, packet, round_trip)?,
         })
     }
 }

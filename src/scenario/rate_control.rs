@@ -141,15 +141,15 @@ pub struct Hpcc {
 }
 
 impl Hpcc {
-    pub(super) fn read(section: &Section, round_trip: usize) -> Result<Self> {
+    pub(super) fn read(section: &Section, packet: usize, round_trip: usize) -> Result<Self> {
         let usual = round_trip.clamp(*BASE_RTTS.start(), *BASE_RTTS.end());
         let base_rtt = section.integer("base_rtt", BASE_RTTS)?.unwrap_or(usual);
+        // A step that is small beside a packet loses to the noise of the queues, and fairness with it.
+        let step = (0.08 * packet as f64).min(base_rtt as f64 / 128.0);
         Ok(Self {
             base_rtt,
             eta: section.real("eta", 0.01..=0.9999)?.unwrap_or(0.95),
-            window_step: section
-                .real("window_step", 0.0..=4096.0)?
-                .unwrap_or(base_rtt as f64 / 2000.0),
+            window_step: section.real("window_step", 0.0..=4096.0)?.unwrap_or(step),
             max_stage: section.integer("max_stage", 0..=MAX_STAGE)?.unwrap_or(0),
             gradient_weight: section.real("gradient_weight", 0.0..=4.0)?.unwrap_or(0.5),
         })

@@ -28,7 +28,7 @@ fn assert_refused(result: Result<Scenario>, cause: &str) {
 
 #[test]
 fn every_default_is_recorded() {
-    let expected = json!({
+    let expected = r#"{
         "name": "s", "description": "", "seed": 1, "warmup": 0, "cycles": 100, "drain": false,
         "watchdog": 2000,
         "topology": {"kind": "k-ary-n-tree", "k": 4, "n": 3, "up_ports": 4},
@@ -40,6 +40,7 @@ fn every_default_is_recorded() {
                    "mark_threshold": 8, "marking_rate": 0, "min_marked_flits": 1,
                    "victim_mask": "hosts",
                    "buffer": "partitioned", "buffer_flits": 64, "reserve_flits": 64,
+                   "ecn_min_flits": 1, "ecn_max_flits": 56, "ecn_probability": 0.01,
                    "routing": "d-mod-k", "adaptive_threshold": 1.0, "adaptive_release": 1.0,
                    "adaptive_stages": [0, 1], "adaptive_stride": 1},
         "nic": {"transport": "plain", "packet_flits": 4, "source_order": "per-destination",
@@ -47,13 +48,20 @@ fn every_default_is_recorded() {
                 "ccti_increase": 4, "ccti_limit": 127, "ccti_timer": 32, "cct_span": 64,
                 "cct_shape": "linear", "ageing": 1, "chunk_flits": 64, "min_reserved_flits": 16,
                 "requests": 64, "request_entries": 64, "grant_order": "by-arrival",
-                "pool_flits": 128, "slot_slack": 0.05, "time_to_wait": 200, "time_bits": 15},
+                "pool_flits": 128, "slot_slack": 0.05, "time_to_wait": 200, "time_bits": 24,
+                "dcqcn_profile": "paper", "cnp_interval": 9766, "cnp_rows": 1024,
+                "alpha_timer": 10742, "cut_interval": 781, "increase_timer": 10742,
+                "byte_counter": 156250, "recovery_stages": 5, "additive_step": 0.001,
+                "hyper_step": 0.005, "min_rate": 0.000244140625, "alpha_shift": 8,
+                "adaptive_timer": true, "adaptive_bytes": true, "adaptive_step": true,
+                "base_rtt": 40, "eta": 0.95, "window_step": 0.3125, "max_stage": 0,
+                "gradient_weight": 0.5},
         "receiver": [],
         "traffic": [{"name": "class0", "pattern": "uniform", "load": 0.4, "sources": "all",
                      "destinations": "all", "include_self": false, "flow_flits": 4, "flows": null,
-                     "start": 0, "stop": null}],
-    });
-    assert_eq!(effective(&with("")), expected);
+                     "start": 0, "stop": null}]
+    }"#;
+    assert_eq!(effective(&with("")), expected.parse::<serde_json::Value>().unwrap());
 }
 
 #[test]
@@ -160,7 +168,7 @@ fn errors_in_a_file_name_the_line() {
         ("[switch]\nqueueing = 'dbbm'", "did you mean \"queuing\"?"),
         ("[switch]\npacket_flits = 2", "it belongs in [nic]"),
         ("[[link]]", "s.toml:1: link must be one section"),
-        ("[link]\nlatency = '2'", "s.toml:2: link.latency: expected a whole number from 1 to"),
+        ("[link]\nlatency = '2'", "s.toml:2: link.latency: expected a number, or one with a unit"),
         ("\n[[traffic]]", "s.toml:2: class \"class0\" never ends"),
     ] {
         assert_refused(parse(text, ""), cause);
@@ -193,8 +201,27 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
         ("nic.transport=srp nic.chunk_flits=260", "from 4 to 256"),
         ("nic.chunk_flits=30", "no whole number of 4-flit packets"),
         ("nic.pool_flits=63", "from 64 to 65536"),
-        ("nic.time_bits=7", "from 8 to 31"),
+        ("nic.transport=srp nic.time_bits=7", "from 8 to 31"),
         ("nic.grant_order=by-size nic.request_entries=65", "from 1 to 64"),
+        ("link.flow_control=pfc link.latency=1us switch.buffer_flits=395", "395 flits of headroom"),
+        ("link.flow_control=pfc switch.pause_flits=58", "give at most 57"),
+        ("link.flow_control=pfc switch.queuing=voq-net", "needs a partitioned buffer"),
+        ("link.flow_control=pfc switch.routing=adaptive", "PFC has none"),
+        ("nic.transport=hpcc switch.routing=random", "one path for each flow"),
+        ("nic.transport=hpcc topology.k=2 topology.n=6", "at most 5 stages"),
+        ("nic.transport=hpcc nic.source_order=fifo", "grants or ACKs"),
+        ("nic.transport=dcqcn nic.time_bits=15", "from 16 to 31"),
+        ("nic.transport=dcqcn-adaptive nic.dcqcn_profile=hpcc-sim", "profile of the paper"),
+        ("nic.dcqcn_profile=hpcc-sim nic.byte_counter=1MB", "has none"),
+        ("nic.alpha_timer=48", "from 49 to"),
+        ("switch.ecn_min_flits=9 switch.ecn_max_flits=8", "from 9 to"),
+        ("cycles=5KB", "--set cycles=5KB: cycles: expected a number, or one with a unit of ns, us"),
+        ("cycles=-1us", "expected a number"),
+        ("cycles=us", "expected a number"),
+        ("cycles=1e99s", "expected a number"),
+        ("cycles=1ns", "found 0"),
+        ("switch.buffer_flits=200Kb", "could be in bits or in bytes; write KB"),
+        ("traffic.load=5MBps", "write Mbps"),
         ("traffic.flow_flits=[]", "the list is empty"),
         ("traffic.flow_flits=4,0", "found 0"),
         ("traffic.size_bands=8,8", "each larger than the last"),
@@ -240,8 +267,28 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
 }
 
 #[test]
+fn values_with_units_are_recorded_in_cycles_and_flits() {
+    for (overrides, key, expected) in [
+        ("link.latency=1us", "/link/latency", json!(195)),
+        ("link.latency='1µs' link.gbps=25", "/link/latency", json!(49)),
+        ("nic.cut_interval=4US link.gbps=40", "/nic/cut_interval", json!(313)),
+        ("nic.alpha_timer=55us link.gbps=40", "/nic/alpha_timer", json!(4297)),
+        ("cycles=0.3ms", "/cycles", json!(58_594)),
+        ("switch.buffer_flits=200KB", "/switch/buffer_flits", json!(3125)),
+        ("switch.buffer_flits=4kib link.flit_bytes=32", "/switch/buffer_flits", json!(128)),
+        ("traffic.flow_flits=['1B','65B',3]", "/traffic/0/flow_flits", json!([1, 2, 3])),
+        ("nic.window_step=80B", "/nic/window_step", json!(1.25)),
+        ("nic.additive_step=40Mbps link.gbps=40", "/nic/additive_step", json!(0.001)),
+        ("traffic.load=25Gb/s", "/traffic/0/load", json!(0.25)),
+        ("receiver.nodes=1 receiver.stall=['1us','2us']", "/receiver/0/stall", json!([195, 391])),
+    ] {
+        assert_eq!(effective(&with(overrides)).pointer(key), Some(&expected), "{overrides}");
+    }
+}
+
+#[test]
 fn shipped_scenarios_load_by_name() {
-    assert_eq!(shipped().count(), 17);
+    assert_eq!(shipped().count(), 18);
     for (name, description) in shipped() {
         let scenario = Scenario::load(Path::new(name), &[]).unwrap();
         assert!(SHELF.find(Path::new(name)).is_some() && !description.is_empty());

@@ -74,15 +74,17 @@ impl Quantity {
     }
 }
 
-/// `link` needs only its rate and its flits' size.
-pub fn resolve(entry: &mut Entry, link: &Link) -> Result<()> {
+/// `section` goes before a key in a message. `link` needs only its rate and its flits' size.
+pub fn resolve(entry: &mut Entry, section: &str, link: &Link) -> Result<()> {
     match &mut entry.value {
-        Value::List(sections) => sections.iter_mut().try_for_each(|it| resolve(it, link)),
+        Value::List(sections) => sections.iter_mut().try_for_each(|it| resolve(it, section, link)),
         Value::Table(table) => table.iter_mut().try_for_each(|(written, entry)| {
             let key = normal_key(written);
             match QUANTITIES.iter().find(|(_, keys)| keys.contains(&&*key)) {
-                Some(&(quantity, _)) => convert(entry, &key, quantity, link),
-                None if keys::ALL.iter().any(|keys| keys.section == key) => resolve(entry, link),
+                Some(&(quantity, _)) => convert(entry, &format!("{section}{key}"), quantity, link),
+                None if keys::ALL.iter().any(|keys| keys.section == key) => {
+                    resolve(entry, &(key + "."), link)
+                }
                 None => Ok(()),
             }
         }),

@@ -89,10 +89,10 @@ pub fn shortest_timer(entries: usize) -> usize {
     3 * entries + 1
 }
 
-/// A quarter of the line rate over `flows`, from their six leading bits: up to 1/32 too high.
-fn quarter_share(flows: u16) -> u32 {
+/// Half the line rate over `flows`, from their six leading bits: up to 1/32 too high.
+fn half_share(flows: u16) -> u32 {
     let cut = (u16::BITS - flows.leading_zeros()).saturating_sub(6);
-    (LINE_RATE / 4 / u32::from(flows >> cut).max(1)) >> cut
+    (LINE_RATE / 2 / u32::from(flows >> cut).max(1)) >> cut
 }
 
 impl DcqcnLaw {
@@ -113,7 +113,12 @@ impl DcqcnLaw {
             alpha_cycles: read("AlphaCycles", 220, timer.clone(), "Period of alpha's timer")?,
             cut_cycles: read("CutCycles", 400, timer.clone(), "Period of cuts, for hpcc-sim")?,
             increase_cycles: read("IncreaseCycles", 220, timer, "Period of the increase timer")?,
-            byte_flits: read("ByteFlits", usual_quota, 0..=MAX_QUOTA, "The byte counter; 0 for none")?,
+            byte_flits: read(
+                "ByteFlits",
+                usual_quota,
+                0..=MAX_QUOTA,
+                "The byte counter; 0 for none",
+            )?,
             recovery_stages: read("RecoveryStages", 5, 0..=MAX_RECOVERY_STAGES, "DCQCN's F")?,
             additive_step: read("AdditiveStep", 16_384, 0..=line, "In 2^-24 of the line rate")?,
             hyper_step: read("HyperStep", 81_920, 0..=line, "In 2^-24 of the line rate")?,
@@ -205,7 +210,7 @@ impl DcqcnLaw {
             state.target = *rate;
         }
         (state.timer_stage, state.byte_stage, state.wants_cut) = (0, 0, false);
-        let adapted = quarter_share(state.flows).min(LINE_RATE / 1024);
+        let adapted = half_share(state.flows).min(LINE_RATE / 1024);
         let least = if self.adapts_step { adapted } else { self.min_rate };
         *rate = (*rate - ((u64::from(*rate) * u64::from(state.alpha)) >> 17) as u32).max(least);
     }
@@ -218,8 +223,7 @@ impl DcqcnLaw {
         let stages = [state.timer_stage, state.byte_stage].map(u32::from);
         let (fewer, more) = (stages[0].min(stages[1]), stages[0].max(stages[1]));
         let hypers = (fewer + 1).saturating_sub(self.recovery_stages);
-        let step =
-            if self.adapts_step { quarter_share(state.flows) >> 5 } else { self.additive_step };
+        let step = if self.adapts_step { half_share(state.flows) >> 5 } else { self.additive_step };
         let gain = match () {
             () if self.defers && before > self.recovery_stages => self.hyper_step,
             () if self.defers => step * u32::from(before == self.recovery_stages),
@@ -231,3 +235,6 @@ impl DcqcnLaw {
         *rate = (*rate + state.target).div_ceil(2);
     }
 }
+
+#[cfg(test)]
+mod tests;

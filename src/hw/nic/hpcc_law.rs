@@ -238,3 +238,6 @@ impl HpccLaw {
         scope!(probe, "u_divider", self.divider.registers(probe));
     }
 }
+
+#[cfg(test)]
+mod tests;

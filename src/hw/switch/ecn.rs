@@ -57,3 +57,18 @@ impl Ecn {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_chance_rises_evenly_between_the_thresholds() {
+        let given = [("EcnMinFlits", 80), ("EcnMaxFlits", 3125), ("EcnChance", 13_107)];
+        let mut ecn = Ecn::read(&mut Parameters::new(given), 1).unwrap();
+        for (queued, expected) in [(80, 0.0), (841, 0.05), (2364, 0.15), (3125, 0.2), (3126, 1.0)] {
+            let marked = (0..100_000).filter(|_| ecn.marks(0, queued)).count() as f64 / 1e5;
+            assert!((marked - expected).abs() <= 0.03 * expected, "{marked} at {queued}");
+        }
+    }
+}
