@@ -3,7 +3,7 @@
 use crate::rtl::lint;
 use crate::support::{Workspace, block_names, first_or_all};
 
-const SIZES: [usize; 6] = [1, 2, 5, 3, 8, 16];
+const SIZES: [usize; 6] = [1, 5, 2, 3, 8, 16];
 
 /// A switch discards nothing, and its random stimulus is too uneven to lock a lane out. The runs of
 /// the buffers reach both.
@@ -30,7 +30,7 @@ macro_rules! lockstep {
     ($($test:ident: $block:literal, $parameters:expr;)*) => {
         $(#[test]
         fn $test() {
-            for parameters in first_or_all(3, $parameters) {
+            for parameters in first_or_all(2, $parameters) {
                 passes($block, &parameters);
             }
         })*
@@ -66,6 +66,7 @@ lockstep! {
     credit_counter_needs: "credit_counter", ["Need=1", "Need=16", "Capacity=4 Need=3"];
     credits_sizes: "credits", [
         "Lanes=1 ReserveFlits=1 PoolFlits=1", "Lanes=3 PoolFlits=0", "Lanes=5 Buffer=partitioned",
+        "FlowControl=pfc",
     ];
     link_sizes: "link", sized("Latency={n} Lanes={n}");
     link_widths: "link", ["Latency=4 HeaderWidth=61 DataWidth=64", "Latency=70 DataWidth=1 NoticeWidth=64"];
@@ -79,7 +80,7 @@ lockstep! {
         "Window=1", "Window=3", "Window=3 Depth=2", "Window=5 Ports=5 MaxOvertakes=1", "Ports=1",
     ];
     recn_cam_sizes: "recn_cam", sized("Lines={n}");
-    reservation_engine_sizes: "reservation_engine", sized("Entries={n}");
+    reservation_engine_sizes: "reservation_engine", sized("Entries={n} Transport=crsp RequestEntries=3");
     switch_sizes: "switch", sized("Ports={n} BufferFlits=12");
     switch_variants: "switch", [
         "Ports=4 Queuing=obqa Queues=3 Classes=2 BufferFlits=32 Iterations=2 Routing=hash",

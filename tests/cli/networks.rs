@@ -75,6 +75,21 @@ fn congestion_trees_and_throttling_give_one_result_in_every_engine() {
 }
 
 #[test]
+fn every_transport_gives_one_result_in_every_engine() {
+    let transports = ["hpcc-gradient", "dcqcn-adaptive", "bfrp", "hpcc", "dcqcn", "srp", "crsp"];
+    for transport in first_or_all(3, transports) {
+        let scenario = format!(
+            "roce --set topology.k=2 --set traffic.hot.sources=1,2 --set traffic.long.sources=3 \
+             --set link.latency=9 --set switch.buffer_flits=100 --set nic.transport={transport}"
+        );
+        let others = Vec::from_iter(first_or_all(1, ["cosim", "sim --rtl-only"]));
+        let result = agreed(&Workspace::new(), &scenario, &others);
+        let control = if transport.ends_with("rp") { "reservations" } else { "rate_control" };
+        assert!(result[control]["control_flits"].as_u64() > Some(0), "{transport}");
+    }
+}
+
+#[test]
 fn fl_fat_tree_is_wired_as_the_model_is() {
     let workspace = Workspace::new();
     workspace.write(

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Workspace, block_names, rtl_files, tool};
+use crate::support::{Run, Workspace, block_names, first_or_all, rtl_files, tool};
 
 /// The values of `fl_pkg`'s enums.
 fn number(value: &Value) -> String {
@@ -162,7 +162,11 @@ fn every_flip_flop_and_ram_is_a_compared_register() {
             "uniform {small} --set switch.queuing=recn --set switch.cam_lines=2 \
              --set nic.transport=ib-cc --set nic.cc_rows=2 --set nic.flow_entries=3"
         ),
-    ] {
+    ]
+    .into_iter()
+    .chain(first_or_all(0, ["bfrp", "crsp", "dcqcn-adaptive", "hpcc-gradient"]).map(|transport| {
+        format!("uniform {small} --set link.flow_control=pfc --set nic.transport={transport} --set nic.flow_entries=3")
+    })) {
         let result = Workspace::new().json(&format!("cosim {targets} --audit"), 0);
         for run in result["runs"].as_array().unwrap_or(&vec![result.clone()]) {
             assert_eq!(run["audit"]["unchecked"], json!([]));

@@ -140,6 +140,22 @@ fn the_csv_files_of_a_run_add_up_to_its_result() {
 }
 
 #[test]
+fn completion_times_are_also_written_as_the_hpcc_simulator_does() {
+    let workspace = Workspace::new();
+    workspace.write("flows.txt", "2\n0 5 3 100 6400 2\n0 5 3 100 64 2.0001\n");
+    workspace.write(
+        "s.toml",
+        "link.latency = '1us'\nnic.transport = 'dcqcn'\ntraffic = [{ file = 'flows.txt' }]",
+    );
+    workspace.run("sim s.toml --csv --out o").exits(0);
+    // Four links each way, of 197 cycles of 5.12 ns with their switch or NIC, and then the flits.
+    let expected = "0b000001 0b000501 10000 100 6400 0 8581 8581\n\
+                    0b000001 0b000501 10001 100 64 99999 8074 8074\n";
+    assert_eq!(workspace.read("o/fct.txt"), expected);
+    assert_eq!(rows(&workspace, "o/series.csv")[0]["paced (flits/cycle/flow)"], "1");
+}
+
+#[test]
 fn the_links_file_shows_the_hot_link_and_the_full_buffer_before_it() {
     let workspace = Workspace::new();
     workspace.run("sim victims --set topology.k=2 --set topology.n=2 --set traffic.hot.sources=0,2 --csv --out o").exits(0);

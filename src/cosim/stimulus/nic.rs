@@ -43,7 +43,9 @@ fn room(twin: &Nic, lane: usize, offer: Flit) -> usize {
     let unfilled = twin.pfc.as_ref().map_or(usize::MAX, |pfc| credits - pfc.fill(0, lane));
     let has_credit = match transport.reservations() {
         _ if lane < protocol.data_lanes() => return receiver.room().min(unfilled),
-        _ if lane % protocol.queues != 0 || unfilled == 0 || !has_answerable(twin) => false,
+        _ if !lane.is_multiple_of(protocol.queues) || unfilled == 0 || !has_answerable(twin) => {
+            false
+        }
         Some(it) if lane == usize::from(protocol.request_lane()) => {
             it.landed() + (receiver.requests as usize) < credits
         }

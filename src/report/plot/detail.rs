@@ -167,8 +167,8 @@ fn feedback(sets: &[Labelled], classes: &[&str], titles: (&str, &str), figure: R
 
 fn queue(sets: &[Labelled], classes: &[&str]) -> Chart {
     let titles = ("Longest queue over time", "Queue (flits)");
-    let mut chart = feedback(sets, &classes[..1], titles, |it| it.queue);
-    chart.panels[0].title.clear();
+    let mut chart = feedback(sets, &classes[..classes.len().min(1)], titles, |it| it.queue);
+    chart.panels.iter_mut().for_each(|panel| panel.title.clear());
     chart
 }
 
