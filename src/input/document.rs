@@ -17,6 +17,8 @@ pub enum Origin {
     File(Arc<Path>),
     Line(Arc<Path>, usize),
     Override(Arc<str>),
+    /// With what was written there, and what it came to.
+    Converted(Box<Origin>, String),
 }
 
 impl Origin {
@@ -25,6 +27,7 @@ impl Origin {
         match self {
             Self::File(file) | Self::Line(file, _) => file.with_file_name("").join(path),
             Self::Override(_) => path.into(),
+            Self::Converted(origin, _) => origin.resolve(path),
         }
     }
 }
@@ -35,6 +38,7 @@ impl fmt::Display for Origin {
             Self::File(file) => write!(f, "{}", file.display()),
             Self::Line(file, line) => write!(f, "{}:{line}", file.display()),
             Self::Override(argument) => write!(f, "--set {argument}"),
+            Self::Converted(origin, conversion) => write!(f, "{origin} ({conversion})"),
         }
     }
 }

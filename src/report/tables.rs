@@ -184,12 +184,7 @@ impl Display for TrafficResult {
 
 fn write_sharing(f: &mut fmt::Formatter<'_>, name: &str, class: &ClassResult) -> fmt::Result {
     let Some(jain) = class.jain else { return Ok(()) };
-    let Completion { slowdown_mean, slowdown_p99, .. } = class.completion;
-    let slowdown = slowdown_mean
-        .zip(slowdown_p99)
-        .map(|(mean, p99)| format!("; slowdown {mean:.2}, p99 {p99:.2}"));
-    let (name, slowdown) = (name.escape_debug(), slowdown.unwrap_or_default());
-    line(f, "sharing", format_args!("{name}: Jain's index {jain:.3}{slowdown}"))
+    line(f, "sharing", format_args!("{}: Jain's index {jain:.3}", name.escape_debug()))
 }
 
 impl Display for Queue {
@@ -243,7 +238,7 @@ impl Display for Reservations {
     }
 }
 
-pub const CLASS_HEADER: [&str; 8] = [
+pub const CLASS_HEADER: [&str; 9] = [
     "\nclass",
     "offered\nflits/cycle",
     "accepted\nflits/cycle",
@@ -252,6 +247,7 @@ pub const CLASS_HEADER: [&str; 8] = [
     "finished\nflows",
     "completion\nmean, cycles",
     "completion\np99, cycles",
+    "slowdown\nmean",
 ];
 
 impl TrafficResult {
@@ -263,7 +259,8 @@ impl TrafficResult {
         let row = move |name: String, rates: [String; 4], done: &Completion| {
             let [offered, accepted, latency, tail] = rates;
             let (fct_mean, fct_p99) = (mean(done.fct_mean), exact(done.fct_p99));
-            [name, offered, accepted, latency, tail, count(done.flows), fct_mean, fct_p99]
+            let slowdown = done.slowdown_mean.map_or("-".into(), |it| format!("{it:.2}"));
+            [name, offered, accepted, latency, tail, count(done.flows), fct_mean, fct_p99, slowdown]
         };
         self.classes.iter().flat_map(move |(name, class)| {
             let [offered, accepted] = [class.offered, class.accepted].map(|it| format!("{it:.4}"));

@@ -88,7 +88,7 @@ impl Scenario {
         let mut warnings = Vec::new();
         let topology = Topology::read(&top.child(&keys::TOPOLOGY)?)?;
         let link = Link::read(&top.child(&keys::LINK)?, &topology)?;
-        let nic = Nic::read(&top.child(&keys::NIC)?, &topology, &link)?;
+        let nic = Nic::read(&top.child(&keys::NIC)?, &topology, &link, &mut warnings)?;
         let switch =
             Switch::read(&top.child(&keys::SWITCH)?, &topology, &link, &nic, &mut warnings)?;
         let receiver = Receiver::read_all(&top.children(&keys::RECEIVER)?, topology.nodes())?;
@@ -156,6 +156,6 @@ impl Scenario {
 fn default_watchdog(topology: &Topology, link: &Link, nic: &Nic, receivers: &[Receiver]) -> u64 {
     let longest_path = (2 * topology.n * link.latency) as u64;
     let pause = receivers.iter().map(Receiver::longest_pause).max().unwrap_or(0);
-    let pause = pause.saturating_add(nic.longest_pause());
+    let pause = pause.saturating_add(nic.longest_pause(topology.nodes()));
     (4 * longest_path).max(MIN_DEFAULT_WATCHDOG).saturating_add(pause).min(MAX_CYCLE)
 }

@@ -92,12 +92,15 @@ impl Nic {
         (self.flow_entries / queues).max(self.entries_per_destination)
     }
 
-    /// The cycles for which the transport may hold a flow back.
-    pub fn longest_pause(&self) -> u64 {
+    /// The cycles for which the transport may hold a flow back, among so many nodes.
+    pub fn longest_pause(&self, nodes: usize) -> u64 {
         let packet = u64::from(self.packet_flits);
         match self.transport {
             Transport::Plain | Transport::Crsp => 0,
-            Transport::Srp | Transport::Bfrp => 1 << self.time_bits,
+            Transport::Srp | Transport::Bfrp => {
+                let booked = nodes * self.entries_per_destination * self.reserving.slot();
+                1 << self.time_bits.min(least_time_width(booked))
+            }
             Transport::Dcqcn => (packet as f64 / self.dcqcn.min_rate) as u64,
             Transport::DcqcnAdaptive => (packet as f64 / self.dcqcn.min_rate.min(6e-5)) as u64,
             Transport::Hpcc | Transport::HpccGradient => 1024 * packet,
@@ -105,8 +108,15 @@ impl Nic {
         }
     }
 
-    pub(super) fn read(section: &Section, topology: &Topology, link: &Link) -> Result<Self> {
+    pub(super) fn read(
+        section: &Section,
+        topology: &Topology,
+        link: &Link,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
         let transport = section.choice("transport")?.unwrap_or(Transport::Plain);
+        let verdict = transport.admit_tree(topology.n as u32);
+        verdict.or_else(|cause| require_pairing(section, false, "transport", cause))?;
         let cause = format!(
             "{transport} has messages of {MESSAGE_WIDTH} bits, and link.payload_bits is {}",
             link.payload_bits
@@ -143,6 +153,19 @@ impl Nic {
             _ => (4, 24),
         };
         let time_bits = section.integer("time_bits", least..=MAX_TIME_WIDTH)?;
+        let time_bits = time_bits.unwrap_or(usual.clamp(least, MAX_TIME_WIDTH));
+        let (hpcc, chunk) = (Hpcc::read(section, packet, round_trip)?, reserving.chunk_flits);
+        if transport.reserves() && chunk < round_trip {
+            let text = format!(
+                "a chunk of {chunk} flits is shorter than the round trip of {round_trip} cycles, \
+                 so one flow may not fill a link"
+            );
+            warnings.push(section.message("chunk_flits", text));
+        }
+        if transport.measures() && 1 << time_bits <= hpcc.base_rtt {
+            let text = "the time wraps within a round trip, so HPCC misjudges a slow flow's links";
+            warnings.push(section.message("time_bits", text));
+        }
         Ok(Self {
             transport,
             packet_flits,
@@ -152,9 +175,9 @@ impl Nic {
             entries_per_destination,
             throttling: Throttling::read(section, topology.nodes(), packet_flits)?,
             reserving,
-            time_bits: time_bits.unwrap_or(usual.clamp(least, MAX_TIME_WIDTH)),
+            time_bits,
             dcqcn,
-            hpcc: Hpcc::read(section, packet, round_trip)?,
+            hpcc,
         })
     }
 }

@@ -144,8 +144,10 @@ impl Hpcc {
     pub(super) fn read(section: &Section, packet: usize, round_trip: usize) -> Result<Self> {
         let usual = round_trip.clamp(*BASE_RTTS.start(), *BASE_RTTS.end());
         let base_rtt = section.integer("base_rtt", BASE_RTTS)?.unwrap_or(usual);
-        // A step that is small beside a packet loses to the noise of the queues, and fairness with it.
-        let step = (0.08 * packet as f64).min(base_rtt as f64 / 128.0);
+        // Flows see queues that differ by part of a packet, and only this step evens their windows
+        // out. Sixteen steps of a 320th take up the twentieth of a link that eta leaves.
+        let trip = base_rtt as f64;
+        let step = (0.08 * packet as f64).clamp(trip / 320.0, trip / 128.0);
         Ok(Self {
             base_rtt,
             eta: section.real("eta", 0.01..=0.9999)?.unwrap_or(0.95),

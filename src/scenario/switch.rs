@@ -202,7 +202,6 @@ impl Switch {
             ("routing", queuing.admit(routing)),
             ("routing", transport.admit(routing)),
             ("queuing", transport.admit_queuing(queuing)),
-            ("queuing", transport.admit_tree(topology.n as u32)),
             ("queuing", queuing.admit_tree(radix, ports - radix, topology.n as u32)),
         ];
         for (key, verdict) in verdicts {

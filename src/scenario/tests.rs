@@ -112,9 +112,17 @@ fn a_key_that_can_have_no_effect_is_pointed_out() {
         ("switch.queuing=recn switch.xoff_packets=15 switch.buffer_flits=64", "acts at 17 packets"),
         ("switch.routing=adaptive switch.adaptive_threshold=0", "ever leaves its port"),
         ("switch.routing=adaptive switch.adaptive_stride=4", "ever leaves its port"),
+        ("nic.transport=srp link.latency=1us", "256 flits is shorter than the round trip of 2368"),
+        ("nic.transport=hpcc nic.time_bits=5", "wraps within a round trip"),
     ] {
         assert!(with(overrides).warnings.concat().contains(warning), "{overrides}");
     }
+}
+
+#[test]
+fn the_watchdog_waits_for_no_more_slots_than_can_be_booked() {
+    let watchdog = |keys| with(&format!("nic.transport=srp {keys}")).watchdog;
+    assert_eq!(watchdog("nic.time_bits=31"), watchdog(""));
 }
 
 #[test]
@@ -247,6 +255,11 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
         ("switch.queuing=dbbm switch.buffer_flits=15", "give at least 16"),
         ("nic.entries_per_destination=17", "more than flow_entries"),
         ("link.gbps=nan", "found NaN"),
+        (
+            "nic.packet_flits=4KB",
+            "(\"4KB\" is 63 flits): nic.packet_flits: expected a whole number",
+        ),
+        ("nic.transport=hpcc topology.n=6", "nic.transport: the trails of hpcc"),
         ("receiver.rate=0.5", "receiver.nodes: missing"),
         ("receiver.nodes=1 receiver.stall=5,5", "from < until"),
         ("receiver.0.nodes=1,2 receiver.1.nodes=2", "node 2 is already in"),
@@ -277,6 +290,7 @@ fn values_with_units_are_recorded_in_cycles_and_flits() {
         ("switch.buffer_flits=200KB", "/switch/buffer_flits", json!(3125)),
         ("switch.buffer_flits=4kib link.flit_bytes=32", "/switch/buffer_flits", json!(128)),
         ("traffic.flow_flits=['1B','65B',3]", "/traffic/0/flow_flits", json!([1, 2, 3])),
+        ("traffic.flow_flits=1B,65B,3", "/traffic/0/flow_flits", json!([1, 2, 3])),
         ("nic.window_step=80B", "/nic/window_step", json!(1.25)),
         ("nic.additive_step=40Mbps link.gbps=40", "/nic/additive_step", json!(0.001)),
         ("traffic.load=25Gb/s", "/traffic/0/load", json!(0.25)),

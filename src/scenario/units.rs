@@ -4,7 +4,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::{Link, keys};
-use crate::input::document::{Entry, Value, normal_key};
+use crate::input::document::{Entry, Origin, Value, normal_key, parse_value};
 use crate::input::text::quoted;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +47,14 @@ impl Quantity {
                 ("GiB", KIB * KIB * KIB),
             ],
             Rate => &[("bps", 1.0), ("Kbps", 1e3), ("Mbps", 1e6), ("Gbps", 1e9)],
+        }
+    }
+
+    fn own_unit(self) -> &'static str {
+        match self {
+            Time => "cycles",
+            Size | ExactSize => "flits",
+            Rate => "flits a cycle",
         }
     }
 
@@ -97,9 +105,17 @@ fn convert(entry: &mut Entry, key: &str, quantity: Quantity, link: &Link) -> Res
         Value::List(items) => {
             items.iter_mut().try_for_each(|it| convert(it, key, quantity, link))?
         }
+        Value::Text(text) if text.contains(',') && matches!(entry.origin, Origin::Override(_)) => {
+            let items = text.split(',').map(|item| parse_value(item.trim(), &entry.origin));
+            entry.value = Value::List(items.collect());
+            convert(entry, key, quantity, link)?;
+        }
         Value::Text(text) => {
-            entry.value =
+            let value =
                 quantity.parse(text, link).with_context(|| format!("{}: {key}", entry.origin))?;
+            let conversion = format!("{} is {value} {}", quoted(text), quantity.own_unit());
+            *entry =
+                Entry { value, origin: Origin::Converted(entry.origin.clone().into(), conversion) };
         }
         _ => {}
     }

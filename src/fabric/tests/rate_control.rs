@@ -89,6 +89,18 @@ fn four_long_flows_share_a_link_fairly() {
 }
 
 #[test]
+fn hpcc_is_fair_to_flows_on_unlike_paths() {
+    for sources in ["[1, 2, 3, 7]", "[2, 4, 6, 7]"] {
+        let class = &classes(&format!(
+            "warmup = '0.8ms'\ncycles = '0.1ms'\ntopology.k = 2\nlink.latency = '1us'\n\
+             nic.transport = 'hpcc'\n[[traffic]]\nsources = {sources}\ndestinations = 0\n\
+             flow_flits = 1e9\nload = 1e9\nflows = 4"
+        ))[0];
+        assert!(class.jain > Some(0.98), "{sources}: {class:?}");
+    }
+}
+
+#[test]
 fn jains_index_is_that_of_the_flows_rates() {
     let [class] = &classes(
         "warmup = 500\ncycles = 4000\ntopology = { k = 4, n = 1 }\n\
