@@ -49,7 +49,7 @@ module fl_reservation_engine #(
   output fl_pkg::request_t        send_request_o,
 
   input  logic                    reply_i,
-  input  fl_pkg::kind_t           reply_kind_i,
+  input  logic [2:0]              reply_kind_i,   // a kind_t, which plain Verilog could not drive
   input  logic [EntryWidth-1:0]   reply_entry_i,
   input  fl_pkg::index_t          reply_index_i,  // of a NACK
   input  logic [TimeWidth-1:0]    reply_wait_i,   // of a grant
@@ -99,7 +99,7 @@ module fl_reservation_engine #(
     .Requests        (Requests),
     .TimeWidth       (TimeWidth),
     .SizeWidth       (SizeWidth)
-  ) u_sender (.*);
+  ) u_sender (.*, .reply_kind_i(fl_pkg::kind_t'(reply_kind_i)));
 
   fl_reservation_receiver #(
     .Transport     (Transport),

@@ -94,7 +94,7 @@ module fl_credit_loop_proof #(
 
   logic [Lanes-1:0][Ports-1:0] unused_want;
   logic [Lanes-1:0] unused_start;
-  logic unused_far_hold, unused_valid, unused_head, unused_data;
+  logic unused_drop, unused_far_hold, unused_valid, unused_head, unused_data;
   fl_pkg::body_t unused_header;
   lane_t unused_onward;
 
@@ -118,6 +118,8 @@ module fl_credit_loop_proof #(
     .in_header_i   (arriving.body),
     .in_data_i     (payload),
     .in_key_i      ('0),
+    .in_deadline_i ('0),
+    .now_i         ('0),
     .home_i        ('0),
     .root_mask_i   ('0),
     .stop_i        ('0),
@@ -127,6 +129,7 @@ module fl_credit_loop_proof #(
     .notice_o      (unused_notice),
     .want_o        (unused_want),
     .req_o         (req),
+    .drop_o        (unused_drop),
     .start_o       (unused_start),
     .hold_o        (unused_far_hold),
     .out_valid_o   (unused_valid),

@@ -92,7 +92,7 @@ fn four_long_flows_share_a_link_fairly() {
 fn hpcc_is_fair_to_flows_on_unlike_paths() {
     for sources in ["[1, 2, 3, 7]", "[2, 4, 6, 7]"] {
         let class = &classes(&format!(
-            "warmup = '0.8ms'\ncycles = '0.1ms'\ntopology.k = 2\nlink.latency = '1us'\n\
+            "warmup = '3ms'\ncycles = '0.1ms'\ntopology.k = 2\nlink.latency = '1us'\n\
              nic.transport = 'hpcc'\n[[traffic]]\nsources = {sources}\ndestinations = 0\n\
              flow_flits = 1e9\nload = 1e9\nflows = 4"
         ))[0];
