@@ -5,6 +5,7 @@
 // assumed of what reaches the buffer, so its input rules are proven here.
 module fl_credit_loop_proof #(
   parameter  int Exchange    = 0,  // 1 for the exchange buffer, 0 for one with lanes
+  parameter  int Expires     = 0,  // 1 drops late packets of the second of four lanes
   parameter  int Ports       = 3,
   parameter  int Lanes       = 1,
   parameter  int LaneFlits   = 3,
@@ -23,7 +24,7 @@ module fl_credit_loop_proof #(
   input logic [Lanes-1:0][Ports-1:0] room_i,
   input logic [Ports-1:0]            free_i,
   input logic [Ports-1:0]            gnt_i,
-  input logic                        discard_i
+  input logic                        late_i  // the arriving packet is past its deadline
 );
 
   if (PacketFlits > 16 || (Exchange != 0 && Lanes != 1)) begin : g_bad_size
@@ -94,12 +95,13 @@ module fl_credit_loop_proof #(
 
   logic [Lanes-1:0][Ports-1:0] unused_want;
   logic [Lanes-1:0] unused_start;
-  logic unused_drop, unused_far_hold, unused_valid, unused_head, unused_data;
+  logic drop, unused_far_hold, unused_valid, unused_head, unused_data;
   fl_pkg::body_t unused_header;
   lane_t unused_onward;
 
   fl_input_buffer #(
     .Queuing     (Exchange != 0 ? fl_pkg::Exchange : fl_pkg::Dbbm),
+    .Expires     (Expires),
     .Ports       (Ports),
     .Lanes       (Lanes),
     .Buffer      (Buffer),
@@ -118,7 +120,7 @@ module fl_credit_loop_proof #(
     .in_header_i   (arriving.body),
     .in_data_i     (payload),
     .in_key_i      ('0),
-    .in_deadline_i ('0),
+    .in_deadline_i ({late_i, 11'b0}),
     .now_i         ('0),
     .home_i        ('0),
     .root_mask_i   ('0),
@@ -129,7 +131,7 @@ module fl_credit_loop_proof #(
     .notice_o      (unused_notice),
     .want_o        (unused_want),
     .req_o         (req),
-    .drop_o        (unused_drop),
+    .drop_o        (drop),
     .start_o       (unused_start),
     .hold_o        (unused_far_hold),
     .out_valid_o   (unused_valid),
@@ -196,6 +198,7 @@ module fl_credit_loop_proof #(
 
   always_ff @(posedge clk_i) begin
     if (!rst) begin
+      drops_if_it_may_C: cover (drop || Expires == 0);
       packet_is_legal_M: assume (!send_i || int'(lane_i) < Lanes && int'(body_i) < PacketFlits);
       port_exists_M: assume (!(arriving.valid && arriving.head) || int'(port_i) < Ports);
       one_requested_grant_M: assume ($countones(gnt_i) <= 1 && (gnt_i & ~req) == '0);
