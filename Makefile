@@ -2,6 +2,8 @@
 
 FLITLOCK := target/release/flitlock
 CORE_BLOCKS := rr_arbiter matrix_arbiter allocator exchange_buffer reservation_engine recn_cam
+CHECKED := opt-level=1 codegen-units=16 debug-assertions=true overflow-checks=true
+TEST = FLITLOCK_CACHE="$$PWD/target/tmp/build cache" cargo test --locked
 
 # The binary must land in target/, from where it finds the tools in .tools/.
 export CARGO_TARGET_DIR := target
@@ -14,8 +16,13 @@ run: build
 	-@scripts/tool yosys >/dev/null
 	$(FLITLOCK) cosim --rtl-dir rtl $(CORE_BLOCKS) websearch
 
+# The unit tests check for overflow. The others run the release itself, on RTL that is quick to build.
+test: export FLITLOCK_OPT := 0
 test: build tools
-	FLITLOCK_CACHE="$$PWD/target/tmp/build cache" cargo test --locked --workspace
+	$(TEST) --release --lib $(addprefix --config profile.release.package.flitlock.,$(CHECKED))
+	$(TEST) --release --test cli
+	$(TEST) --release --doc
+	$(TEST) --release --workspace --exclude flitlock
 
 lint:
 	cargo fmt --all --check
@@ -26,9 +33,9 @@ bench:
 	@scripts/tool verilator >/dev/null
 	cargo bench --locked --bench speed
 
-# What takes too long for every commit.
-signoff: export FLITLOCK_SIGNOFF := 1
-signoff: test
+# What takes too long for every commit. Here every test checks for overflow.
+signoff: build tools
+	FLITLOCK_SIGNOFF=1 $(TEST) --workspace
 	scripts/signoff
 
 tools:

@@ -26,9 +26,16 @@ const VERILATOR_FLAGS: &str = "--cc --prefix Vdesign --Mdir obj -O3 -fno-dfg --x
     -Werror-USERERROR -Werror-MODDUP --output-split-cfuncs 2000";
 const COMPILER_FLAGS: &str = "-std=gnu++17 -w -fPIC -fvisibility=hidden -pthread -DVM_COVERAGE=1";
 
-/// Code that runs on every cycle is optimised; code that runs once is not worth the wait.
-const FAST: &str = "-O2";
+/// Code that runs once is not worth the wait for an optimiser.
 const SLOW: &str = "-O0";
+
+/// How the code that runs on every cycle is optimised.
+fn fast_level() -> Result<String> {
+    let level = env::var_os("FLITLOCK_OPT").filter(|level| !level.is_empty());
+    let level = level.as_ref().map_or("2".into(), |level| level.to_string_lossy());
+    ensure!(["0", "1", "2", "3"].contains(&&*level), "FLITLOCK_OPT is {level:?}; use 0, 1, 2 or 3");
+    Ok(format!("-O{level}"))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -98,6 +105,7 @@ pub struct Builder {
     pub verilator: Tool,
     pub compiler: Tool,
     pub style: Style,
+    fast_level: String,
     cache: PathBuf,
 }
 
@@ -107,7 +115,8 @@ impl Builder {
         let cache = env::var_os("FLITLOCK_CACHE").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let cache = cache.or_else(|| Some(dirs::cache_dir()?.join("flitlock")));
         let cache = cache.context("there is no home folder for the cache; set FLITLOCK_CACHE")?;
-        Ok(Self { verilator, compiler, style: Style::Plain, cache: std::path::absolute(cache)? })
+        let (fast_level, cache) = (fast_level()?, std::path::absolute(cache)?);
+        Ok(Self { verilator, compiler, style: Style::Plain, fast_level, cache })
     }
 
     pub fn build(&self, sources: &Sources, top: &Top, purpose: Purpose) -> Result<Library> {
@@ -230,9 +239,10 @@ impl Builder {
             names.into_iter().partition(|name| name.contains("__Slow") || name.contains("__Syms"));
         fast.push("shim.cpp".into());
 
-        let units = match self.style {
-            Style::Throwaway => vec![("all", SLOW, [fast, slow].concat())],
-            Style::Plain | Style::Coverage => vec![("fast", FAST, fast), ("slow", SLOW, slow)],
+        let units = if self.style == Style::Throwaway || self.fast_level == SLOW {
+            vec![("all", SLOW, [fast, slow].concat())]
+        } else {
+            vec![("fast", &*self.fast_level, fast), ("slow", SLOW, slow)]
         };
         in_parallel(&units, |(unit, level, files)| {
             let includes = files.iter().map(|file| format!("#include \"{file}\"\n"));
@@ -251,7 +261,7 @@ impl Builder {
     fn runtime_key(&self) -> String {
         let Self { verilator, compiler, .. } = self;
         let tools = format!("{verilator:?} {compiler:?} {:?}", env::var_os("VERILATOR_ROOT"));
-        let mut parts = vec![&*tools, env::consts::ARCH, COMPILER_FLAGS, FAST, SLOW];
+        let mut parts = vec![&*tools, env::consts::ARCH, COMPILER_FLAGS, &self.fast_level, SLOW];
         parts.extend(SHIM.files().filter_map(|file| file.contents_utf8()));
         digest(&parts)
     }
@@ -261,7 +271,9 @@ impl Builder {
         self.cached(&format!("runtime-{}", self.runtime_key()), |dir| {
             let _spinner = progress::spinner("compiling Verilator's runtime, once".into());
             SHIM.extract(dir)?;
-            in_parallel(&[None, Some(FAST), Some(SLOW)], |header_level| {
+            let mut parts = vec![None, Some(&*self.fast_level), Some(SLOW)];
+            parts.dedup();
+            in_parallel(&parts, |header_level| {
                 let Some(level) = header_level else {
                     return compiled(self.compiler(dir, dir, "-O1")?.args(["-c", "runtime.cpp"]));
                 };

@@ -87,6 +87,14 @@ fn a_named_tool_that_is_unsuitable_exits_3() {
 }
 
 #[test]
+fn the_optimisation_level_changes_no_result_and_an_unknown_one_is_refused() {
+    let workspace = Workspace::new();
+    let at = |level| Run::of(workspace.command("cosim fifo --json").env("FLITLOCK_OPT", level));
+    assert_eq!(at("0").exits(0).stdout, at("2").exits(0).stdout);
+    at("fast").exits(2).says("use 0, 1, 2 or 3");
+}
+
+#[test]
 fn rtl_that_does_not_build_exits_3_with_its_file_and_line() {
     let workspace = Workspace::new();
     workspace.edit_rtl("common/fl_fifo.sv", "// First-in", "oops; // First-in");
