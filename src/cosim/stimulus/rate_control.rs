@@ -34,15 +34,19 @@ pub fn shape_feedback(dice: &mut Dice, twin: &Nic, Peers(last): &Peers, link: &m
     let entry = dice.member(twin.sender.table.live()).unwrap_or(0);
     if let Some(format) = protocol.format.trail {
         let (met, is_congested) = (1 + dice.below(format.hops), dice.chance(CONGESTED));
+        let is_idle = !is_congested && dice.below(4) == 0;
         let trail = std::array::from_fn(|hop| {
             let Record { queued, sent, stamp } = format.unpack(last[hop]);
             let span = dice.below(64) as u32;
-            let sent =
-                sent + if is_congested { span } else { dice.below(1 + span as usize) as u32 };
-            let queued =
-                if is_congested { queued % 512 + dice.below(64) as u32 } else { queued / 2 };
+            let (moved, queued) = if is_congested {
+                (span, queued % 512 + dice.below(64) as u32)
+            } else if is_idle {
+                (0, 0)
+            } else {
+                (dice.below(1 + span as usize) as u32, queued / 2)
+            };
             if hop < met {
-                format.pack(Record { queued, sent, stamp: stamp + span })
+                format.pack(Record { queued, sent: sent + moved, stamp: stamp + span })
             } else {
                 last[hop]
             }
