@@ -8,7 +8,7 @@ TEST = FLITLOCK_CACHE="$$PWD/target/tmp/build cache" cargo test --locked
 # The binary must land in target/, from where it finds the tools in .tools/.
 export CARGO_TARGET_DIR := target
 
-.PHONY: run test lint bench signoff tools build dpi
+.PHONY: run test lint bench bitstream signoff tools build dpi
 
 # The core blocks and a 64-node fat-tree in lockstep. Only --audit needs Yosys.
 run: build
@@ -33,13 +33,18 @@ bench:
 	@scripts/tool verilator >/dev/null
 	cargo bench --locked --bench speed
 
+# The board demo, as flitlock-out/ulx3s.bit.
+bitstream: build
+	@scripts/tool verilator yosys nextpnr-ecp5 ecppack >/dev/null
+	$(FLITLOCK) demo --rtl-dir rtl --bitstream
+
 # What takes too long for every commit. Here every test checks for overflow.
 signoff: build tools
 	FLITLOCK_SIGNOFF=1 $(TEST) --workspace
 	scripts/signoff
 
 tools:
-	@scripts/tool verilator yosys nextpnr sby iverilog >/dev/null
+	@scripts/tool verilator yosys nextpnr-ecp5 nextpnr-ice40 ecppack sby iverilog fusesoc >/dev/null
 
 build:
 	cargo build --locked --release

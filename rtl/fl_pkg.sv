@@ -85,6 +85,9 @@ package fl_pkg;
   // One value for a whole network, which varies its hashes and random choices.
   typedef logic [15:0] salt_t;
 
+  // What has been wrong with the flows that a host posted.
+  typedef struct packed {logic no_such_class, oversize, empty, no_such_node;} errors_t;
+
   // What a packet is to a reserving transport. Those from Request on are control packets.
   typedef enum logic [2:0] {
     Direct,
@@ -257,6 +260,14 @@ package fl_pkg;
   function automatic logic [31:0] digit(logic [31:0] address, int stage, int radix, int stages);
     return address >> stage * index_width(radix)
         & ~({32{stage < stages - 1}} << index_width(radix));
+  endfunction
+
+  // Unless each radix is a power of two, some values name no node.
+  function automatic logic is_address(logic [31:0] address, int radix, int stages, int top_radix);
+    is_address = 1'b1;
+    for (int s = 0; s < stages; s++) begin
+      is_address &= int'(digit(address, s, radix, stages)) < (s == stages - 1 ? top_radix : radix);
+    end
   endfunction
 
   function automatic logic [31:0] xorshift(logic [31:0] word);

@@ -14,12 +14,26 @@ module fl_rr_pick #(
   logic [N-1:0] masked;
   assign masked = req_i & mask_i;
 
-  for (genvar i = 0; i < N; i++) begin : g_requester
-    localparam logic [N-1:0] Earlier = ~({N{1'b1}} << i);
-    // The grant selects on the pointer, which is early, and not on |masked, which is late.
-    assign gnt_o[i] = req_i[i]
-        && !(mask_i[i] ? |(masked & Earlier) : |(masked | (req_i & Earlier)));
-    assign mask_o[i] = |masked ? |(masked & Earlier) : |(req_i & Earlier);
+  if (N <= 8) begin : g_flat
+    for (genvar i = 0; i < N; i++) begin : g_requester
+      localparam logic [N-1:0] Earlier = ~({N{1'b1}} << i);
+      // The grant selects on the pointer, which is early, and not on |masked, which is late.
+      assign gnt_o[i] = req_i[i]
+          && !(mask_i[i] ? |(masked & Earlier) : |(masked | (req_i & Earlier)));
+      assign mask_o[i] = |masked ? |(masked & Earlier) : |(req_i & Earlier);
+    end
+  end else begin : g_by_fours
+    // Half the LUTs, for one more level of them.
+    logic [N-1:0] candidates;
+    assign candidates = |masked ? masked : req_i;
+    assign gnt_o      = candidates & ~mask_o;
+
+    for (genvar i = 0; i < N; i++) begin : g_requester
+      localparam logic [N-1:0] EarlierFours = ~({N{1'b1}} << i / 4 * 4);
+      localparam logic [N-1:0] Neighbours = ~({N{1'b1}} << i) & ~EarlierFours;
+      assign mask_o[i] = (|masked ? |(masked & EarlierFours) : |(req_i & EarlierFours))
+          || |(candidates & Neighbours);
+    end
   end
 
 endmodule

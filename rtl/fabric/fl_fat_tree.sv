@@ -90,6 +90,7 @@ module fl_fat_tree #(
   parameter  int SourceOrder      = fl_pkg::default_order(Transport),
   parameter  int Ageing           = 1,
   parameter  int SizeWidth        = 32,
+  parameter  int MaxFlowFlits     = 0,
   parameter  int UserWidth        = 16,
   parameter  int DataWidth        = 32,
   localparam int Nodes            = fl_pkg::nodes(Radix, Stages, TopRadix),
@@ -109,6 +110,7 @@ module fl_fat_tree #(
   input  logic [Nodes-1:0][ClassWidth-1:0]   post_class_i,
   input  logic [Nodes-1:0][SizeWidth-1:0]    post_flits_i,
   output logic [Nodes-1:0][Entries-1:0]      live_o,
+  output fl_pkg::errors_t [Nodes-1:0]        error_o,
 
   output logic [Nodes-1:0]                   fetch_valid_o,
   output logic [Nodes-1:0]                   fetch_head_o,
@@ -385,6 +387,7 @@ module fl_fat_tree #(
       .SourceOrder     (SourceOrder),
       .Ageing          (Ageing),
       .SizeWidth       (SizeWidth),
+      .MaxFlowFlits    (MaxFlowFlits),
       .UserWidth       (UserWidth),
       .DataWidth       (DataWidth)
     ) u_nic (
@@ -399,6 +402,7 @@ module fl_fat_tree #(
       .post_class_i      (post_class_i[n]),
       .post_flits_i      (post_flits_i[n]),
       .live_o            (live_o[n]),
+      .error_o           (error_o[n]),
       .fetch_valid_o     (fetch_valid_o[n]),
       .fetch_head_o      (fetch_head_o[n]),
       .fetch_entry_o     (fetch_entry_o[n]),

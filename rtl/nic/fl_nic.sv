@@ -1,7 +1,7 @@
 // Network interface: flows in, packets out.
 //
 // Post. The host hands over a flow when post_valid_i meets post_ready_o; it gets entry
-// post_entry_o. A full table pushes back.
+// post_entry_o. A full table pushes back. A flow that cannot be sent is dropped, and sets error_o.
 // Fetch. Two cycles later at the earliest, the NIC asks for the flow's payload, in order and one
 // flit a cycle. The host answers in the same cycle, and cannot stall. A head fetch names the entry
 // and the packet's length, and also takes fetch_user_i for the header. A fetched flit is on the
@@ -78,6 +78,7 @@ module fl_nic #(
   parameter  int SourceOrder      = fl_pkg::default_order(Transport),
   parameter  int Ageing           = 1,
   parameter  int SizeWidth        = 32,
+  parameter  int MaxFlowFlits     = 0,  // see fl_post_guard
   parameter  int UserWidth        = 16,
   parameter  int DataWidth        = 32,
   localparam int Lanes            = Classes * Queues,
@@ -105,6 +106,7 @@ module fl_nic #(
   input  logic [ClassWidth-1:0]   post_class_i,
   input  logic [SizeWidth-1:0]    post_flits_i,
   output logic [Entries-1:0]      live_o,
+  output fl_pkg::errors_t         error_o,
 
   output logic                    fetch_valid_o,
   output logic                    fetch_head_o,
@@ -194,8 +196,19 @@ module fl_nic #(
   logic [StoredWidth-1:0] stored, offered;
   fl_pkg::message_t send_message_i, control_message_i;
   fl_pkg::body_t send_body_o;
-  assign {post_i, post_entry_i} = {post_valid_i && post_ready_o, post_entry_o};
   assign recv_header_o = HostWidth'(offered);
+
+  logic is_legal;
+  fl_post_guard #(
+    .Radix       (Radix),
+    .Stages      (Stages),
+    .TopRadix    (TopRadix),
+    .HostClasses (Classes - fl_pkg::own_classes(Transport)),
+    .ClassWidth  (ClassWidth),
+    .SizeWidth   (SizeWidth),
+    .MaxFlowFlits(MaxFlowFlits)
+  ) u_guard (.*, .post_i(post_valid_i && post_ready_o), .legal_o(is_legal));
+  assign {post_i, post_entry_i} = {post_valid_i && post_ready_o && is_legal, post_entry_o};
 
   logic arrives, is_control;
   assign arrives    = in_valid_i && in_head_i;
@@ -409,7 +422,7 @@ module fl_nic #(
     .SizeWidth   (SizeWidth),
     .UserWidth   (UserWidth),
     .DataWidth   (DataWidth)
-  ) u_sender (.*, .held_i(stopped | paced));
+  ) u_sender (.*, .post_valid_i(post_valid_i && is_legal), .held_i(stopped | paced));
 
   logic frees;
   logic [LaneWidth-1:0] freed_lane;

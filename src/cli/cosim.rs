@@ -5,15 +5,17 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::options::{Output, Overrides, parameter, sources};
+use super::subjects::ensure_scenario;
 use crate::cosim::block::BlockSetup;
 use crate::cosim::builder::Style;
-use crate::cosim::catalogue::{self, BLOCKS, Block};
+use crate::cosim::catalogue::{self, Block};
 use crate::cosim::coverage::Coverage;
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
@@ -25,11 +27,10 @@ use crate::flow::audit;
 use crate::flow::coverage::{self, Summary, Tallies};
 use crate::flow::failure::Saver;
 use crate::flow::job::Job;
+use crate::flow::synth::{Device, Synthesizer};
 use crate::hw::parameters::Parameters;
-use crate::input::text::alternatives;
 use crate::report::result::{RunResult, SCHEMA, Verdict};
 use crate::report::{progress, tables};
-use crate::scenario;
 
 const DEFAULT_CYCLES: u64 = 100_000;
 
@@ -61,6 +62,11 @@ pub struct Arguments {
     /// Also have Yosys confirm that every flip-flop and RAM is a compared register
     #[arg(long, conflicts_with_all = ["compare", "ignore"])]
     audit: bool,
+
+    /// Run the netlist that Yosys makes for this FPGA in place of the RTL, and compare its ports
+    #[arg(long, value_name = "DEVICE", ignore_case = true)]
+    #[arg(conflicts_with_all = ["audit", "coverage", "compare", "ignore"])]
+    netlist: Option<Device>,
 
     /// Count lines, toggles and covers, and write them as LCOV with a list of the holes
     #[arg(long)]
@@ -131,8 +137,9 @@ impl<T: Display> Display for WithCoverage<T> {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let jobs = arguments.jobs()?;
     arguments.output.prepare()?;
-    let narrowing = Narrowing { compare: arguments.compare, ignore: arguments.ignore.clone() };
-    let mut harness = Harness::new(sources(arguments.rtl_dir.as_deref())?, narrowing)?;
+    let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(jobs.len()));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let mut harness = arguments.harness(&jobs)?;
     harness.builder.style = match (arguments.coverage, arguments.throwaway) {
         (true, _) => Style::Coverage,
         (_, true) => Style::Throwaway,
@@ -140,8 +147,6 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     };
     let yosys = arguments.audit.then(|| tools::YOSYS.find()).transpose()?;
 
-    let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(jobs.len()));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     let run_job = |job| arguments.run_job(job, &harness, yosys.as_ref());
     let outcomes: Vec<_> = pool.install(|| jobs.par_iter().with_max_len(1).map(run_job).collect());
 
@@ -191,6 +196,19 @@ impl Arguments {
         Ok(jobs)
     }
 
+    fn harness(&self, jobs: &[Job]) -> Result<Harness> {
+        let rtl = sources(self.rtl_dir.as_deref())?;
+        let Some(device) = self.netlist else {
+            let narrowing = Narrowing { compare: self.compare, ignore: self.ignore.clone() };
+            return Harness::new(rtl, narrowing);
+        };
+        let designs: Vec<_> = jobs.iter().map(Job::designs).try_collect()?;
+        let tops = Vec::from_iter(designs.into_iter().flatten().map(|(top, _)| top));
+        let dir = self.output.dir().join(format!("netlist-{device}"));
+        let netlists = Synthesizer::new(device)?.for_simulation(&rtl, &tops, &dir)?;
+        Harness::new(netlists, Narrowing { compare: Compare::Ports, ignore: Vec::new() })
+    }
+
     fn block_job(&self, block: &Block) -> Result<Job> {
         let bench =
             (block.bench)(Parameters::new(self.parameters.iter().cloned())).context(block.name)?;
@@ -202,12 +220,7 @@ impl Arguments {
     }
 
     fn network_job(&self, target: &Path) -> Result<Job> {
-        let name = target.to_string_lossy();
-        if !target.exists() && scenario::SHELF.find(target).is_none() {
-            let mut known = Vec::from_iter(BLOCKS.iter().map(|block| block.name));
-            known.extend(scenario::shipped().map(|(name, _)| name));
-            bail!("{name} is no block, file or shipped scenario; {}", alternatives(&name, &known));
-        }
+        ensure_scenario(target)?;
         let experiment = Box::new(self.overrides.load(target)?);
         let assembly = if self.fabric { Assembly::Fabric } else { Assembly::Parts };
         assembly.admit(&experiment.scenario)?;

@@ -3,6 +3,8 @@
 mod batch;
 mod check;
 mod cosim;
+mod demo;
+mod export;
 mod list;
 mod mutate;
 mod options;
@@ -10,7 +12,9 @@ mod prove;
 mod regress;
 mod replay;
 mod sim;
+mod subjects;
 mod sweep;
+mod synth;
 mod vectors;
 
 use std::process::ExitCode;
@@ -54,6 +58,12 @@ enum Command {
     Mutate(mutate::Arguments),
     /// Write a block's golden vectors, with a bench for any simulator
     Vectors(vectors::Arguments),
+    /// Measure area and clock rate on an FPGA, with Yosys and nextpnr
+    Synth(synth::Arguments),
+    /// Write the RTL for use in another project, with its parameters fixed
+    Export(export::Arguments),
+    /// Simulate the board demo against the model, and make its bitstream
+    Demo(demo::Arguments),
     #[command(hide = true)]
     Work(batch::Work),
 }
@@ -71,6 +81,9 @@ pub fn main() -> ExitCode {
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Mutate(arguments) => mutate::run(&arguments),
         Command::Vectors(arguments) => vectors::run(&arguments),
+        Command::Synth(arguments) => synth::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
+        Command::Demo(arguments) => demo::run(&arguments),
         Command::Work(arguments) => batch::work(&arguments),
     };
     ExitCode::from(match outcome {

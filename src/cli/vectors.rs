@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::options::{parameter, print};
 use crate::cosim::stimulus::Resets;
-use crate::flow::vectors::{MAX_CYCLES, Request};
+use crate::flow::vectors::{MAX_CYCLES, Request, Run};
 use crate::report::result::Verdict;
 
 #[derive(Args)]
@@ -47,7 +47,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let &Arguments { ref block, ref parameters, ref top, seed, cycles, resets, .. } = arguments;
-    let request = Request { block, parameters, top: top.as_deref(), seed, cycles, resets };
+    let request =
+        Request { block, parameters, top: top.as_deref(), run: Run { seed, cycles, resets } };
     let written = request.write(|block| {
         let usual = || Path::new("flitlock-out").join(format!("{block}-vectors"));
         arguments.out.clone().unwrap_or_else(usual)

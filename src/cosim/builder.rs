@@ -3,15 +3,16 @@
 //! Make is not used: Verilator's makefiles refuse paths with spaces, and may name a compiler other
 //! than the system's.
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, thread};
+use std::{env, fs, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use include_dir::{Dir, include_dir};
 use regex::Regex;
+use serde_json::{Value, json};
 
+use super::cache::{Cache, digest};
 use super::design::Library;
 use super::sources::Sources;
 use super::tools::{self, Tool, ToolError};
@@ -70,6 +71,21 @@ impl Top {
     pub fn overrides(&self) -> impl Iterator<Item = String> {
         self.parameters.iter().map(|parameter| format!("-G{}={}", parameter.name, parameter.number))
     }
+
+    /// The parameters as a result records them: numbers, and the names of choices.
+    pub fn configuration(&self) -> Value {
+        let value = |it: &Parameter| it.value.parse::<u64>().map_or(json!(it.value), Into::into);
+        self.parameters.iter().map(|it| (it.name, value(it))).collect()
+    }
+
+    pub fn summary(&self) -> String {
+        let pairs = self.parameters.iter().map(|it| format!("{}={}", it.name, it.value));
+        if self.parameters.is_empty() {
+            "no parameters".into()
+        } else {
+            Vec::from_iter(pairs).join(" ")
+        }
+    }
 }
 
 /// What sets one build of some sources apart from another.
@@ -106,16 +122,13 @@ pub struct Builder {
     pub compiler: Tool,
     pub style: Style,
     fast_level: String,
-    cache: PathBuf,
+    cache: Cache,
 }
 
 impl Builder {
     pub fn new() -> Result<Self> {
         let (verilator, compiler) = (tools::VERILATOR.find()?, tools::COMPILER.find()?);
-        let cache = env::var_os("FLITLOCK_CACHE").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let cache = cache.or_else(|| Some(dirs::cache_dir()?.join("flitlock")));
-        let cache = cache.context("there is no home folder for the cache; set FLITLOCK_CACHE")?;
-        let (fast_level, cache) = (fast_level()?, std::path::absolute(cache)?);
+        let (fast_level, cache) = (fast_level()?, Cache::new()?);
         Ok(Self { verilator, compiler, style: Style::Plain, fast_level, cache })
     }
 
@@ -195,7 +208,7 @@ impl Builder {
             let dir = tempfile::tempdir()?;
             return fill(dir.path()).and_then(|()| Library::load(&dir.path().join("design.so")));
         }
-        let built = self.cached(&format!("{module}-{key}"), fill)?;
+        let built = self.cache.folder(&format!("{module}-{key}"), fill)?;
         Library::load(&built.join("design.so")).map_err(|error| {
             ToolError(format!("{error:#}; delete {} to build it again", built.display())).into()
         })
@@ -268,7 +281,7 @@ impl Builder {
 
     /// The folder with Verilator's runtime compiled, and its headers precompiled.
     fn runtime(&self) -> Result<PathBuf> {
-        self.cached(&format!("runtime-{}", self.runtime_key()), |dir| {
+        self.cache.folder(&format!("runtime-{}", self.runtime_key()), |dir| {
             let _spinner = progress::spinner("compiling Verilator's runtime, once".into());
             SHIM.extract(dir)?;
             let mut parts = vec![None, Some(&*self.fast_level), Some(SLOW)];
@@ -294,32 +307,6 @@ impl Builder {
         }
         Ok(command)
     }
-
-    /// The cache's folder `name`, which `fill` makes if no process has. It appears whole or not at
-    /// all.
-    fn cached(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let dir = self.cache.join(name);
-        if dir.is_dir() {
-            return Ok(dir);
-        }
-        let lock = fs::create_dir_all(&self.cache)
-            .and_then(|()| File::create(self.cache.join(format!("{name}.lock"))))
-            .and_then(|lock| lock.lock().map(|()| lock))
-            .with_context(|| {
-                format!("cannot use the cache {}; set FLITLOCK_CACHE", self.cache.display())
-            })?;
-        if !dir.is_dir() {
-            let staging = tempfile::tempdir_in(&self.cache)?;
-            fill(staging.path())?;
-            fs::rename(&staging, &dir)?;
-        }
-        drop(lock);
-        Ok(dir)
-    }
-}
-
-fn digest(parts: &[&str]) -> String {
-    blake3::hash(format!("{parts:?}").as_bytes()).to_hex()[..24].into()
 }
 
 fn compiled(command: &mut Command) -> Result<()> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::bench::{Bench, bench};
-use super::stimulus::{buffer, common, nic, recn_cam, reservation_engine, switch};
+use super::stimulus::{buffer, common, host, nic, recn_cam, reservation_engine, switch};
 use crate::hw::common::arbiter::ArbiterBlock;
 use crate::hw::common::credit_counter::CreditCounter;
 use crate::hw::common::credits::Credits;
@@ -12,6 +12,8 @@ use crate::hw::common::generator::Generator;
 use crate::hw::common::link::LinkBlock;
 use crate::hw::common::matrix_arbiter::MatrixArbiter;
 use crate::hw::common::rr_arbiter::RrArbiter;
+use crate::hw::host::axis_adapter::AxisAdapter;
+use crate::hw::host::host_queues::HostQueues;
 use crate::hw::nic::nic::Nic;
 use crate::hw::nic::reservation_engine::ReservationEngine;
 use crate::hw::parameters::Parameters;
@@ -53,6 +55,8 @@ blocks! {
     reservation_engine: ReservationEngine, reservation_engine::Peers, "Both ends of SRP, BFRP and CRSP";
     switch: Switch, switch::Neighbours, "Input-queued virtual cut-through switch";
     nic: Nic, nic::HostAndLink, "Network interface";
+    host_queues: HostQueues, host::StreamAndNic, "A queue for each destination, ahead of the NIC";
+    axis_adapter: AxisAdapter, host::StreamAndNic, "AXI4-Stream on the NIC's host side";
 }
 
 /// A block by its name or its module's.

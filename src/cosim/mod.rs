@@ -3,7 +3,9 @@
 pub mod bench;
 mod binding;
 pub mod block;
+pub mod board;
 pub mod builder;
+pub mod cache;
 pub mod catalogue;
 mod comparer;
 pub mod coverage;

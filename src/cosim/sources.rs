@@ -48,6 +48,12 @@ impl Sources {
         Self::new(origin, BTreeMap::from([(PREPROCESSED.into(), text.into())]), false)
     }
 
+    /// Files that flitlock has made, and written to the folder `origin`.
+    pub fn from_files(origin: String, files: Vec<(String, Vec<u8>)>) -> Self {
+        let files = files.into_iter().map(|(path, contents)| (path.into(), contents));
+        Self::new(origin, files.collect(), true)
+    }
+
     pub fn read(dir: &Path) -> Result<Self> {
         let cannot_read = |path: &Path| format!("cannot read {}", path.display());
         let is_misleading = dir == Path::new(EMBEDDED_ORIGIN);

@@ -361,8 +361,8 @@ impl Twin for FatTree {
         }
         host_outputs(&self.nics, outputs);
         let mut hosts = HostActions::default();
-        for (node, nic) in self.nics.iter().enumerate() {
-            hosts.posts.extend(inputs.post(node, &nic.sender).map(|post| (node as u32, post)));
+        for (node, nic) in self.nics.iter_mut().enumerate() {
+            hosts.posts.extend(inputs.post(node, nic).map(|post| (node as u32, post)));
             hosts.payloads.extend(nic.sender.fetch().map(|_| inputs.payload(node)));
             let accepts = inputs.recv_ready[node] != 0 && nic.receiver.offers();
             hosts.accepts.extend(accepts.then_some(node as u32));

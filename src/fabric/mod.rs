@@ -2,6 +2,7 @@
 
 pub mod fat_tree;
 pub mod flows;
+pub mod fpga;
 mod gauges;
 pub mod host_side;
 pub mod links;

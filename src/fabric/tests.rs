@@ -1,5 +1,6 @@
 //! The model against results that owe nothing to the RTL, and the checkers against planted faults.
 
+mod bad_hosts;
 mod congestion;
 mod rate_control;
 mod reservations;

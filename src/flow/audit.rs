@@ -2,59 +2,17 @@
 //!
 //! Binding sees only what is named `*_q`. A flip-flop under another name would go unseen.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use anyhow::{Context, Result};
-use serde::Deserialize;
-use serde_json::Value;
+use anyhow::Result;
 
+use super::yosys::{self, Module, NETLIST};
 use crate::cosim::builder::Top;
 use crate::cosim::declaration::Declaration;
 use crate::cosim::sources::Sources;
-use crate::cosim::tools::{self, Tool, ToolError};
+use crate::cosim::tools::Tool;
 use crate::report::progress;
 use crate::report::result::{Audit, Fault, RunResult};
-
-pub(super) const NETLIST: &str = "netlist.json";
-
-#[derive(Deserialize)]
-struct Netlist {
-    modules: HashMap<String, Module>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Module {
-    pub cells: BTreeMap<String, Cell>,
-    netnames: BTreeMap<String, Net>,
-    #[serde(default)]
-    memories: BTreeMap<String, Value>,
-}
-
-impl Module {
-    /// From the [`NETLIST`] that `write_json` left in `dir`.
-    pub fn read(dir: &Path, top: &str) -> Result<Self> {
-        let mut netlist: Netlist = serde_json::from_slice(&fs::read(dir.join(NETLIST))?)?;
-        netlist.modules.remove(top).context("Yosys wrote no top module")
-    }
-}
-
-#[derive(Deserialize)]
-pub(super) struct Cell {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub attributes: HashMap<String, Value>,
-    connections: HashMap<String, Vec<Value>>,
-}
-
-#[derive(Deserialize)]
-struct Net {
-    hide_name: u8,
-    /// A number names a wire; a string is a constant.
-    bits: Vec<Value>,
-}
 
 /// Fails `result` if any of `designs` holds state that is not compared.
 pub fn add_to(
@@ -85,15 +43,14 @@ fn add_design(
 ) -> Result<()> {
     let module = elaborate(yosys, sources, top)?;
     let registers: HashSet<&str> = declaration.registers.iter().map(|it| &*it.name).collect();
-    let wires = |bits: &[Value]| Vec::from_iter(bits.iter().filter_map(Value::as_u64));
 
     let mut compared = HashSet::new();
     let mut names: HashMap<u64, Vec<&str>> = HashMap::new();
-    for (name, net) in module.netnames.iter().filter(|(_, net)| net.hide_name == 0) {
-        if registers.contains(&**name) {
-            compared.extend(wires(&net.bits));
+    for (name, bits) in module.named_nets() {
+        if registers.contains(name) {
+            compared.extend(bits.wires());
         }
-        wires(&net.bits).into_iter().for_each(|wire| names.entry(wire).or_default().push(name));
+        bits.wires().for_each(|wire| names.entry(wire).or_default().push(name));
     }
 
     let mut unchecked = BTreeSet::new();
@@ -101,8 +58,8 @@ fn add_design(
         // Of Yosys's cells, just the flip-flops and latches have an output Q.
         let Some(outputs) = cell.connections.get("Q") else { continue };
         let is_latch = cell.kind.contains("latch");
-        audit.flip_flops += if is_latch { 0 } else { outputs.len() };
-        for wire in wires(outputs).into_iter().filter(|wire| is_latch || !compared.contains(wire)) {
+        audit.flip_flops += if is_latch { 0 } else { outputs.0.len() };
+        for wire in outputs.wires().filter(|wire| is_latch || !compared.contains(wire)) {
             let name = names.get(&wire).map_or(cell_name.clone(), |aliases| aliases.join(" = "));
             let kind = if is_latch { "latch" } else { "flip-flop" };
             unchecked.insert(format!("{kind} {}.{name}", top.module));
@@ -119,31 +76,7 @@ fn add_design(
 fn elaborate(yosys: &Tool, sources: &Sources, top: &Top) -> Result<Module> {
     let _spinner = progress::spinner(format!("auditing {}", top.module));
     let work = tempfile::tempdir()?;
-    let read = stage_for_slang(work.path(), sources, top.module, top.overrides())?;
-    let script =
-        format!("{read} --ignore-assertions --ignore-initial; proc -noopt; write_json {NETLIST}");
-    tools::run(Command::new(&yosys.path).args(["-Q", "-p", &script]).current_dir(&work))
-        .map_err(|text| unreadable(sources, top.module, &text))?;
+    let script = format!("--ignore-initial; proc -noopt; write_json {NETLIST}");
+    yosys::run(yosys, work.path(), sources, top, &script)?;
     Module::read(work.path(), top.module)
-}
-
-/// Writes `sources` to `dir/rtl`. Returns the Yosys command that reads them from `dir`, with the
-/// `further` files and options of slang.
-pub(super) fn stage_for_slang(
-    dir: &Path,
-    sources: &Sources,
-    top: &str,
-    further: impl Iterator<Item = String>,
-) -> Result<String> {
-    sources.write(&dir.join("rtl"))?;
-    let arguments = sources.arguments("rtl").into_iter().chain(further);
-    fs::write(
-        dir.join("arguments.f"),
-        String::from_iter(arguments.map(|it| format!("\"{it}\"\n"))),
-    )?;
-    Ok(format!("read_slang --ignore-timing --unroll-limit 1000000 --top {top} -f arguments.f"))
-}
-
-pub(super) fn unreadable(sources: &Sources, top: &str, printed: &str) -> ToolError {
-    ToolError(format!("Yosys cannot read {top}:\n{}", sources.with_user_paths(printed)))
 }

@@ -123,15 +123,9 @@ fn run_block(
 }
 
 fn block_result(name: &str, engine: Engine, seed: u64, top: &Top) -> RunResult {
-    let values = top.parameters.iter().map(|parameter| {
-        let value =
-            parameter.value.parse::<u64>().map_or(parameter.value.as_str().into(), Into::into);
-        (parameter.name.into(), value)
-    });
-    let pairs = Vec::from_iter(top.parameters.iter().map(|it| format!("{}={}", it.name, it.value)));
     RunResult {
-        configuration: serde_json::Value::Object(values.collect()),
-        summary: if pairs.is_empty() { "no parameters".into() } else { pairs.join(" ") },
+        configuration: top.configuration(),
+        summary: top.summary(),
         ..RunResult::new(name, engine, seed)
     }
 }

@@ -101,6 +101,10 @@ impl Addressing {
         address >> (stage * self.digit_width) & self.digit_mask(stage)
     }
 
+    pub fn is_address(self, address: u32) -> bool {
+        (0..self.stages).all(|stage| self.digit(address, stage) < self.radix_at(stage))
+    }
+
     pub fn address(self, node: u32) -> u32 {
         let digit = |stage| node / self.radix.pow(stage) % self.radix_at(stage);
         (0..self.stages).map(|stage| digit(stage) << (stage * self.digit_width)).sum()

@@ -6,6 +6,7 @@
 pub mod addressing;
 pub mod common;
 pub mod flit;
+pub mod host;
 pub mod keys;
 pub mod nic;
 pub mod parameters;

@@ -3,6 +3,7 @@
 pub mod detail;
 pub mod estimate;
 pub mod files;
+pub mod folder;
 pub mod hpcc_fct;
 pub mod outputs;
 pub mod page;
@@ -12,3 +13,4 @@ pub mod result;
 pub mod sheet;
 pub mod statistics;
 pub mod tables;
+pub mod templates;

@@ -33,7 +33,7 @@ pub fn table<R: IntoIterator<Item: Display>>(
     table.trim_fmt()
 }
 
-fn count(number: u64) -> String {
+pub fn count(number: u64) -> String {
     number.separate_with_commas()
 }
 
@@ -51,7 +51,7 @@ pub fn summary(results: &[RunResult]) -> String {
     table(&["result", "run", "cycles", "bits compared"], 2, rows)
 }
 
-fn line(f: &mut fmt::Formatter<'_>, label: &str, text: impl Display) -> fmt::Result {
+pub fn line(f: &mut fmt::Formatter<'_>, label: &str, text: impl Display) -> fmt::Result {
     writeln!(f, "  {label:<10} {text}")
 }
 

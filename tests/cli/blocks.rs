@@ -71,6 +71,13 @@ lockstep! {
     link_sizes: "link", sized("Latency={n} Lanes={n}");
     link_widths: "link", ["Latency=4 HeaderWidth=61 DataWidth=64", "Latency=70 DataWidth=1 NoticeWidth=64"];
     generator: "generator", [""];
+    host_queues_sizes: "host_queues", [
+        "AddressWidth=1 Entries=1 DataWidth=1 UserWidth=1 SizeWidth=5", "HostQueues=4 Entries=5",
+        "HostQueues=64 DataWidth=64 UserWidth=32", "AddressWidth=18 HostQueues=2 SegmentFlits=128",
+    ];
+    axis_adapter_sizes: "axis_adapter", [
+        "Radix=3 Entries=3 DataWidth=8 UserWidth=2", "Stages=4 DataWidth=64", "Radix=2 Stages=1 Classes=3",
+    ];
     lane_buffer_sizes: "lane_buffer", sized("Depth={n}");
     lane_buffer_lanes: "lane_buffer", sized("Lanes={n} Ports={n}");
     shared_buffer_sizes: "shared_buffer", sized("Depth={n} Lanes=1");

@@ -6,6 +6,8 @@
 pub mod buffer;
 pub mod common;
 mod dice;
+pub mod fabric;
+pub mod host;
 pub mod nic;
 mod rate_control;
 pub mod recn_cam;

@@ -7,7 +7,7 @@ use super::reservation_engine::{ask, legal_ask, legal_reply, wait};
 use super::sender::{FIRST_FREE_KNOB, FarEnds, SAME_DESTINATION, legal_address};
 use super::{Dice, Knob, Stimulus};
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, LinkInputs};
-use crate::hw::nic::nic::{Nic, NicInputs};
+use crate::hw::nic::nic::{HostPins, Nic, NicInputs};
 use crate::hw::nic::reservation_engine::ReservationEngine;
 use crate::hw::nic::reservation_sender::Reply;
 use crate::hw::protocol::Protocol;
@@ -109,13 +109,52 @@ fn shape_message(dice: &mut Dice, twin: &Nic, chunk_flits: usize, link: &mut Lin
     }
 }
 
+fn any_node(dice: &mut Dice, protocol: &Protocol) -> u32 {
+    let node = dice.biased(SAME_DESTINATION, protocol.addressing.nodes() as usize);
+    protocol.addressing.address(node as u32)
+}
+
+/// The host of `nic`, whose pins are at `index`.
+pub fn shape_host(dice: &mut Dice, nic: &Nic, host: &mut HostPins, index: usize) {
+    let protocol = &nic.protocol;
+    host.recv_ready[index] = dice.chance(RECEIVE).into();
+    host.post_valid[index] = dice.chance(POST).into();
+    if host.post_valid[index] == 0 {
+        return;
+    }
+    // Mistakes come one at a time, and seldom, so that each sticky bit is also seen to stay low.
+    let rarity = if dice.chance(ANY_SIZE) { 256 } else { 1 << 16 };
+    let mistake = dice.below(rarity);
+    if mistake != 0 {
+        host.post_destination[index] = any_node(dice, protocol).into();
+    }
+    if mistake != 1 {
+        host.post_class[index] %= protocol.host_classes() as u64;
+    }
+    let flits = match mistake {
+        2 => 0,
+        3 if nic.guard.max_flits < u32::MAX => {
+            u64::from(nic.guard.max_flits) + dice.below(2) as u64
+        }
+        // A huge flow holds its entry until the next reset.
+        _ if dice.reset_will_come && dice.chance(ANY_SIZE) && dice.below(8) == 0 => {
+            host.post_flits[index] >> dice.below(nic.size_width as usize)
+        }
+        _ => {
+            // Rates take a long flow to move.
+            let packets = if protocol.transport.paces() && dice.chance(ANY_SIZE) { 100 } else { 1 };
+            let chunk = nic.transport.reservations().map(|it| it.engine.shape.chunk_flits);
+            let unit = chunk.unwrap_or(packets * protocol.packet_flits());
+            1 + dice.biased(SAME_SIZE, 3 * unit as usize) as u64
+        }
+    };
+    host.post_flits[index] = flits & low_bits(nic.size_width);
+}
+
 impl Stimulus<Nic> for HostAndLink {
     fn shape(&self, dice: &mut Dice, twin: &Nic, inputs: &mut NicInputs) {
-        let (protocol, host) = (&twin.protocol, &mut inputs.host);
-        let any_node = |dice: &mut Dice| {
-            let node = dice.biased(SAME_DESTINATION, protocol.addressing.nodes() as usize);
-            protocol.addressing.address(node as u32)
-        };
+        let protocol = &twin.protocol;
+        let any_node = |dice: &mut Dice| any_node(dice, protocol);
         FarEnds::shape(dice, protocol, &mut inputs.link, any_node);
         let shape = twin.transport.reservations().map(|it| it.engine.shape);
         if let Some(shape) = shape {
@@ -128,34 +167,14 @@ impl Stimulus<Nic> for HostAndLink {
             inputs.link.header[0] &= !(low_bits(protocol.addressing.width()) << source);
             inputs.link.header[0] |= u64::from(any_node(dice)) << source;
         }
-        host.recv_ready[0] = dice.chance(RECEIVE).into();
-        host.post_valid[0] = dice.chance(POST).into();
-        if host.post_valid[0] != 0 {
-            host.post_destination[0] = any_node(dice).into();
-            // A huge flow holds its entry until the next reset.
-            if dice.reset_will_come && dice.chance(ANY_SIZE) && dice.below(8) == 0 {
-                host.post_flits[0] >>= dice.below(twin.size_width as usize);
-            } else {
-                // Rates take a long flow to move.
-                let packets =
-                    if protocol.transport.paces() && dice.chance(ANY_SIZE) { 100 } else { 1 };
-                let unit = shape.map_or(packets * protocol.packet_flits(), |it| it.chunk_flits);
-                let flits = 1 + dice.biased(SAME_SIZE, 3 * unit as usize);
-                host.post_flits[0] = flits as u64 & low_bits(twin.size_width);
-            }
-        }
+        shape_host(dice, twin, &mut inputs.host, 0);
     }
 
     fn constrain(&mut self, twin: &Nic, inputs: &mut NicInputs) {
-        let (protocol, host) = (&twin.protocol, &mut inputs.host);
+        let (protocol, host) = (&twin.protocol, &inputs.host);
         let legal = |address: u64| u64::from(legal_address(protocol.addressing, address as u32));
         (inputs.address, inputs.salt) =
             *self.straps.get_or_insert_with(|| (legal(inputs.address), inputs.salt));
-        if host.post_valid[0] != 0 {
-            host.post_destination[0] = legal(host.post_destination[0]);
-            host.post_class[0] %= protocol.host_classes() as u64;
-            host.post_flits[0] = host.post_flits[0].max(1);
-        }
         let (offer, link) = (inputs.link.flit(0), &mut inputs.link);
         let is_owed = |_, lane| twin.sender.credits.expects(0, lane);
         self.far_end.constrain(protocol, link, |_, lane| room(twin, lane, offer), is_owed);

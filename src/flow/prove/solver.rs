@@ -19,8 +19,8 @@ use super::outcome::Counterexample;
 use super::suite::{Case, FOLDER, Suite};
 use crate::cosim::sources::Sources;
 use crate::cosim::tools::{self, Tool, ToolError};
-use crate::flow::audit::{self, Module, NETLIST};
 use crate::flow::process::run_within;
+use crate::flow::yosys::{self, Module, NETLIST};
 
 const ELABORATE: &str = include_str!("elaborate.ys");
 const TASKS: &str = include_str!("proof.sby");
@@ -103,7 +103,7 @@ impl Solver<'_> {
         let top = format!("fl_{}_proof", case.proof.name);
         let overrides = case.parameters.iter().map(|(name, it)| format!("-G{name}={}", it.number));
         let further = suite.write(self.dir)?.into_iter().chain(overrides);
-        let read = audit::stage_for_slang(self.dir, self.sources, &top, further)?;
+        let read = yosys::stage_for_slang(self.dir, self.sources, &top, further)?;
         // The power-on reset takes a step of its own.
         let steps = self.depth.map(|cycles| u64::from(cycles) + 1);
         let values = minijinja::context! { read, steps, folder => FOLDER, netlist => NETLIST };
@@ -118,7 +118,7 @@ impl Solver<'_> {
             let refusal = printed.lines().find_map(|line| line.split_once("$fatal encountered: "));
             return Err(match refusal {
                 Some((_, reason)) => anyhow!("{}: {reason}", case.proof.name),
-                None => audit::unreadable(self.sources, &top, &printed).into(),
+                None => yosys::unreadable(self.sources, &top, &printed).into(),
             });
         }
         let cells = Module::read(self.dir, &top)?.cells.into_iter();

@@ -1,19 +1,15 @@
 //! A block's golden vectors, with a Verilog bench that checks a design against them in any
 //! simulator. The stimulus is that of `cosim` under the same seed.
 
-mod folder;
 mod table;
 mod texts;
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use indexmap::IndexMap;
 use serde::Serialize;
 
-use self::folder::Folder;
 use self::table::{Column, Table};
 use crate::cosim::bench::Bench;
 use crate::cosim::catalogue::{self, BLOCKS};
@@ -22,22 +18,21 @@ use crate::cosim::frame::{Frame, read_bits};
 use crate::cosim::player::{Inputs, Player};
 use crate::cosim::snapshot::Snapshot;
 use crate::cosim::stimulus::Resets;
-use crate::hw::parameters::Parameters;
+use crate::hw::parameters::{Parameter, Parameters};
 use crate::hw::probe::Bits;
 use crate::input::text::{alternatives, quoted};
+use crate::report::folder::{Folder, MAX_MEBIBYTES, Manifest};
 use crate::report::progress::Progress;
-use crate::report::result::SCHEMA;
 use crate::report::tables::counted;
 
 /// The bench holds all rows in the simulator's memory.
 pub const MAX_CYCLES: u64 = 10_000_000;
-const MAX_MEBIBYTES: u64 = 256;
 
 const STIMULUS: &str = "stimulus.hex";
 const EXPECTED: &str = "expected.hex";
 const LIVE: &str = "live.hex";
-const BENCH: &str = "flitlock_bench.v";
-const WRAPPER: &str = "flitlock_wrapper.v";
+pub const BENCH: &str = "flitlock_bench.v";
+pub const WRAPPER: &str = "flitlock_wrapper.v";
 const NOTE: &str = "README.txt";
 const MANIFEST: &str = "vectors.json";
 
@@ -46,18 +41,14 @@ pub struct Request<'a> {
     pub parameters: &'a [(String, String)],
     /// The module under test, if it is not the block's own.
     pub top: Option<&'a str>,
-    pub seed: u64,
-    pub cycles: u64,
-    pub resets: Resets,
+    pub run: Run,
 }
 
-/// Serialised, it is [`MANIFEST`]: keys may be added to it, but none may change.
+/// Serialised, it is in [`MANIFEST`]: keys may be added to it, but none may change.
 #[derive(Serialize)]
-struct Manifest {
-    schema: u32,
-    flitlock: &'static str,
+struct About {
     name: &'static str,
-    configuration: IndexMap<&'static str, serde_json::Value>,
+    configuration: serde_json::Value,
     top: String,
     seed: u64,
     cycles: u64,
@@ -66,18 +57,29 @@ struct Manifest {
     compared_bits: u64,
     inputs: Vec<Column>,
     outputs: Vec<Column>,
-    /// The BLAKE3 hash of each file as it was written.
-    files: BTreeMap<String, String>,
+    /// The block and its parameters in one line.
+    #[serde(skip)]
+    title: String,
 }
 
 #[derive(Serialize)]
 pub struct Written {
     #[serde(flatten)]
-    manifest: Manifest,
+    manifest: Manifest<About>,
     saved: String,
     /// The files that the user has edited, and that stay as they are.
-    kept: Vec<&'static str>,
+    kept: Vec<String>,
 }
+
+/// The stimulus of a set of vectors.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub seed: u64,
+    pub cycles: u64,
+    pub resets: Resets,
+}
+
+type Files = Vec<(String, Vec<u8>)>;
 
 struct Tables {
     stimulus: Table,
@@ -97,23 +99,40 @@ impl Request<'_> {
         let given = Parameters::new(self.parameters.iter().cloned());
         let mut bench = (block.bench)(given).context(block.name)?;
         let top = self.top.map_or(Ok(bench.top().module), module_name)?.to_owned();
+        Tables::new(&bench.declaration()).admit(self.run.cycles)?;
+        let dir = folder_for(block.name);
+        let folder = Folder::open(&dir, MANIFEST)?.with_editable(WRAPPER, "block, -G or --top");
+
+        let parameters = bench.top().parameters.clone();
+        let (files, about) = self.run.make(&mut *bench, top, &parameters)?;
+        let manifest = folder.fill(&files, about)?;
+        Ok(Written { kept: manifest.kept.clone(), manifest, saved: dir.display().to_string() })
+    }
+}
+
+impl Run {
+    /// The bench and its tables, for a module `top` whose parameters are fixed.
+    pub fn bench_for(self, bench: &mut dyn Bench, top: &str) -> Result<Files> {
+        let (mut files, _) = self.make(bench, top.into(), &[])?;
+        files.retain(|(name, _)| name != NOTE);
+        Ok(files)
+    }
+
+    fn make(
+        self,
+        bench: &mut dyn Bench,
+        top: String,
+        parameters: &[Parameter],
+    ) -> Result<(Files, About)> {
         let declaration = bench.declaration();
         let mut tables = Tables::new(&declaration);
-        tables.admit(self.cycles)?;
-        let dir = folder_for(block.name);
-        let folder = Folder::open(&dir)?;
-
-        self.play(&mut *bench, &declaration, &mut tables);
+        self.play(bench, &declaration, &mut tables);
         ensure!(tables.compared_bits > 0, "no output is live in these cycles; ask for more");
-        let parameters = &bench.top().parameters;
-        let configuration = parameters.iter().map(|it| {
-            (it.name, it.value.parse::<u64>().map_or(it.value.as_str().into(), Into::into))
-        });
-        let mut manifest = Manifest {
-            schema: SCHEMA,
-            flitlock: env!("CARGO_PKG_VERSION"),
-            name: block.name,
-            configuration: configuration.collect(),
+        let name = bench.top().module.trim_start_matches("fl_");
+        let pairs = bench.top().parameters.iter().map(|it| format!(" {}={}", it.name, it.value));
+        let about = About {
+            name,
+            configuration: bench.top().configuration(),
             top,
             seed: self.seed,
             cycles: self.cycles,
@@ -121,26 +140,23 @@ impl Request<'_> {
             compared_bits: tables.compared_bits,
             inputs: tables.stimulus.columns.clone(),
             outputs: tables.expected.columns.clone(),
-            files: BTreeMap::new(),
+            title: format!("{name}{}", String::from_iter(pairs)),
         };
 
-        let mut files = texts::render(&manifest, parameters, &tables)?;
+        let mut files = texts::render(&about, parameters, &tables)?;
         let Tables { stimulus, expected, live, .. } = tables;
-        files.extend([(STIMULUS, stimulus.text), (EXPECTED, expected.text), (LIVE, live.text)]);
-        manifest
-            .files
-            .extend(files.iter().map(|(name, text)| ((*name).into(), folder::hash(text))));
-        let kept = folder.fill(&files, &manifest)?;
-        Ok(Written { manifest, saved: dir.display().to_string(), kept })
+        let tables = [(STIMULUS, stimulus), (EXPECTED, expected), (LIVE, live)];
+        files.extend(tables.map(|(name, table)| (name.into(), table.text)));
+        Ok((files, about))
     }
 
-    fn play(&self, bench: &mut dyn Bench, declaration: &Declaration, tables: &mut Tables) {
-        let &Self { seed, cycles, resets, .. } = self;
+    fn play(self, bench: &mut dyn Bench, declaration: &Declaration, tables: &mut Tables) {
+        let Self { seed, cycles, resets } = self;
         let zero = Frame::zero(&declaration.inputs);
         let mut player = Player::new(Inputs::Random { cycles, resets }, seed, zero);
         let starts = Vec::from_iter(Frame::ranges(&declaration.inputs).map(|bytes| bytes.start));
         let mut outputs = Snapshot::of(&declaration.outputs);
-        let progress = Progress::new(self.block, Some(cycles));
+        let progress = Progress::new(bench.top().module, Some(cycles));
 
         for cycle in 0..cycles {
             progress.reach(cycle);
@@ -199,24 +215,13 @@ fn module_name(name: &str) -> Result<&str> {
     Ok(name)
 }
 
-impl Manifest {
-    /// The block and its parameters in one line.
-    fn title(&self) -> String {
-        let pairs = self.configuration.iter().map(|(name, value)| match value.as_str() {
-            Some(choice) => format!(" {name}={choice}"),
-            None => format!(" {name}={value}"),
-        });
-        format!("{}{}", self.name, String::from_iter(pairs))
-    }
-}
-
 impl Display for Written {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { manifest, saved, kept } = self;
+        let Self { manifest: Manifest { about: manifest, .. }, saved, kept } = self;
         let (cycles, bits) =
             (counted(manifest.cycles, "cycle"), counted(manifest.compared_bits, "bit"));
         let resets = counted(manifest.resets, "mid-run reset");
-        writeln!(f, "{}", manifest.title())?;
+        writeln!(f, "{}", manifest.title)?;
         writeln!(
             f,
             "  vectors    {cycles} of seed {}, {resets}, {bits} to compare",

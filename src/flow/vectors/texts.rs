@@ -1,12 +1,12 @@
 //! The bench, the wrapper and the note, from their templates.
 
 use anyhow::Result;
-use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, UndefinedBehavior, Value, context};
+use minijinja::{Value, context};
 
 use super::table::{CHECKSUM_FACTOR, Column, Table};
-use super::{BENCH, Manifest, NOTE, Tables, WRAPPER};
+use super::{About, BENCH, Files, NOTE, Tables, WRAPPER};
 use crate::hw::parameters::Parameter;
+use crate::report::templates;
 
 const TEMPLATES: [(&str, &str); 3] = [
     (BENCH, include_str!("templates/bench.v.jinja")),
@@ -22,15 +22,11 @@ pub const COMMANDS: [&str; 2] = [
 ];
 
 /// Each file's name and contents.
-pub fn render(
-    manifest: &Manifest,
-    parameters: &[Parameter],
-    tables: &Tables,
-) -> Result<Vec<(&'static str, Vec<u8>)>> {
+pub fn render(manifest: &About, parameters: &[Parameter], tables: &Tables) -> Result<Files> {
     let parameters = parameters.iter().map(|it| context! { name => it.name, number => it.number });
     let values = context! {
-        title => manifest.title(),
-        version => manifest.flitlock,
+        title => &manifest.title,
+        version => env!("CARGO_PKG_VERSION"),
         block => manifest.name,
         top => &manifest.top,
         seed => manifest.seed,
@@ -43,12 +39,9 @@ pub fn render(
         commands => COMMANDS.to_vec(),
     };
 
-    let mut syntax = SyntaxConfig::builder();
-    syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true);
-    let mut environment = Environment::new();
-    environment.set_syntax(syntax.build()?);
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    let render = |&(name, template)| Ok((name, environment.render_str(template, &values)?.into()));
+    let render = |&(name, template): &(&str, _)| {
+        Ok((name.into(), templates::render(template, values.clone())?.into()))
+    };
     TEMPLATES.iter().map(render).collect()
 }
 

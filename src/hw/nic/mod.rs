@@ -16,6 +16,7 @@ pub mod nic_receiver;
 pub mod nic_sender;
 pub mod notification_point;
 pub mod pacer;
+pub mod post_guard;
 pub mod queue_map;
 pub mod rate_control;
 pub mod reaction_point;

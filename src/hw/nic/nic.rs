@@ -6,6 +6,7 @@ use super::flow_scheduler::FlowScheduler;
 use super::flow_stops::FlowStops;
 use super::nic_receiver::NicReceiver;
 use super::nic_sender::{NicSender, Payload, Post};
+use super::post_guard::{ERRORS_WIDTH, PostGuard};
 use super::transport::TransportUnit;
 use crate::hw::Twin;
 use crate::hw::addressing::Addressing;
@@ -25,6 +26,7 @@ use crate::hw::trail::Trail;
 pub struct Nic {
     pub sender: NicSender,
     pub receiver: NicReceiver,
+    pub guard: PostGuard,
     pub stops: Option<Box<FlowStops>>,
     pub transport: TransportUnit,
     pub pfc: Option<Box<Pfc>>,
@@ -58,14 +60,15 @@ impl HostPins {
         pins.array("recv_ready_i", 1, count, &mut self.recv_ready);
     }
 
-    /// What the post ports of NIC `index` hold, if it is valid and `sender` has room.
-    pub fn post(&self, index: usize, sender: &NicSender) -> Option<Post> {
-        Some(Post {
-            entry: sender.free_entry().filter(|_| self.post_valid[index] != 0)?,
+    /// What the post ports of NIC `index` hold, if `nic` takes it and its guard lets it pass.
+    pub fn post(&self, index: usize, nic: &mut Nic) -> Option<Post> {
+        let post = Post {
+            entry: nic.sender.free_entry().filter(|_| self.post_valid[index] != 0)?,
             class: self.post_class[index] as u8,
             destination: self.post_destination[index] as u32,
             flits: self.post_flits[index] as u32,
-        })
+        };
+        nic.guard.admits(&nic.protocol, post).then_some(post)
     }
 
     pub fn payload(&self, index: usize) -> Payload {
@@ -87,6 +90,7 @@ pub fn host_outputs(nics: &[Nic], probe: &mut impl Probe) {
     probe.array("post_ready_o", 1, nics.iter().map(|nic| nic.sender.free_entry().is_some()));
     probe.words("post_entry_o", entry_width, count, free);
     probe.array("live_o", entries as u32, nics.iter().map(|nic| nic.sender.table.live()));
+    probe.array("error_o", ERRORS_WIDTH, nics.iter().map(|nic| nic.guard.errors));
 
     let heads = nics.iter().map(|nic| nic.sender.fetch().is_some_and(|fetch| fetch.head));
     probe.array("fetch_valid_o", 1, nics.iter().map(|nic| nic.sender.fetch().is_some()));
@@ -219,6 +223,7 @@ impl Twin for Nic {
         Ok(Self {
             sender: NicSender::new(&protocol, scheduler),
             receiver: NicReceiver::new(&protocol),
+            guard: PostGuard::read(parameters)?,
             stops: protocol.keys.map(|keys| Box::new(FlowStops::new(keys, entries))),
             transport: TransportUnit::read(parameters, &protocol, entries)?,
             pfc: Pfc::read(parameters, &protocol, 1)?,
@@ -241,6 +246,7 @@ impl Twin for Nic {
         let (protocol, live) = (&self.protocol, self.sender.table.live());
         let stored = self.transport.reservations().map_or(0, |it| it.stored_width());
         let header_width = protocol.host_width + stored;
+        scope!(probe, "u_guard", probe.value("error_q", ERRORS_WIDTH, self.guard.errors));
         scope!(probe, "u_sender", self.sender.registers(probe, protocol, self.size_width));
         scope!(probe, "u_receiver", self.receiver.registers(probe, protocol, header_width));
         if let Some(stops) = &self.stops {
@@ -254,7 +260,7 @@ impl Twin for Nic {
 
     fn tick(&mut self, inputs: &NicInputs, outputs: &mut impl Probe) {
         self.outputs(outputs);
-        let (protocol, post) = (&{ self.protocol }, inputs.host.post(0, &self.sender));
+        let (protocol, post) = (&{ self.protocol }, inputs.host.post(0, self));
 
         (self.sender.address, self.sender.salt) = (inputs.address as u32, inputs.salt as u16);
         let accepts = inputs.host.recv_ready[0] != 0 && self.receiver.offers();

@@ -1,0 +1,134 @@
+// AXI4-Stream on the host side of fl_nic. The network must keep each pair's packets in order.
+//
+// Each transfer on s_axis_* comes out of m_axis_* at the node whose address is its tdest, with the
+// same tdata, tkeep and tlast, and with this node's address in tid. Frames may be of any length,
+// any byte may be null, and frames to or from different nodes may interleave. A transfer waits
+// until its segment is whole: see fl_host_queues, also for room_o. One for a node that does not
+// exist is taken and dropped, and error_o is high from the next cycle until reset.
+//
+// A transfer with tlast or a null byte ends a segment, so that {tlast, ~tkeep} can travel in the
+// user bits of a packet. m_axis_* are registers. The ports from post_valid_o on go to the NIC's of
+// the same name, and the parameters up to DataWidth are the NIC's.
+module fl_axis_adapter #(
+  parameter  int Radix        = 4,
+  parameter  int Stages       = 2,
+  parameter  int TopRadix     = Radix,
+  parameter  int Classes      = 1,
+  parameter  int Entries      = 16,
+  parameter  int SizeWidth    = 32,
+  parameter  int UserWidth    = 16,
+  parameter  int DataWidth    = 32,
+  localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
+  parameter  int HostQueues   = AddressWidth < 6 ? 2 ** AddressWidth : 64,
+  parameter  int SegmentFlits = 16,
+  localparam int ClassWidth   = fl_pkg::index_width(Classes),
+  localparam int EntryWidth   = fl_pkg::index_width(Entries),
+  localparam int HostWidth    = fl_pkg::header_width(AddressWidth, UserWidth),
+  localparam int KeepWidth    = (DataWidth + 7) / 8
+) (
+  input  logic                    clk_i,
+  input  logic                    rst_i,
+
+  input  logic                    s_axis_tvalid_i,
+  output logic                    s_axis_tready_o,
+  input  logic [AddressWidth-1:0] s_axis_tdest_i,
+  input  logic [DataWidth-1:0]    s_axis_tdata_i,
+  input  logic [KeepWidth-1:0]    s_axis_tkeep_i,
+  input  logic                    s_axis_tlast_i,
+  output logic [HostQueues-1:0]   room_o,
+  output logic                    error_o,
+
+  output logic                    m_axis_tvalid_o,
+  input  logic                    m_axis_tready_i,
+  output logic [AddressWidth-1:0] m_axis_tid_o,
+  output logic [DataWidth-1:0]    m_axis_tdata_o,
+  output logic [KeepWidth-1:0]    m_axis_tkeep_o,
+  output logic                    m_axis_tlast_o,
+
+  output logic                    post_valid_o,
+  input  logic                    post_ready_i,
+  input  logic [EntryWidth-1:0]   post_entry_i,
+  output logic [AddressWidth-1:0] post_destination_o,
+  output logic [ClassWidth-1:0]   post_class_o,
+  output logic [SizeWidth-1:0]    post_flits_o,
+
+  input  logic                    fetch_valid_i,
+  input  logic                    fetch_head_i,
+  input  logic [EntryWidth-1:0]   fetch_entry_i,
+  input  fl_pkg::body_t           fetch_body_i,
+  output logic [UserWidth-1:0]    fetch_user_o,
+  output logic [DataWidth-1:0]    fetch_data_o,
+
+  input  logic                    recv_valid_i,
+  output logic                    recv_ready_o,
+  input  logic                    recv_head_i,
+  input  logic [HostWidth-1:0]    recv_header_i,
+  input  logic [DataWidth-1:0]    recv_data_i
+);
+
+  if (DataWidth % 8 != 0 || UserWidth <= KeepWidth) begin : g_bad_widths
+    $fatal(1, "DataWidth must be whole bytes, and UserWidth more bits than those bytes");
+  end
+
+  typedef logic [KeepWidth:0] marks_t;  // {tlast, ~tkeep}
+
+  marks_t marks, fetched_marks;
+  logic exists, ready, error_q;
+  assign marks           = {s_axis_tlast_i, ~s_axis_tkeep_i};
+  assign exists          = fl_pkg::is_address(32'(s_axis_tdest_i), Radix, Stages, TopRadix);
+  assign s_axis_tready_o = ready || !exists;
+  assign post_class_o    = '0;
+  assign fetch_user_o    = UserWidth'(fetched_marks);
+  assign error_o         = error_q;
+  always_ff @(posedge clk_i) error_q <= !rst_i && (error_q || s_axis_tvalid_i && !exists);
+
+  fl_host_queues #(
+    .HostQueues  (HostQueues),
+    .SegmentFlits(SegmentFlits),
+    .Entries     (Entries),
+    .AddressWidth(AddressWidth),
+    .SizeWidth   (SizeWidth),
+    .UserWidth   ($bits(marks_t)),
+    .DataWidth   (DataWidth)
+  ) u_queues (
+    .*,
+    .send_valid_i      (s_axis_tvalid_i && exists),
+    .send_ready_o      (ready),
+    .send_destination_i(s_axis_tdest_i),
+    .send_end_i        (marks != '0),
+    .send_user_i       (marks),
+    .send_data_i       (s_axis_tdata_i),
+    .fetch_user_o      (fetched_marks)
+  );
+
+  // The transfer on offer, and what its packet's header said.
+  logic valid_q;
+  logic [DataWidth-1:0] data_q;
+  logic [AddressWidth-1:0] source_q, source, unused_destination;
+  fl_pkg::body_t left_q, body;
+  marks_t marks_q;
+  logic [UserWidth-1:0] user;
+  assign {user, source, unused_destination, body} = recv_header_i;
+  assign recv_ready_o = !valid_q || m_axis_tready_i;
+
+  always_ff @(posedge clk_i) begin
+    valid_q <= !rst_i && (recv_valid_i || !recv_ready_o);
+    if (recv_valid_i && recv_ready_o) begin
+      data_q <= recv_data_i;
+      left_q <= recv_head_i ? body : left_q - 1'b1;
+      if (recv_head_i) {source_q, marks_q} <= {source, marks_t'(user)};
+    end
+  end
+
+  assign {m_axis_tvalid_o, m_axis_tid_o, m_axis_tdata_o} = {valid_q, source_q, data_q};
+  assign m_axis_tlast_o = left_q == '0 && marks_q[KeepWidth];
+  assign m_axis_tkeep_o = left_q == '0 ? ~marks_q[KeepWidth-1:0] : '1;
+
+  logic unused;
+  assign unused = ^user;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) sink_stalls_C: cover (recv_valid_i && !recv_ready_o);
+  end
+
+endmodule

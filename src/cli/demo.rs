@@ -1,0 +1,44 @@
+//! `flitlock demo`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::options::{Output, parameter, sources};
+use crate::cosim::harness::Harness;
+use crate::cosim::narrowing::Narrowing;
+use crate::fabric::fpga::ulx3s::Demo;
+use crate::flow::demo;
+use crate::hw::parameters::Parameters;
+use crate::report::result::Verdict;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Set Cycles, in which the hosts send, or BitCycles, of the UART
+    #[arg(short = 'G', value_name = "NAME=VALUE", value_parser = parameter)]
+    parameters: Vec<(String, String)>,
+
+    /// Then write ulx3s.bit, for a ULX3S with an ECP5-85F
+    #[arg(long)]
+    bitstream: bool,
+
+    /// Use the RTL in this folder in place of the embedded copy
+    #[arg(long, value_name = "DIR")]
+    rtl_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict> {
+    let demo = Demo::new(Parameters::new(arguments.parameters.iter().cloned()))?;
+    arguments.output.prepare()?;
+    let harness = Harness::new(sources(arguments.rtl_dir.as_deref())?, Narrowing::default())?;
+    let mut outcome = demo::simulate(&harness, &demo)?;
+    if arguments.bitstream && outcome.result.result == Verdict::Pass {
+        outcome.add_bitstream(&harness.sources, &demo, arguments.output.dir())?;
+    }
+    arguments.output.report(&outcome)?;
+    Ok(outcome.result.result)
+}

@@ -1,0 +1,122 @@
+//! `flitlock synth`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::options::{Output, sources};
+use super::subjects::{Choice, ensure_scenario};
+use crate::cosim::catalogue;
+use crate::flow::subject::{Part, Subject};
+use crate::flow::synth::{Device, Measurements, Placer, Request, Synthesizer, mechanisms};
+use crate::report::result::Verdict;
+use crate::report::{files, progress};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Blocks, scenario files or shipped scenarios: see `flitlock list`
+    #[arg(required = true, value_name = "BLOCK-or-SCENARIO")]
+    targets: Vec<PathBuf>,
+
+    #[command(flatten)]
+    choice: Choice,
+
+    /// The FPGA; an ECP5 is of speed grade 8
+    #[arg(long, value_name = "DEVICE", default_value_t, ignore_case = true)]
+    device: Device,
+
+    /// The first seed of the placer
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u16,
+
+    /// Place with this many seeds, and report the median
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=99))]
+    seeds: u64,
+
+    /// Fail below this clock rate
+    #[arg(long, value_name = "F", value_parser = megahertz)]
+    mhz: Option<f64>,
+
+    /// Give the area alone, which is quicker
+    #[arg(long, conflicts_with_all = ["seed", "seeds", "mhz"])]
+    no_place: bool,
+
+    /// Measure the scenario with every mechanism in turn, and write mechanisms.md
+    #[arg(long, conflicts_with = "parameters")]
+    mechanisms: bool,
+
+    /// The time that one placement may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 7200)]
+    timeout: u32,
+
+    /// Tools to run at once [default: one a core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+fn megahertz(text: &str) -> Result<f64> {
+    text.parse().ok().filter(|mhz| (1.0..=1000.0).contains(mhz)).context("expected 1 to 1000")
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict> {
+    let Arguments { choice, output, .. } = arguments;
+    let subjects = arguments.subjects()?;
+    output.prepare()?;
+    let sources = sources(choice.rtl_dir.as_deref())?;
+    let synthesizer = Synthesizer::new(arguments.device)?;
+    let (first, seeds) =
+        (arguments.seed.into(), if arguments.no_place { 0 } else { arguments.seeds });
+    let request = Request {
+        sources: &sources,
+        synthesizer: &synthesizer,
+        placer: &Placer::new(&synthesizer, Duration::from_secs(arguments.timeout.into()))?,
+        seeds: first..first + seeds,
+        least_mhz: arguments.mhz,
+        out: output.dir(),
+    };
+
+    let most = subjects.len() * arguments.seeds as usize;
+    let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(most));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let measure = |subject: &Subject| request.measure(subject).context(subject.name.clone());
+    let outcomes: Vec<_> =
+        pool.install(|| subjects.par_iter().with_max_len(1).map(measure).collect());
+    if outcomes.iter().any(Result::is_err) {
+        outcomes.iter().flatten().for_each(|design| progress::note(&design.to_string()));
+    }
+    let all = Measurements::new(outcomes.into_iter().try_collect()?);
+    if arguments.mechanisms {
+        let table = mechanisms::markdown(&all.designs);
+        files::write(&output.dir().join("mechanisms.md"), table.as_bytes())?;
+    }
+    match &all.designs[..] {
+        [only] => output.report(only)?,
+        _ => output.report(&all)?,
+    }
+    Ok(all.result)
+}
+
+impl Arguments {
+    fn subjects(&self) -> Result<Vec<Subject>> {
+        if !self.mechanisms {
+            return self.choice.subjects(&self.targets);
+        }
+        let [scenario] = &self.targets[..] else { bail!("--mechanisms takes one scenario") };
+        let (parts, block) = (self.choice.parts(), scenario.to_str().and_then(catalogue::find));
+        ensure!(block.is_none(), "--mechanisms takes a scenario, not a block");
+        let are_priced = parts.iter().all(|part| matches!(part, Part::Switch | Part::Nic));
+        ensure!(are_priced, "--mechanisms measures the switch and the NIC");
+        ensure_scenario(scenario)?;
+        let of_part = |part| mechanisms::subjects(scenario, &self.choice.set, part);
+        parts.into_iter().map(of_part).flatten_ok().collect()
+    }
+}

@@ -1,0 +1,42 @@
+//! A board's top level, which has no input but its clock and a button that nobody presses.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+
+use super::builder::{Purpose, Top};
+use super::declaration::{Declaration, Signal};
+use super::device::Device;
+use super::finding::{Cause, Finding};
+use super::frame::{Frame, read_bits};
+use super::harness::Harness;
+
+/// Shows `watch` the `outputs` after each clock edge from power-on, until it has seen enough.
+/// Returns the cycles that ran, and what stopped the RTL if something did.
+pub fn run<const N: usize>(
+    harness: &Harness,
+    top: &Top,
+    outputs: [(&str, u32); N],
+    mut watch: impl FnMut(u64, [u64; N]) -> ControlFlow<()>,
+) -> Result<(u64, Option<Box<Finding>>)> {
+    let outputs = outputs.map(|(name, width)| Signal { name: name.into(), width, count: 1 }).into();
+    let declaration = Declaration { inputs: Vec::new(), registers: Vec::new(), outputs };
+    let rig = harness.rig(top, declaration, Purpose::Speed)?;
+    let (mut board, idle) = (harness.instance(&rig, top.module.into(), 1), Frame::zero(&[]));
+    if !rig.binding.unmatched.is_empty() {
+        let unmatched = rig.binding.unmatched.iter().map(|(_, difference)| difference.clone());
+        return Ok((0, Some(board.finding(0, Cause::Unmatched(unmatched.collect())))));
+    }
+    let mut cycle = 0;
+    loop {
+        if let Err(finding) = board.drive(cycle, &idle).and_then(|()| board.clock(cycle, true)) {
+            return Ok((cycle, Some(finding)));
+        }
+        let taps = &rig.binding.taps;
+        let read = |at: usize| read_bits(board.design.state(), taps[at].bit(0), taps[at].mask);
+        if watch(cycle, std::array::from_fn(read)).is_break() {
+            return Ok((cycle + 1, None));
+        }
+        cycle += 1;
+    }
+}

@@ -1,0 +1,68 @@
+//! A design as Yosys maps it to an FPGA's cells.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::device::Device;
+use crate::cosim::builder::Top;
+use crate::cosim::cache::{Cache, digest};
+use crate::cosim::sources::Sources;
+use crate::cosim::tools::{self, Tool};
+use crate::flow::yosys::{self, Module, NETLIST, REGISTER_FILES};
+use crate::report::progress;
+
+pub const LOG: &str = "yosys.log";
+
+/// ABC's usual script without its last step, `&mfs`, which takes most of its time and saves about
+/// one LUT in a hundred.
+const QUICK_ABC: &str = "scratchpad -set abc9.verify false; \
+    scratchpad -set abc9.script +&scorr;&sweep;&dc2;&dch,-f,-r;&if,{W},{D},{R},-v";
+
+pub struct Synthesizer {
+    pub yosys: Tool,
+    pub device: Device,
+    pub(super) cache: Cache,
+}
+
+pub struct Netlist {
+    pub module: &'static str,
+    pub elaborated: Module,
+    /// In the cache, with [`NETLIST`] and [`LOG`].
+    pub dir: PathBuf,
+    pub key: String,
+}
+
+impl Synthesizer {
+    pub fn new(device: Device) -> Result<Self> {
+        Ok(Self { yosys: tools::YOSYS.find()?, device, cache: Cache::new()? })
+    }
+
+    pub fn map(&self, sources: &Sources, top: &Top) -> Result<Netlist> {
+        let (Self { yosys, device, cache }, module) = (self, top.module);
+        let _spinner = progress::spinner(format!("synthesizing {module}"));
+        let work = tempfile::tempdir()?;
+        yosys::run(yosys, work.path(), sources, top, &format!("; proc; write_json {NETLIST}"))?;
+
+        // The last step is left out, as `autoname` would bury the RTL's names under its own.
+        let script = format!(
+            "; {REGISTER_FILES}; {QUICK_ABC}; {} -run :check; check -assert; stat; blackbox =A:whitebox; write_json {NETLIST}",
+            device.synthesis()
+        );
+        // By what was elaborated, so that an edit to a module that is not in use costs nothing.
+        let elaborated = blake3::hash(&fs::read(work.path().join(NETLIST))?).to_hex();
+        let key = digest(&[&elaborated, &script, &yosys.version]);
+        let dir = cache.folder(&format!("{module}-netlist-{key}"), |dir| {
+            fs::write(dir.join(LOG), yosys::run(yosys, dir, sources, top, &script)?)?;
+            Ok(fs::remove_dir_all(dir.join("rtl"))?)
+        })?;
+        Ok(Netlist { module, elaborated: Module::read(work.path(), module)?, dir, key })
+    }
+}
+
+impl Netlist {
+    pub fn mapped(&self) -> Result<Module> {
+        Module::read(&self.dir, self.module)
+    }
+}

@@ -1,0 +1,176 @@
+//! Twin of `fl_axis_adapter`: AXI4-Stream on the host side of a NIC.
+
+use anyhow::{Result, ensure};
+
+use super::host_queues::{HostQueues, NicSide, Shape, Word};
+use crate::hw::Twin;
+use crate::hw::addressing::Addressing;
+use crate::hw::flit::{BODY_WIDTH, Header};
+use crate::hw::parameters::Parameters;
+use crate::hw::pins::Pins;
+use crate::hw::pkg::{MAX_SET, index_width};
+use crate::hw::probe::{Probe, scope};
+use crate::hw::set::low_bits;
+
+/// `node` is `tdest` on the way in, and `tid` on the way out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Transfer {
+    pub node: u64,
+    pub data: u64,
+    pub keep: u64,
+    pub last: bool,
+}
+
+/// The latest flit from the NIC, and what its packet's header said.
+#[derive(Clone, Copy, Debug, Default)]
+struct Received {
+    data: u64,
+    source: u32,
+    marks: u64,
+    left: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct AxisAdapter {
+    pub queues: HostQueues,
+    pub addressing: Addressing,
+    pub keep_width: u32,
+    class_width: u32,
+    user_width: u32,
+    pub error: bool,
+    valid: bool,
+    received: Received,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AdapterInputs {
+    pub valid: bool,
+    pub transfer: Transfer,
+    pub sink_ready: bool,
+    pub nic: NicSide,
+    pub recv_valid: bool,
+    pub recv_head: bool,
+    pub recv_header: u64,
+    pub recv_data: u64,
+}
+
+impl AxisAdapter {
+    pub fn is_ready_for(&self, destination: u64) -> bool {
+        self.queues.is_ready_for(destination) || !self.addressing.is_address(destination as u32)
+    }
+
+    pub fn offer(&self) -> Option<Transfer> {
+        let Received { data, source, marks, left } = self.received;
+        let marks = if left == 0 { marks } else { 0 };
+        let (keep, last) = (!marks & low_bits(self.keep_width), marks >> self.keep_width != 0);
+        self.valid.then_some(Transfer { node: source.into(), data, keep, last })
+    }
+
+    pub fn takes_flit(&self, sink_ready: bool) -> bool {
+        !self.valid || sink_ready
+    }
+
+    pub fn is_in_mid_packet(&self) -> bool {
+        self.received.left > 0
+    }
+
+    pub fn step(&mut self, inputs: &AdapterInputs) {
+        let Transfer { node: destination, data, keep, last } = inputs.transfer;
+        let exists = self.addressing.is_address(destination as u32);
+        let user = u64::from(last) << self.keep_width | !keep & low_bits(self.keep_width);
+        let word = Word { destination, end: user != 0, user, data };
+        self.queues.step((inputs.valid && exists).then_some(word), &inputs.nic);
+        self.error |= inputs.valid && !exists;
+
+        if !self.takes_flit(inputs.sink_ready) {
+            return;
+        }
+        self.valid = inputs.recv_valid;
+        if inputs.recv_valid && inputs.recv_head {
+            let header = Header(inputs.recv_header);
+            self.received = Received {
+                data: inputs.recv_data,
+                source: self.addressing.source(header),
+                marks: u64::from(self.addressing.user(header)) & low_bits(self.keep_width + 1),
+                left: header.flits() - 1,
+            };
+        } else if inputs.recv_valid {
+            (self.received.data, self.received.left) = (inputs.recv_data, self.received.left - 1);
+        }
+    }
+}
+
+impl Twin for AxisAdapter {
+    const MODULE: &'static str = "fl_axis_adapter";
+    type Inputs = AdapterInputs;
+
+    fn new(parameters: &mut Parameters) -> Result<Self> {
+        let radix = parameters.number("Radix", 4, 1..=MAX_SET, "Down ports of a switch")?;
+        let stages = parameters.number("Stages", 2, 1..=18, "Stages of the tree")?;
+        let top = parameters.number("TopRadix", radix, radix..=MAX_SET, "Down ports at the top")?;
+        let addressing = Addressing::new(radix, 0, stages, top)?;
+        let classes = parameters.number("Classes", 1, 1..=MAX_SET, "The NIC's traffic classes")?;
+        let address_width = addressing.width();
+        let shape = Shape::read(parameters, MAX_SET.min(1 << address_width), address_width)?;
+        let (user_width, keep_width) = (shape.user_width, shape.data_width / 8);
+        ensure!(
+            shape.data_width % 8 == 0 && user_width > keep_width,
+            "DataWidth must be whole bytes, and UserWidth more bits than those bytes"
+        );
+        ensure!(user_width + 2 * address_width + BODY_WIDTH <= 64, "a header must fit 64 bits");
+        Ok(Self {
+            queues: HostQueues::of(Shape { user_width: keep_width + 1, ..shape }),
+            addressing,
+            keep_width,
+            class_width: index_width(classes),
+            user_width,
+            error: false,
+            valid: false,
+            received: Received::default(),
+        })
+    }
+
+    fn pins(&self, inputs: &mut AdapterInputs, pins: &mut impl Pins) {
+        let Shape { address_width, data_width, .. } = self.queues.shape;
+        pins.flag("s_axis_tvalid_i", &mut inputs.valid);
+        pins.word("s_axis_tdest_i", address_width, &mut inputs.transfer.node);
+        pins.word("s_axis_tdata_i", data_width, &mut inputs.transfer.data);
+        pins.word("s_axis_tkeep_i", self.keep_width, &mut inputs.transfer.keep);
+        pins.flag("s_axis_tlast_i", &mut inputs.transfer.last);
+        pins.flag("m_axis_tready_i", &mut inputs.sink_ready);
+        inputs.nic.pins(pins, &self.queues.shape);
+        pins.flag("recv_valid_i", &mut inputs.recv_valid);
+        pins.flag("recv_head_i", &mut inputs.recv_head);
+        let header_width = self.user_width + 2 * address_width + BODY_WIDTH;
+        pins.word("recv_header_i", header_width, &mut inputs.recv_header);
+        pins.word("recv_data_i", data_width, &mut inputs.recv_data);
+    }
+
+    fn registers(&self, probe: &mut impl Probe) {
+        let (shape, Received { data, source, marks, left }) = (self.queues.shape, self.received);
+        let in_packet = self.valid || self.is_in_mid_packet();
+        probe.flag("error_q", self.error);
+        probe.flag("valid_q", self.valid);
+        probe.value_if("data_q", shape.data_width, self.valid, data);
+        probe.value_if("source_q", shape.address_width, in_packet, source);
+        probe.value_if("left_q", BODY_WIDTH, in_packet, left);
+        probe.value_if("marks_q", self.keep_width + 1, in_packet, marks);
+        scope!(probe, "u_queues", self.queues.registers(probe));
+    }
+
+    fn tick(&mut self, inputs: &AdapterInputs, outputs: &mut impl Probe) {
+        let (shape, valid, offer) =
+            (self.queues.shape, self.valid, self.offer().unwrap_or_default());
+        outputs.flag("s_axis_tready_o", self.is_ready_for(inputs.transfer.node));
+        outputs.flag("error_o", self.error);
+        outputs.flag("m_axis_tvalid_o", valid);
+        outputs.value_if("m_axis_tid_o", shape.address_width, valid, offer.node);
+        outputs.value_if("m_axis_tdata_o", shape.data_width, valid, offer.data);
+        outputs.value_if("m_axis_tkeep_o", self.keep_width, valid, offer.keep);
+        outputs.value_if("m_axis_tlast_o", 1, valid, offer.last);
+        outputs.value("post_class_o", self.class_width, 0_u8);
+        self.queues.outputs(outputs, &inputs.nic, self.user_width);
+        outputs.flag("recv_ready_o", self.takes_flit(inputs.sink_ready));
+        self.step(inputs);
+    }
+}

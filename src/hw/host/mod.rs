@@ -1,0 +1,4 @@
+//! The twins of `rtl/host/`: hardware on the host side of a NIC.
+
+pub mod axis_adapter;
+pub mod host_queues;
