@@ -17,10 +17,18 @@ module fl_index_arbiter #(
   typedef logic [fl_pkg::index_width(N)-1:0] index_t;
 
   index_t last_d, last_q;
-  logic [N-1:0] later, candidates;
-  assign later      = req_i & ({N{1'b1}} << 1 << last_q);
-  assign candidates = |later ? later : req_i;
-  assign gnt_o      = candidates & -candidates;
+  logic [N-1:0] later;
+  assign later = {N{1'b1}} << 1 << last_q;
+
+  // A carry chain is slow to enter and leave, and pays only when it is long.
+  if (N <= 64) begin : g_gates
+    logic [N-1:0] unused_mask;
+    fl_rr_pick #(.N(N)) u_pick (.req_i, .mask_i(later), .gnt_o, .mask_o(unused_mask));
+  end else begin : g_chain
+    logic [N-1:0] candidates;
+    assign candidates = |(req_i & later) ? req_i & later : req_i;
+    assign gnt_o      = candidates & -candidates;
+  end
 
   fl_encoder #(.N(N)) u_winner (.one_hot_i(gnt_o), .index_o(last_d));
 

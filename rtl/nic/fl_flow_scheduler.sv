@@ -27,6 +27,7 @@ module fl_flow_scheduler #(
   input  logic [Lanes-1:0]              room_i,
   input  logic [Entries-1:0]            held_i,
   output logic                          pick_o,  // binding
+  output logic [Entries-1:0]            picks_o,  // one-hot, or zero
   output logic [EntryWidth-1:0]         pick_entry_o,
   input  logic                          round_i,
   input  logic                          last_i   // the picked packet ends its flow
@@ -44,7 +45,10 @@ module fl_flow_scheduler #(
   assign free_o = !(&valid);
 
   logic [EntryWidth-1:0] lowest_free;
-  fl_encoder #(.N(Entries)) u_free (.one_hot_i(~valid & (valid + 1'b1)), .index_o(lowest_free));
+  always_comb begin
+    lowest_free = '0;
+    for (int e = Entries - 1; e >= 0; e--) if (!valid[e]) lowest_free = EntryWidth'(e);
+  end
 
   logic unused_by_some;
   assign unused_by_some = ^{post_i, post_flits_i, round_i, last_i, lowest_free};
@@ -65,15 +69,11 @@ module fl_flow_scheduler #(
     assign {pick_o, free_entry_o} = {|eligible, lowest_free};
 
     always_comb begin
-      pick_entry_o = '0;
-      for (int e = 0; e < Entries; e++) begin
-        for (int l = 0; l < Lanes; l++) begin
-          if (chosen[l] && picked[l][e]) pick_entry_o |= EntryWidth'(e);
-        end
-      end
+      picks_o = '0;
+      for (int l = 0; l < Lanes; l++) picks_o |= chosen[l] || Lanes == 1 ? picked[l] : '0;
     end
+    fl_encoder #(.N(Entries)) u_pick (.one_hot_i(picks_o), .index_o(pick_entry_o));
   end else if (SourceOrder == fl_pkg::SmallestFirst) begin : g_smallest_first
-    logic [Entries-1:0] unused_best;
     fl_smallest_first #(.Entries(Entries), .SizeWidth(SizeWidth), .Ageing(Ageing)) u_order (
       .clk_i,
       .rst_i,
@@ -83,7 +83,7 @@ module fl_flow_scheduler #(
       .admit_size_i (post_flits_i),
       .round_i,
       .candidates_i (eligible),
-      .best_o       (unused_best),
+      .best_o       (picks_o),
       .best_entry_o (pick_entry_o)
     );
     assign {pick_o, free_entry_o} = {|eligible, lowest_free};
@@ -94,6 +94,7 @@ module fl_flow_scheduler #(
     assign free_entry_o = free_q;
     assign pick_entry_o = oldest_q;
     assign pick_o       = eligible[oldest_q];
+    assign picks_o      = eligible & Entries'(1) << oldest_q;
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin

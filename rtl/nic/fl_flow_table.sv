@@ -1,8 +1,9 @@
 // The flows that a NIC is sending, cut into packets of at most PacketFlits flits.
 //
-// post_i fills a free entry, which is valid from the next cycle. take_i takes the next
-// packet of entry_i, described in the same cycle; the flow's last packet frees the entry, unless
-// kept_i names it. A kept entry goes on describing that packet.
+// post_i fills a free entry, which is valid from the next cycle. The next packet of an entry, which
+// entry_i names and pick_i gives one-hot, is described in the same cycle, and take_i takes it. The
+// flow's last packet frees the entry, unless kept_i names it. A kept entry goes on describing that
+// packet. After a packet of several flits, its entry is not named in the next cycle.
 module fl_flow_table #(
   parameter  int Entries      = 16,
   parameter  int Lanes        = 1,
@@ -27,6 +28,7 @@ module fl_flow_table #(
 
   input  logic                    take_i,
   input  logic [EntryWidth-1:0]   entry_i,
+  input  logic [Entries-1:0]      pick_i,
   output logic [AddressWidth-1:0] destination_o,
   output logic [LaneWidth-1:0]    lane_o,
   output logic [SizeWidth-1:0]    left_o,
@@ -37,7 +39,24 @@ module fl_flow_table #(
   logic [Entries-1:0] valid_q;
   logic [AddressWidth-1:0] destination_q[Entries];
   logic [Entries-1:0][LaneWidth-1:0] lane_q;  // all are read at once, so this is no RAM
-  logic [SizeWidth-1:0] left_q[Entries];  // flits not yet taken
+
+  // The flits not yet taken lie in two RAMs, so that each has one writer.
+  typedef logic [SizeWidth-1:0] size_t;
+  size_t size_q[Entries], left_q[Entries];
+  logic [Entries-1:0] fresh_q;  // size_q has them
+
+  // What they mean for the next packet is kept apart, as a pick comes too late to work it out.
+  typedef logic [fl_pkg::index_width(PacketFlits)-1:0] body_t;
+  typedef struct packed {
+    logic last;
+    body_t body;
+  } packet_t;
+  packet_t [Entries-1:0] next_q;
+
+  function automatic packet_t packet_after(int taken, size_t flits);
+    logic last = 33'(flits) <= 33'(taken + PacketFlits);
+    return '{last, last ? body_t'(flits) - body_t'(taken + 1) : body_t'(PacketFlits - 1)};
+  endfunction
 
   assign live_o = valid_q | kept_i;
   for (genvar l = 0; l < Lanes; l++) begin : g_lane
@@ -46,35 +65,54 @@ module fl_flow_table #(
     end
   end
 
-  assign left_o        = left_q[entry_i];
-  assign destination_o = destination_q[entry_i];
-  assign lane_o        = lane_q[entry_i];
-  assign last_o        = left_o <= SizeWidth'(PacketFlits);
-  assign body_o        = (last_o ? fl_pkg::body_t'(left_o) : fl_pkg::body_t'(PacketFlits)) - 1'b1;
-
-  always_ff @(posedge clk_i) begin
-    if (take_i && !last_o) left_q[entry_i] <= left_o - SizeWidth'(PacketFlits);
-    if (post_i) begin
-      destination_q[post_entry_i] <= post_destination_i;
-      lane_q[post_entry_i]        <= post_lane_i;
-      left_q[post_entry_i]        <= post_flits_i;
+  packet_t picked;
+  logic [Entries-1:0] ends;
+  always_comb begin
+    {picked, lane_o} = '0;
+    for (int e = 0; e < Entries; e++) begin
+      {picked, lane_o} |= pick_i[e] ? {next_q[e], lane_q[e]} : '0;
+      ends[e] = take_i && pick_i[e] && next_q[e].last;
     end
+  end
+  assign {last_o, body_o} = {picked.last, fl_pkg::body_t'(picked.body)};
+  assign left_o           = fresh_q[entry_i] ? size_q[entry_i] : left_q[entry_i];
+  assign destination_o    = destination_q[entry_i];
+
+  // A flow is cut in the cycle after the take, if its packet leaves the time.
+  logic cuts;
+  logic [EntryWidth-1:0] cut_entry;
+  size_t uncut;
+  assign uncut = fresh_q[cut_entry] ? size_q[cut_entry] : left_q[cut_entry];
+  if (PacketFlits > 1) begin : g_later
+    logic cuts_q;
+    logic [EntryWidth-1:0] entry_q;
+    always_ff @(posedge clk_i) {cuts_q, entry_q} <= {!rst_i && take_i && !last_o, entry_i};
+    assign {cuts, cut_entry} = {cuts_q, entry_q};
+  end else begin : g_at_once
+    assign {cuts, cut_entry} = {take_i && !last_o, entry_i};
   end
 
   always_ff @(posedge clk_i) begin
-    if (rst_i) begin
-      valid_q <= '0;
-    end else begin
-      if (take_i && last_o) valid_q[entry_i] <= 1'b0;
-      if (post_i) valid_q[post_entry_i] <= 1'b1;
+    if (cuts) begin
+      left_q[cut_entry]  <= uncut - size_t'(PacketFlits);
+      fresh_q[cut_entry] <= 1'b0;
+      next_q[cut_entry]  <= packet_after(PacketFlits, uncut);
     end
+    if (post_i) begin
+      destination_q[post_entry_i] <= post_destination_i;
+      lane_q[post_entry_i]        <= post_lane_i;
+      size_q[post_entry_i]        <= post_flits_i;
+      fresh_q[post_entry_i]       <= 1'b1;
+      next_q[post_entry_i]        <= packet_after(0, post_flits_i);
+    end
+    valid_q <= rst_i ? '0 : valid_q & ~ends | (post_i ? Entries'(1) << post_entry_i : '0);
   end
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       posts_to_free_entry_M: assume (!post_i || !live_o[post_entry_i]);
       flow_is_not_empty_M: assume (!post_i || post_flits_i != '0);
-      takes_valid_entry_M: assume (!take_i || valid_q[entry_i]);
+      takes_valid_entry_M: assume (!take_i || valid_q[entry_i] && pick_i == Entries'(1) << entry_i);
       full_C: cover (&live_o);
     end
   end

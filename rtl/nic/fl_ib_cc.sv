@@ -22,8 +22,7 @@ module fl_ib_cc #(
   input  logic [EntryWidth-1:0]   post_entry_i,
   input  logic [AddressWidth-1:0] post_destination_i,
   output logic [Entries-1:0]      held_o,
-  input  logic                    send_i,
-  input  logic [EntryWidth-1:0]   send_entry_i,
+  input  logic [Entries-1:0]      sends_i,
   input  fl_pkg::body_t           send_body_i,
 
   input  logic                    fecn_i,

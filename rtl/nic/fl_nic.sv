@@ -187,8 +187,8 @@ module fl_nic #(
 
   // Between the transport and the two halves, by the names of the halves' ports.
   logic post_i, send_o, send_again_i, send_full_i, control_valid_i, control_ready_o;
-  logic frees_reply_i, frees_request_i, hold_i;
-  logic [Entries-1:0] stopped, paced, kept_i, asking_i, speculating_i;
+  logic frees_reply_i, frees_request_i, hold_i, send_last_o;
+  logic [Entries-1:0] stopped, paced, kept_i, asking_i, speculating_i, sends_o;
   logic [EntryWidth-1:0] post_entry_i, send_entry_o;
   logic [SizeWidth-1:0] send_left_o;
   logic [AddressWidth-1:0] control_destination_i;
@@ -255,8 +255,7 @@ module fl_nic #(
     ) u_transport (
       .*,
       .held_o               (paced),
-      .send_i               (send_o),
-      .send_entry_i         (send_entry_o),
+      .sends_i              (sends_o),
       .send_body_i          (send_body_o),
       .fecn_i               (arrives && arriving[0]),
       .becn_i               (is_control),
@@ -308,7 +307,7 @@ module fl_nic #(
       .send_i               (send_o),
       .send_entry_i         (send_entry_o),
       .send_body_i          (send_body_o),
-      .send_last_i          (send_left_o <= SizeWidth'(PacketFlits)),
+      .send_last_i          (send_last_o),
       .send_tag_o           (send_tag_i),
       .arrives_i            (arrives),
       .arrival_tag_i        (arriving),
@@ -398,7 +397,7 @@ module fl_nic #(
   logic unused_by_some;
   assign unused_by_some = ^{
     post_i, post_entry_i, send_o, send_entry_o, send_left_o, send_body_o, fetch_tag_o,
-    control_ready_o, in_header_i, in_trail_i, out_notice_i
+    sends_o, send_last_o, control_ready_o, in_header_i, in_trail_i, out_notice_i
   };
 
   fl_nic_sender #(

@@ -66,7 +66,9 @@ module fl_nic_sender #(
 
   output logic                    send_o,
   output logic [EntryWidth-1:0]   send_entry_o,
+  output logic [Entries-1:0]      sends_o,  // the same, one-hot or zero
   output logic [SizeWidth-1:0]    send_left_o,
+  output logic                    send_last_o,
   output fl_pkg::body_t           send_body_o,
   input  logic                    send_again_i,
   input  logic                    send_full_i,  // of full length, whatever is left
@@ -121,6 +123,7 @@ module fl_nic_sender #(
   assign fetches = pick && !asks;
   assign body    = asks ? '0 : send_full_i ? fl_pkg::body_t'(PacketFlits - 1) : next_body;
   assign {send_o, send_entry_o, send_body_o} = {pick, entry, body};
+  assign send_last_o = last;
 
   // A control packet waits for a cycle where a flow's would be fetched.
   logic control_leads, control_starts, control_due;
@@ -154,9 +157,9 @@ module fl_nic_sender #(
       .ready_o           (ready)
     );
     assign {held, host_room} = {~ready, {HostLanes{1'b1}}};
-    assign asks = asking_i[entry];
+    assign asks = |(asking_i & sends_o);
     assign lane = asks ? LaneWidth'(RequestLane)
-        : LaneWidth'(host_lane) + (speculating_i[entry] ? LaneWidth'(Queues) : '0);
+        : LaneWidth'(host_lane) + (|(speculating_i & sends_o) ? LaneWidth'(Queues) : '0);
   end else begin : g_direct
     assign {held, host_room} = {held_i, room[HostLanes-1:0]};
     assign {asks, lane}      = {1'b0, LaneWidth'(host_lane)};
@@ -207,6 +210,7 @@ module fl_nic_sender #(
     .valid_o      (valid),
     .take_i       (fetches && !send_again_i),
     .entry_i      (entry),
+    .pick_i       (sends_o),
     .destination_o(destination),
     .lane_o       (host_lane),
     .left_o       (send_left_o),
@@ -232,6 +236,7 @@ module fl_nic_sender #(
     .room_i      (more || control_leads ? '0 : host_room),
     .held_i      (held),
     .pick_o      (pick),
+    .picks_o     (sends_o),
     .pick_entry_o(entry),
     .round_i     (fetches),
     .last_i      (last)

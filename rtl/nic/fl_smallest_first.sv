@@ -52,7 +52,7 @@ module fl_smallest_first #(
     return {key[SizeWidth+:2] - 2'(key >= 0), key[SizeWidth-1:0]};
   endfunction
 
-  key_t key_q[Entries];
+  key_t [Entries-1:0] key_q;  // all are read at once, so this is no RAM
   key_t new_key;
   assign new_key = key_t'(age_q) + key_t'(admit_size_i);
 

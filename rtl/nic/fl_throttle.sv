@@ -26,8 +26,7 @@ module fl_throttle #(
   input  logic [AddressWidth-1:0] post_destination_i,
   output logic [Entries-1:0]      held_o,
 
-  input  logic                    send_i,  // a packet starts
-  input  logic [EntryWidth-1:0]   send_entry_i,
+  input  logic [Entries-1:0]      sends_i,  // the entry whose packet starts, one-hot
   input  fl_pkg::body_t           send_body_i,
 
   input  logic                    becn_i,
@@ -48,10 +47,21 @@ module fl_throttle #(
   typedef logic [fl_pkg::count_width(16 * Span + 15)-1:0] gap_t;
   typedef logic [fl_pkg::index_width(Timer)-1:0] timer_t;
 
+  function automatic longint delay(int index);
+    longint whole = longint'(Limit) ** Power;
+    return (16 * Span * longint'(index) ** Power + whole - 1) / whole;
+  endfunction
+
+  // The first index that holds flows even after a packet of one flit.
+  function automatic int first_pause();
+    for (int i = Limit; i > 0; i--) if (delay(i) >= 16) first_pause = i;
+  endfunction
+
+  localparam index_t FirstPause = index_t'(first_pause());
+
   delay_t control_table[Limit+1];
   for (genvar i = 0; i <= Limit; i++) begin : g_table
-    localparam longint Whole = longint'(Limit) ** Power;
-    localparam longint Delay = (16 * Span * longint'(i) ** Power + Whole - 1) / Whole;
+    localparam longint Delay = delay(i);
     assign control_table[i] = delay_t'(Delay);
   end
 
@@ -59,7 +69,14 @@ module fl_throttle #(
   address_t [Rows-1:0] peer_q;
   index_t [Rows-1:0] index_q, aged;
   gap_t [Rows-1:0] gap_q;  // cycles until the next packet may start
+  logic [Rows-1:0] pausing_q;  // there are some
+  logic [Rows-1:0][Entries-1:0] match_q;  // the entry's destination is the row's peer
   timer_t timer_q;
+
+  // A packet's gap is worked out in the next cycle, and only then is in gap_q.
+  logic [Rows-1:0] sent_q;
+  index_t sent_index_q;
+  fl_pkg::body_t sent_body_q;
 
   logic [Rows-1:0] used, kept, sends, known, fresh;
   logic expires;
@@ -73,23 +90,29 @@ module fl_throttle #(
     for (int r = 0; r < Rows; r++) begin
       used[r]  = index_q[r] != '0;
       aged[r]  = index_q[r] - index_t'(used[r] && expires);
-      kept[r]  = aged[r] != '0;
+      kept[r]  = index_q[r] >> 1 != '0 || used[r] && !expires;
       known[r] = becn_i && kept[r] && peer_q[r] == becn_source_i;
-      sends[r] = send_i && used[r] && peer_q[r] == destination_q[send_entry_i];
+      sends[r] = used[r] && |(sends_i & match_q[r]);
       if (sends[r]) send_index |= index_q[r];
-      for (int e = 0; e < Entries; e++) begin
-        held_o[e] |= used[r] && gap_q[r] != '0 && peer_q[r] == destination_q[e];
-      end
+      if (pausing_q[r]) held_o |= match_q[r];
     end
   end
 
   gap_t gap;
-  assign gap = gap_t'(send_body_i)
-      + gap_t'((int'(send_body_i) + 1) * int'(control_table[send_index]) >> 4);
+  assign gap = gap_t'(sent_body_q)
+      + gap_t'((int'(sent_body_q) + 1) * int'(control_table[sent_index_q]) >> 4);
+
+  logic [Entries-1:0] from_source;
+  for (genvar e = 0; e < Entries; e++) begin : g_entry
+    assign from_source[e] = becn_source_i
+        == (post_i && post_entry_i == EntryWidth'(e) ? post_destination_i : destination_q[e]);
+  end
 
   always_ff @(posedge clk_i) begin
     if (post_i) destination_q[post_entry_i] <= post_destination_i;
     timer_q <= rst_i || expires || used == '0 ? '0 : timer_q + 1'b1;
+    sent_q  <= rst_i ? '0 : sends & kept;
+    {sent_index_q, sent_body_q} <= {send_index, send_body_i};
   end
 
   for (genvar r = 0; r < Rows; r++) begin : g_row
@@ -99,15 +122,19 @@ module fl_throttle #(
       else if (aged[r] > index_t'(Limit - Increase)) index_q[r] <= index_t'(Limit);
       else index_q[r] <= aged[r] + index_t'(Increase);
 
-      if (fresh[r]) {peer_q[r], gap_q[r]} <= {becn_source_i, gap_t'(0)};
-      else if (sends[r]) gap_q[r] <= gap;
-      else if (used[r] && gap_q[r] != '0) gap_q[r] <= gap_q[r] - 1'b1;
+      if (fresh[r]) {peer_q[r], match_q[r]} <= {becn_source_i, from_source};
+      else if (post_i) match_q[r][post_entry_i] <= peer_q[r] == post_destination_i;
+
+      if (pausing_q[r]) gap_q[r] <= (sent_q[r] ? gap : gap_q[r]) - 1'b1;
+      if (rst_i || !kept[r]) pausing_q[r] <= 1'b0;
+      else if (sends[r]) pausing_q[r] <= send_body_i != '0 || index_q[r] >= FirstPause;
+      else pausing_q[r] <= pausing_q[r] && (sent_q[r] ? gap : gap_q[r]) != gap_t'(1);
     end
   end
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
-      held_flow_does_not_send_M: assume (!send_i || !held_o[send_entry_i]);
+      held_flow_does_not_send_M: assume ((sends_i & held_o) == '0);
       one_row_for_a_peer_A: assert ((known & (known - 1'b1)) == '0);
       packet_is_paced_C: cover (|sends);
       row_is_freed_C: cover (used != kept);

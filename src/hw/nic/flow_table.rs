@@ -2,9 +2,9 @@
 
 use crate::hw::flit::Lane;
 use crate::hw::pkg::index_width;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
-use crate::hw::set::{assign, bit, members};
+use crate::hw::set::{assign, bit, contains, members};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flow {
@@ -12,6 +12,7 @@ pub struct Flow {
     pub lane: Lane,
     /// Flits not yet taken; at the end, those of the last packet.
     pub left: u32,
+    pub size: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -89,15 +90,46 @@ impl FlowTable {
         is_last
     }
 
+    /// `taken` is the entry of the last cycle's take, which the RTL may not have cut yet.
     #[inline(always)]
-    pub fn registers(&self, probe: &mut impl Probe, protocol: &Protocol, size_width: u32) {
-        let entries = self.flows.len();
-        let live = members(self.live()).map(|entry| (entry, &self.flows[entry]));
+    pub fn registers(
+        &self,
+        probe: &mut impl Probe,
+        protocol: &Protocol,
+        size_width: u32,
+        taken: Option<usize>,
+    ) {
+        let (entries, longest) = (self.flows.len(), protocol.packet_flits());
+        let uncut = taken.filter(|&entry| longest > 1 && contains(self.valid, entry));
+        let live = members(self.live()).map(|entry| {
+            let flow = self.flows[entry];
+            (
+                entry,
+                Flow { left: flow.left + if uncut == Some(entry) { longest } else { 0 }, ..flow },
+            )
+        });
         let destinations = live.clone().map(|(entry, flow)| (entry, flow.destination));
         let lanes = live.clone().map(|(entry, flow)| (entry, flow.lane));
+        let cut = live.clone().filter(|(_, flow)| flow.left != flow.size);
+        let body_width = index_width(longest as usize);
+        let next = |left: u32| u32::from(left <= longest) << body_width | (left.min(longest) - 1);
         probe.set("valid_q", entries, self.valid);
         probe.words("destination_q", protocol.addressing.width(), entries, destinations);
         probe.words("lane_q", index_width(self.by_lane.len()), entries, lanes);
-        probe.words("left_q", size_width, entries, live.map(|(entry, flow)| (entry, flow.left)));
+        probe.words("size_q", size_width, entries, live.clone().map(|(at, flow)| (at, flow.size)));
+        probe.words("left_q", size_width, entries, cut.map(|(at, flow)| (at, flow.left)));
+        probe.words("fresh_q", 1, entries, live.clone().map(|(at, it)| (at, it.left == it.size)));
+        probe.words("next_q", 1 + body_width, entries, live.map(|(at, it)| (at, next(it.left))));
+        if longest > 1 {
+            scope!(probe, "g_later", {
+                probe.flag("cuts_q", uncut.is_some());
+                probe.value_if(
+                    "entry_q",
+                    index_width(entries),
+                    uncut.is_some(),
+                    uncut.unwrap_or(0),
+                );
+            });
+        }
     }
 }

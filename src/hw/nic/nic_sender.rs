@@ -218,7 +218,7 @@ impl NicSender {
 
     #[inline(always)]
     fn start(&mut self, protocol: &Protocol, entry: usize, errand: Errand) -> Start {
-        let (Flow { destination, mut lane, left }, longest) =
+        let (Flow { destination, mut lane, left, .. }, longest) =
             (self.table.flow(entry), protocol.packet_flits());
         let Errand { kind, is_full, tag, message } = errand;
         let mut body = u4::extract_u32(if is_full { longest } else { left.min(longest) } - 1, 0);
@@ -249,7 +249,8 @@ impl NicSender {
         let Post { entry, class, destination, flits } = post;
         let queue = queue(protocol, self.salt, self.address, destination);
         let lane = usize::from(class) * protocol.queues + queue;
-        self.table.post(entry.into(), Flow { destination, lane: lane as Lane, left: flits });
+        self.table
+            .post(entry.into(), Flow { destination, lane: lane as Lane, left: flits, size: flits });
     }
 
     #[inline(always)]
@@ -297,7 +298,8 @@ impl NicSender {
         probe.value_if("header_q", format.header_width, head, self.flit.header.0);
         probe.value_if("data_q", format.data_width, self.valid, self.flit.data);
 
-        scope!(probe, "u_table", self.table.registers(probe, protocol, size_width));
+        let taken = self.fetch().filter(|it| it.head && !it.again).map(|it| it.entry.into());
+        scope!(probe, "u_table", self.table.registers(probe, protocol, size_width, taken));
         scope!(probe, "u_scheduler", self.scheduler.registers(probe, self.table.live()));
         scope!(probe, "u_fetcher", self.fetcher.registers(probe));
         scope!(probe, "u_credits", self.credits.link_registers(probe, 0));

@@ -5,6 +5,7 @@
 use anyhow::Result;
 use arbitrary_int::u4;
 
+use crate::hw::flit::BODY_WIDTH;
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::{MAX_SET, count_width, index_width};
 use crate::hw::probe::Probe;
@@ -27,6 +28,8 @@ pub struct Throttle {
     destinations: Box<[u32]>,
     rows: Box<[Row]>,
     used: u64,
+    /// The row, the index and the body of the last cycle's packet, whose gap the RTL has yet to store.
+    sent: Option<(usize, u32, u4)>,
     timer: u32,
     period: u32,
     increase: u32,
@@ -55,6 +58,7 @@ impl Throttle {
             destinations: vec![0; entries].into(),
             rows: vec![Row::default(); rows].into(),
             used: 0,
+            sent: None,
             timer: 0,
             period,
             increase,
@@ -89,11 +93,13 @@ impl Throttle {
         if self.is_idle() {
             return;
         }
+        self.sent = None;
         self.timer = if self.timer + 1 == self.period { 0 } else { self.timer + 1 };
         for at in members(self.used) {
             let Row { peer, index, gap } = self.rows[at];
             let gap = match sent.filter(|&(entry, _)| self.destinations[entry] == peer) {
                 Some((_, body)) => {
+                    self.sent = (index > u32::from(self.timer == 0)).then_some((at, index, body));
                     let body = u32::from(body.value());
                     body + (body + 1) * self.delay(index) / 16
                 }
@@ -127,7 +133,20 @@ impl Throttle {
         probe.words("destination_q", address_width, self.destinations.len(), destinations);
         probe.words("peer_q", address_width, rows, live.clone().map(|(at, row)| (at, row.peer)));
         probe.array("index_q", count_width(self.limit as usize), indices);
-        probe.words("gap_q", gap_width, rows, live.map(|(at, row)| (at, row.gap)));
+        let (sent, (_, index, body)) = (self.sent.map(|it| it.0), self.sent.unwrap_or_default());
+        let pausing = live.clone().filter(|(_, row)| row.gap > 0);
+        let stored = pausing.clone().filter(|&(at, _)| Some(at) != sent);
+        probe.words("gap_q", gap_width, rows, stored.map(|(at, row)| (at, row.gap)));
+        probe.set("pausing_q", rows, collect(pausing.map(|(at, _)| at)));
+        let entries = self.destinations.len();
+        let matches = live.flat_map(|(at, Row { peer, .. })| {
+            members(valid)
+                .map(move |entry| (at * entries + entry, self.destinations[entry] == peer))
+        });
+        probe.words("match_q", 1, rows * entries, matches);
+        probe.set("sent_q", rows, collect(sent));
+        probe.value_if("sent_index_q", count_width(self.limit as usize), sent.is_some(), index);
+        probe.value_if("sent_body_q", BODY_WIDTH, sent.is_some(), body);
         probe.value("timer_q", index_width(self.period as usize), self.timer);
     }
 }
