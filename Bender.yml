@@ -25,6 +25,7 @@ sources:
   - rtl/fabric/fl_fat_tree.sv
   - rtl/host/fl_axis_adapter.sv
   - rtl/host/fl_host_queues.sv
+  - rtl/nic/fl_byte_counters.sv
   - rtl/nic/fl_dcqcn.sv
   - rtl/nic/fl_dcqcn_law.sv
   - rtl/nic/fl_flow_lanes.sv

@@ -133,11 +133,11 @@ package fl_pkg;
 
   // What makes DCQCN change a flow's state, by priority.
   typedef enum logic [2:0] {
-    Notified,
-    BytesSent,
     AlphaDue,
     CutDue,
-    IncreaseDue
+    IncreaseDue,
+    Notified,
+    BytesSent
   } stimulus_t;
 
   typedef logic [11:0] flows_t;  // that are open at a receiver

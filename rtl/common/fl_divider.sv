@@ -19,8 +19,8 @@ module fl_divider (
 
   function automatic work_t step(work_t work);
     logic [24:0] wider = {work.remainder, work.bits[23]};
-    logic fits = wider >= 25'(work.divisor);
-    return '{work.divisor, 24'(wider) - (fits ? work.divisor : '0), {work.bits[22:0], fits}};
+    logic [24:0] less = wider - 25'(work.divisor);  // its top bit is a sign, as wider < 2 * divisor
+    return '{work.divisor, less[24] ? 24'(wider) : 24'(less), {work.bits[22:0], !less[24]}};
   endfunction
 
   logic [Stages-1:0] valid_q;

@@ -3,7 +3,7 @@
 //
 // A notification reaches the reaction point a cycle after it arrives, and counts if its flow still
 // has the entry. Its message is the number of flows that have begun and not ended at the receiver.
-// The rate of entry_o is rate_i, and becomes rate_o on set_o.
+// The rate of entry_o is rate_i. That of set_entry_o becomes rate_o on set_o.
 module fl_dcqcn #(
   parameter  int Entries        = 16,
   parameter  int PacketFlits    = 4,
@@ -32,7 +32,7 @@ module fl_dcqcn #(
   input  logic                    post_i,
   input  logic [EntryWidth-1:0]   post_entry_i,
   input  logic [Entries-1:0]      live_i,
-  input  logic                    send_i,
+  input  logic [Entries-1:0]      sends_i,
   input  logic [EntryWidth-1:0]   send_entry_i,
   input  fl_pkg::body_t           send_body_i,
   input  logic                    send_last_i,
@@ -52,6 +52,7 @@ module fl_dcqcn #(
   output logic [EntryWidth-1:0]   entry_o,
   input  fl_pkg::rate_t           rate_i,
   output logic                    set_o,
+  output logic [EntryWidth-1:0]   set_entry_o,
   output fl_pkg::rate_t           rate_o
 );
 
@@ -61,7 +62,7 @@ module fl_dcqcn #(
   epoch_t posts_q, epoch_q[Entries];
   logic [Entries-1:0] fresh_q;  // no packet yet
   assign send_tag_o = '{
-      first: fresh_q[send_entry_i],
+      first: |(fresh_q & sends_i),
       last: send_last_i,
       epoch: epoch_q[send_entry_i],
       entry: 6'(send_entry_i),
@@ -75,8 +76,7 @@ module fl_dcqcn #(
       fresh_q <= '0;
     end else begin
       posts_q <= posts_q + epoch_t'(post_i);
-      if (send_i) fresh_q[send_entry_i] <= 1'b0;
-      if (post_i) fresh_q[post_entry_i] <= 1'b1;
+      fresh_q <= fresh_q & ~sends_i | (post_i ? Entries'(1) << post_entry_i : '0);
     end
   end
 

@@ -1,4 +1,5 @@
-// What one stimulus does to a flow under DCQCN. Combinational.
+// What one stimulus does to a flow under DCQCN. It takes one a cycle, and gives the results three
+// cycles later.
 //
 // Paper: a notification cuts the rate by alpha / 2 and raises alpha, and alpha decays on its timer.
 // The increase timer and the byte counter each count stages since the last cut. The target stays
@@ -26,12 +27,14 @@ module fl_dcqcn_law #(
   parameter int AdaptBytes     = 1,
   parameter int AdaptStep      = 1
 ) (
+  input  logic                 clk_i,
   input  fl_pkg::stimulus_t    stimulus_i,
   input  logic                 first_i,
   input  fl_pkg::flows_t       flows_i,
   input  fl_pkg::rate_t        rate_i,
   input  fl_pkg::dcqcn_t       state_i,
 
+  output fl_pkg::stimulus_t    stimulus_o,
   output fl_pkg::rate_t        rate_o,
   output fl_pkg::dcqcn_t       state_o,
   output logic                 cuts_o,
@@ -71,74 +74,107 @@ module fl_dcqcn_law #(
     return a < b ? a : b;
   endfunction
 
-  fl_pkg::dcqcn_t old;
-  fl_pkg::flows_t flows;
-  logic notified;
-  assign notified = stimulus_i == fl_pkg::Notified;
-  assign old = first_i ? '{target: 25'(Line), alpha: 17'(One), default: '0} : state_i;
-  assign flows = !Adapts ? '0 : notified ? flows_i : old.flows;
+  function automatic logic [TimeWidth-1:0] period(int least, fl_pkg::flows_t flows);
+    int stretched = AdaptTimer != 0 ? 2 * PacketFlits * flows : 0;
+    return TimeWidth'(smaller(larger(least, stretched), 2 ** (TimeWidth - 2)));
+  endfunction
 
-  int stretched, share, step, least;
-  logic [63:0] paced_flits;
-  assign stretched = AdaptTimer != 0 ? smaller(2 * PacketFlits * flows, 2 ** (TimeWidth - 2)) : 0;
-  assign share = half_share(flows);
-  assign step = AdaptStep != 0 ? share >> 5 : AdditiveStep;
-  assign least = AdaptStep != 0 ? smaller(share, Line / 1024) : MinRate;
-  assign alpha_cycles_o = TimeWidth'(larger(AlphaCycles, stretched));
-  assign increase_cycles_o = TimeWidth'(larger(IncreaseCycles, stretched));
-  assign paced_flits = 64'(rate_i) * 64'(increase_cycles_o) >> 20;  // in 16 periods
-  assign quota_o = AdaptBytes == 0 ? 24'(ByteFlits)
-      : paced_flits >= 64'(Line) ? '1 : 24'(larger(int'(paced_flits), 2 * PacketFlits));
+  typedef struct packed {
+    fl_pkg::stimulus_t stimulus;
+    fl_pkg::rate_t rate;
+    fl_pkg::dcqcn_t state;
+  } work_t;
 
-  logic [16:0] raised, decayed;
-  fl_pkg::rate_t cut_rate;
-  assign raised   = old.alpha + 17'(One - int'(old.alpha) >> AlphaShift);
-  assign decayed  = old.alpha - 17'(int'(old.alpha) + 2 ** AlphaShift - 1 >> AlphaShift);
-  assign cut_rate = 25'(larger(int'(rate_i) - int'(42'(rate_i) * 42'(old.alpha) >> 17), least));
-  assign cuts_o   = Defers ? stimulus_i == fl_pkg::CutDue && old.wants_cut : notified;
+  work_t taken_d, taken_q, weighed_d, weighed_q, scaled_q;
+  logic [1:0] cuts_q;  // beside the last two
 
-  logic [7:0] timer_stage, byte_stage;
-  logic [32:0] gain, wanted;
-  fl_pkg::rate_t target;
-  int hypers;
-  assign timer_stage = old.timer_stage + 8'(stimulus_i == fl_pkg::IncreaseDue && ~&old.timer_stage);
-  assign byte_stage = old.byte_stage + 8'(stimulus_i == fl_pkg::BytesSent && ~&old.byte_stage);
-  assign hypers = smaller(int'(timer_stage), int'(byte_stage)) + 1 - RecoveryStages;
+  // Take: a first state, and what a notification says.
   always_comb begin
-    if (Defers) begin
-      gain = int'(old.timer_stage) > RecoveryStages ? 33'(HyperStep)
-          : int'(old.timer_stage) == RecoveryStages ? 33'(step) : '0;
-    end else if (hypers <= 0) begin
-      gain = larger(int'(timer_stage), int'(byte_stage)) >= RecoveryStages ? 33'(step) : '0;
-    end else if (AdaptStep != 0) begin
-      gain = 33'(4 * step * 4'(smaller(hypers, 8)));
-    end else begin
-      gain = 33'(HyperStep) * 33'(9'(hypers));
-    end
-  end
-  assign wanted = 33'(old.target) + gain;
-  assign target = wanted > 33'(Line) ? 25'(Line) : 25'(wanted);
-
-  always_comb begin
-    {rate_o, state_o} = {rate_i, old};
-    state_o.flows = flows;
+    taken_d = '{stimulus_i, rate_i, state_i};
+    if (first_i) taken_d.state = '{target: 25'(Line), alpha: 17'(One), default: '0};
     if (stimulus_i == fl_pkg::Notified) begin
-      if (Defers) {state_o.wants_alpha, state_o.wants_cut} = {!first_i, 1'b1};
-      else state_o.alpha = raised;
-    end
-    if (stimulus_i == fl_pkg::AlphaDue) begin
-      state_o.alpha       = old.wants_alpha ? raised : decayed;
-      state_o.wants_alpha = 1'b0;
-    end
-    if (stimulus_i == fl_pkg::IncreaseDue || stimulus_i == fl_pkg::BytesSent) begin
-      {state_o.timer_stage, state_o.byte_stage, state_o.target} = {timer_stage, byte_stage, target};
-      rate_o = 25'(int'(rate_i) + int'(target) + 1 >> 1);
-    end
-    if (cuts_o) begin
-      if (!Defers || old.timer_stage != '0) state_o.target = rate_i;
-      {state_o.timer_stage, state_o.byte_stage, state_o.wants_cut} = '0;
-      rate_o = cut_rate;
+      taken_d.state.flows = Adapts ? flows_i : '0;
+      if (Defers) {taken_d.state.wants_alpha, taken_d.state.wants_cut} = {!first_i, 1'b1};
     end
   end
+  always_ff @(posedge clk_i) taken_q <= taken_d;
+
+  // Weigh: alpha and the stages, and the factors of a cut or an increase.
+  fl_pkg::dcqcn_t old;
+  fl_pkg::stimulus_t stimulus;
+  logic [7:0] timer_stage, byte_stage;
+  logic cuts;
+  assign {stimulus, old} = {taken_q.stimulus, taken_q.state};
+  assign cuts = Defers ? stimulus == fl_pkg::CutDue && old.wants_cut : stimulus == fl_pkg::Notified;
+  assign timer_stage = old.timer_stage + 8'(stimulus == fl_pkg::IncreaseDue && ~&old.timer_stage);
+  assign byte_stage = old.byte_stage + 8'(stimulus == fl_pkg::BytesSent && ~&old.byte_stage);
+
+  always_comb begin
+    weighed_d = taken_q;
+    {weighed_d.state.timer_stage, weighed_d.state.byte_stage} = {timer_stage, byte_stage};
+    if (stimulus == fl_pkg::AlphaDue) begin
+      weighed_d.state.alpha -= 17'(int'(old.alpha) + 2 ** AlphaShift - 1 >> AlphaShift);
+      weighed_d.state.wants_alpha = 1'b0;
+    end
+    if (Defers ? stimulus == fl_pkg::AlphaDue && old.wants_alpha : cuts) begin
+      weighed_d.state.alpha = old.alpha + 17'(One - int'(old.alpha) >> AlphaShift);
+    end
+    if (cuts) begin
+      weighed_d.state.target = !Defers || old.timer_stage != '0 ? taken_q.rate : old.target;
+      {weighed_d.state.timer_stage, weighed_d.state.byte_stage, weighed_d.state.wants_cut} = '0;
+    end
+  end
+
+  logic [23:0] loss_q, share_q;
+  logic [8:0] hypers_q;
+  logic adds_q;  // if there is no hyper step
+  logic [TimeWidth-1:0] period_q;
+  always_ff @(posedge clk_i) begin
+    {weighed_q, cuts_q[0]} <= {weighed_d, cuts};
+    loss_q   <= 24'(42'(taken_q.rate) * 42'(old.alpha) >> 17);
+    share_q  <= 24'(half_share(old.flows));
+    period_q <= period(IncreaseCycles, old.flows);
+    if (Defers) begin
+      hypers_q <= 9'(int'(old.timer_stage) > RecoveryStages);
+      adds_q   <= int'(old.timer_stage) >= RecoveryStages;
+    end else begin
+      hypers_q <= 9'(larger(smaller(int'(timer_stage), int'(byte_stage)) + 1 - RecoveryStages, 0));
+      adds_q   <= int'(timer_stage) >= RecoveryStages || int'(byte_stage) >= RecoveryStages;
+    end
+  end
+
+  // Scale: the cut, what the target would gain, and the flits of 16 periods.
+  int step, least;
+  logic [32:0] gain_q;
+  logic [TimeWidth+4:0] paced_q;
+  logic [TimeWidth-1:0] alpha_cycles_q, increase_cycles_q;
+  assign step  = AdaptStep != 0 ? int'(share_q) >> 5 : AdditiveStep;
+  assign least = AdaptStep != 0 ? smaller(int'(share_q), Line / 1024) : MinRate;
+
+  always_ff @(posedge clk_i) begin
+    {scaled_q, cuts_q[1]} <= {weighed_q, cuts_q[0]};
+    if (cuts_q[0]) scaled_q.rate <= 25'(larger(int'(weighed_q.rate) - int'(loss_q), least));
+    if (hypers_q == '0) gain_q <= adds_q ? 33'(step) : '0;
+    else if (AdaptStep != 0) gain_q <= 33'(4 * step * 4'(smaller(int'(hypers_q), 8)));
+    else gain_q <= 33'(HyperStep) * 33'(hypers_q);
+    paced_q           <= $bits(paced_q)'(64'(weighed_q.rate) * 64'(period_q) >> 20);
+    alpha_cycles_q    <= period(AlphaCycles, weighed_q.state.flows);
+    increase_cycles_q <= period_q;
+  end
+
+  // Finish: the increase.
+  logic [32:0] wanted;
+  assign wanted = 33'(scaled_q.state.target) + gain_q;
+  always_comb begin
+    {stimulus_o, rate_o, state_o} = scaled_q;
+    if (stimulus_o == fl_pkg::IncreaseDue || stimulus_o == fl_pkg::BytesSent) begin
+      state_o.target = wanted >> 24 != '0 ? 25'(Line) : 25'(wanted);
+      rate_o         = 25'(int'(scaled_q.rate) + int'(state_o.target) + 1 >> 1);
+    end
+  end
+  assign {cuts_o, alpha_cycles_o, increase_cycles_o} =
+      {cuts_q[1], alpha_cycles_q, increase_cycles_q};
+  assign quota_o = AdaptBytes == 0 ? 24'(ByteFlits)
+      : paced_q >> 24 != '0 ? '1 : 24'(larger(int'(24'(paced_q)), 2 * PacketFlits));
 
 endmodule

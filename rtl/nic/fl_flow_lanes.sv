@@ -13,7 +13,8 @@ module fl_flow_lanes #(
   input  logic [Lanes-1:0]              room_i,
   input  logic [Lanes-1:0]              speculative_room_i,
   input  logic                          request_room_i,
-  output logic [Entries-1:0]            ready_o
+  output logic [Entries-1:0]            ready_o,
+  output logic                          asks_o  // those are requests
 );
 
   logic [Entries-1:0] requests, data;
@@ -25,6 +26,7 @@ module fl_flow_lanes #(
       if (speculative_room_i[l]) data |= valid_i[l] & speculating_i;
     end
   end
-  assign ready_o = |requests ? requests : data & ~asking_i & ~held_i;
+  assign asks_o  = |requests;
+  assign ready_o = asks_o ? requests : data & ~asking_i & ~held_i;
 
 endmodule

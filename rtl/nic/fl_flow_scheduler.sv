@@ -24,6 +24,7 @@ module fl_flow_scheduler #(
   input  logic                          post_i,  // the free entry is filled
   input  logic [SizeWidth-1:0]          post_flits_i,
 
+  input  logic                          enable_i,  // may come late
   input  logic [Lanes-1:0]              room_i,
   input  logic [Entries-1:0]            held_i,
   output logic                          pick_o,  // binding
@@ -33,7 +34,7 @@ module fl_flow_scheduler #(
   input  logic                          last_i   // the picked packet ends its flow
 );
 
-  logic [Entries-1:0] valid, eligible;
+  logic [Entries-1:0] valid, eligible, best;
   always_comb begin
     valid    = '0;
     eligible = '0;
@@ -42,7 +43,8 @@ module fl_flow_scheduler #(
       eligible |= room_i[l] ? valid_i[l] & ~held_i : '0;
     end
   end
-  assign free_o = !(&valid);
+  assign free_o  = !(&valid);
+  assign picks_o = enable_i ? best : '0;
 
   logic [EntryWidth-1:0] lowest_free;
   always_comb begin
@@ -58,21 +60,25 @@ module fl_flow_scheduler #(
     logic [Lanes-1:0][Entries-1:0] picked;
 
     fl_index_arbiter #(.N(Lanes)) u_lanes (
-      .clk_i, .rst_i, .req_i(asking), .advance_i(1'b1), .gnt_o(chosen)
+      .clk_i, .rst_i, .req_i(asking), .advance_i(enable_i), .gnt_o(chosen)
     );
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
       assign asking[l] = |(eligible & valid_i[l]);
       fl_arbiter #(.Kind(Arbiter), .N(Entries)) u_entries (
-        .clk_i, .rst_i, .req_i(eligible & valid_i[l]), .advance_i(chosen[l]), .gnt_o(picked[l])
+        .clk_i,
+        .rst_i,
+        .req_i    (eligible & valid_i[l]),
+        .advance_i(enable_i && chosen[l]),
+        .gnt_o    (picked[l])
       );
     end
-    assign {pick_o, free_entry_o} = {|eligible, lowest_free};
+    assign {pick_o, free_entry_o} = {enable_i && |eligible, lowest_free};
 
     always_comb begin
-      picks_o = '0;
-      for (int l = 0; l < Lanes; l++) picks_o |= chosen[l] || Lanes == 1 ? picked[l] : '0;
+      best = '0;
+      for (int l = 0; l < Lanes; l++) best |= chosen[l] || Lanes == 1 ? picked[l] : '0;
     end
-    fl_encoder #(.N(Entries)) u_pick (.one_hot_i(picks_o), .index_o(pick_entry_o));
+    fl_encoder #(.N(Entries)) u_pick (.one_hot_i(best), .index_o(pick_entry_o));
   end else if (SourceOrder == fl_pkg::SmallestFirst) begin : g_smallest_first
     fl_smallest_first #(.Entries(Entries), .SizeWidth(SizeWidth), .Ageing(Ageing)) u_order (
       .clk_i,
@@ -83,18 +89,18 @@ module fl_flow_scheduler #(
       .admit_size_i (post_flits_i),
       .round_i,
       .candidates_i (eligible),
-      .best_o       (picks_o),
+      .best_o       (best),
       .best_entry_o (pick_entry_o)
     );
-    assign {pick_o, free_entry_o} = {|eligible, lowest_free};
+    assign {pick_o, free_entry_o} = {enable_i && |eligible, lowest_free};
   end else if (SourceOrder == fl_pkg::Fifo) begin : g_ring
     localparam logic [EntryWidth-1:0] Last = EntryWidth'(Entries - 1);
     logic [EntryWidth-1:0] oldest_q, free_q;
 
     assign free_entry_o = free_q;
     assign pick_entry_o = oldest_q;
-    assign pick_o       = eligible[oldest_q];
-    assign picks_o      = eligible & Entries'(1) << oldest_q;
+    assign pick_o       = enable_i && eligible[oldest_q];
+    assign best         = eligible & Entries'(1) << oldest_q;
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin

@@ -3,7 +3,8 @@
 // post_i fills a free entry, which is valid from the next cycle. The next packet of an entry, which
 // entry_i names and pick_i gives one-hot, is described in the same cycle, and take_i takes it. The
 // flow's last packet frees the entry, unless kept_i names it. A kept entry goes on describing that
-// packet. After a packet of several flits, its entry is not named in the next cycle.
+// packet. After a packet of several flits, its entry is not named in the next cycle. left_o has the
+// flits not yet taken of the entry that was named in the last cycle, if none were taken then.
 module fl_flow_table #(
   parameter  int Entries      = 16,
   parameter  int Lanes        = 1,
@@ -75,21 +76,23 @@ module fl_flow_table #(
     end
   end
   assign {last_o, body_o} = {picked.last, fl_pkg::body_t'(picked.body)};
-  assign left_o           = fresh_q[entry_i] ? size_q[entry_i] : left_q[entry_i];
   assign destination_o    = destination_q[entry_i];
+
+  logic [EntryWidth-1:0] entry_q;
+  always_ff @(posedge clk_i) entry_q <= entry_i;
+  assign left_o = fresh_q[entry_q] ? size_q[entry_q] : left_q[entry_q];
 
   // A flow is cut in the cycle after the take, if its packet leaves the time.
   logic cuts;
   logic [EntryWidth-1:0] cut_entry;
   size_t uncut;
-  assign uncut = fresh_q[cut_entry] ? size_q[cut_entry] : left_q[cut_entry];
   if (PacketFlits > 1) begin : g_later
     logic cuts_q;
-    logic [EntryWidth-1:0] entry_q;
-    always_ff @(posedge clk_i) {cuts_q, entry_q} <= {!rst_i && take_i && !last_o, entry_i};
-    assign {cuts, cut_entry} = {cuts_q, entry_q};
+    always_ff @(posedge clk_i) cuts_q <= !rst_i && take_i && !last_o;
+    assign {cuts, cut_entry, uncut} = {cuts_q, entry_q, left_o};
   end else begin : g_at_once
     assign {cuts, cut_entry} = {take_i && !last_o, entry_i};
+    assign uncut = fresh_q[entry_i] ? size_q[entry_i] : left_q[entry_i];
   end
 
   always_ff @(posedge clk_i) begin

@@ -1,6 +1,6 @@
 // HPCC's window law, for one ACK at a time: from two trails of a flow to its window and rate.
 //
-// start_i takes the inputs. The results are there in the cycle of done_o, 2 * Hops + 29 later,
+// start_i takes the inputs. The results are there in the cycle of done_o, 2 * Hops + 35 later,
 // which is the last of busy_o. Each hop's load is its flits sent over its time, plus its lesser
 // queue over BaseRtt. A hop whose time stood still has none. The highest is smoothed over BaseRtt.
 // At Eta or above, or after MaxStage additive rounds, the window is the reference * Eta / load. It
@@ -50,14 +50,19 @@ module fl_hpcc_law #(
   localparam int Fullest = 2 ** $bits(fl_pkg::load_t) - 1;
   localparam int Widest = BaseRtt << 12;
 
-  // The steps. Each hop has two at the divider's input, and two at its output.
+  // The steps. Each hop has two before the divider, and two after it. None has more than one
+  // multiplication, or three additions in a row.
   localparam int Division = 12;
-  localparam int Weigh = 2 * Hops + Division;
+  localparam int FirstResult = 2 + Division;
+  localparam int Weigh = FirstResult + 2 * Hops;
   localparam int Smooth = Weigh + 1;
-  localparam int Fuse = Weigh + 2;
-  localparam int Divide = Weigh + 3;
-  localparam int Scale = Divide + Division;
-  localparam int Apply = Scale + 1;
+  localparam int Push = Weigh + 2;
+  localparam int Fuse = Weigh + 3;
+  localparam int Divide = Weigh + 4;
+  localparam int Scale = Divide + 1 + Division;
+  localparam int Clamp = Scale + 1;
+  localparam int Pace = Scale + 2;
+  localparam int Apply = Scale + 3;
 
   typedef logic [5:0] step_t;
   typedef logic [StampWidth-1:0] stamp_t;
@@ -72,102 +77,118 @@ module fl_hpcc_law #(
   record_t [Hops-1:0] latest_q, previous_q;
   fl_pkg::hpcc_t state_q;
   fl_pkg::load_t load_q;  // the highest so far, and later the one that counts
-  fl_pkg::trend_t growth_q;
+  fl_pkg::trend_t growth_q;  // that hop's, and later its excess over the trend
   logic [16:0] weight_q;  // that hop's time, and later its part of BaseRtt
+  logic signed [24:0] rise_q;  // what the load is to gain
+  logic [35:0] scaled_q;
   fl_pkg::window_t window_q;
+  fl_pkg::rate_t rate_q;
 
   function automatic int clamped(int value, int least, int most);
     return value < least ? least : value > most ? most : value;
   endfunction
 
-  function automatic int smoothed(int old, int sample, logic [16:0] weight);
-    return old + int'(43'(25'(sample - old)) * 43'($signed({1'b0, weight})) >>> 16);
+  function automatic int weighed(logic signed [24:0] change, logic [16:0] weight);
+    return int'(43'(change) * 43'($signed({1'b0, weight})) >>> 16);
   endfunction
 
   // Into the divider: a hop's rate, then its queue's growth, of -1 to 4 flits a cycle.
   record_t now, last;
-  int span, grown;
-  logic divides, is_result;
-  logic [23:0] dividend, divisor, quotient;
+  logic measured_q, grows_q, divides_q, is_result;
+  stamp_t span_q;
+  logic [23:0] change_q, dividend_q, divisor_q, quotient;
   assign {now, last} = {latest_q[hop_t'(step_q >> 1)], previous_q[hop_t'(step_q >> 1)]};
-  assign span        = int'(stamp_t'(now.stamp - last.stamp));
-  assign grown       = int'(now.queued) - int'(last.queued);
 
-  always_comb begin
-    divides = busy_q && int'(step_q) < 2 * Hops && span != 0 && (!step_q[0] || Gradient != 0);
-    divisor = 24'(span);
-    if (!step_q[0]) dividend = 24'(clamped(int'(stamp_t'(now.sent - last.sent)), 0, span));
-    else dividend = 24'(grown < 0 ? clamped(-grown, 0, span) : clamped(grown, 0, 4 * span));
-    if (busy_q && step_q == step_t'(Divide)) begin
-      {divides, dividend, divisor} = {1'b1, 24'(Eta), load_q < 24'd256 ? 24'd256 : load_q};
+  always_ff @(posedge clk_i) begin
+    measured_q <= !rst_i && busy_q && int'(step_q) < 2 * Hops && (!step_q[0] || Gradient != 0);
+    grows_q    <= step_q[0] && now.queued >= last.queued;
+    span_q     <= now.stamp - last.stamp;
+    if (!step_q[0]) change_q <= 24'(stamp_t'(now.sent - last.sent));
+    else if (now.queued >= last.queued) change_q <= 24'(16'(now.queued - last.queued));
+    else change_q <= 24'(16'(last.queued - now.queued));
+
+    divides_q <= !rst_i && (measured_q && span_q != '0 || busy_q && step_q == step_t'(Divide));
+    if (measured_q) begin
+      dividend_q <= 24'(clamped(int'(change_q), 0, int'(span_q) << 2 * grows_q));
+      divisor_q  <= 24'(span_q);
+    end else begin
+      {dividend_q, divisor_q} <= {24'(Eta), load_q[23:8] == '0 ? 24'd256 : load_q};
     end
   end
 
   fl_divider u_divider (
     .clk_i,
     .rst_i,
-    .valid_i   (divides),
-    .dividend_i(dividend),
-    .divisor_i (divisor),
+    .valid_i   (divides_q),
+    .dividend_i(dividend_q),
+    .divisor_i (divisor_q),
     .valid_o   (is_result),
     .quotient_o(quotient)
   );
 
-  // Out of it.
+  // What a hop's results are met with, from two steps before the first.
   record_t newer, older;
-  logic [15:0] lesser;
-  fl_pkg::load_t load;
   hop_t hop;
-  assign hop = hop_t'(step_q - step_t'(Division) >> 1);
+  logic [15:0] lesser_q;
+  logic [16:0] elapsed_q;
+  logic [29:0] backlog_q;
+  logic falls_q, fell_q;
+  assign hop = hop_t'(step_q - step_t'(FirstResult - 2) >> 1);
   assign {newer, older} = {latest_q[hop], previous_q[hop]};
-  assign lesser = newer.queued < older.queued ? newer.queued : older.queued;
-  assign load = 24'(clamped(int'(quotient) + int'(46'(lesser) * 46'(PerCycle) >> 16), 0, Fullest));
 
-  int trend, push, fused, scaled;
-  logic multiplies;
-  logic [35:0] product;
-  assign trend = int'(state_q.trend);
-  assign push = GradientWeight * (trend < 0 ? -trend - DeadBand : trend - DeadBand) / 256;
-  always_comb begin
-    fused = int'(state_q.load);
-    if (trend > DeadBand) fused = clamped(fused + push, 0, Fullest);
-    else if (trend < -DeadBand && fused > Eta) fused = clamped(fused - push, Eta, fused);
+  always_ff @(posedge clk_i) begin
+    if (!step_q[0]) begin
+      lesser_q  <= newer.queued < older.queued ? newer.queued : older.queued;
+      elapsed_q <= 17'(clamped(int'(stamp_t'(newer.stamp - older.stamp)), 0, BaseRtt));
+      {fell_q, falls_q} <= {falls_q, newer.queued < older.queued};
+    end
+    backlog_q <= 30'(46'(lesser_q) * 46'(PerCycle) >> 16);
   end
+
+  fl_pkg::load_t load;
+  int smooth, trend, excess;
+  logic multiplies;
+  assign load = 24'(clamped(int'(quotient) + int'(backlog_q), 0, Fullest));
+  assign {smooth, trend} = {int'(state_q.load), int'(state_q.trend)};
+  assign excess = trend - clamped(trend, -DeadBand, DeadBand);
   assign multiplies = int'(load_q) >= Eta || int'(state_q.stage) >= MaxStage;
-  assign product = 36'(52'(state_q.base) * 52'(quotient) >> 16);
-  assign scaled = !multiplies ? int'(state_q.base)
-      : product > 36'(Widest) ? Widest : int'(product);
 
   always_ff @(posedge clk_i) begin
     busy_q <= !rst_i && (start_i || busy_q && !done_o);
     step_q <= busy_q ? step_q + 1'b1 : '0;
-    if (start_i) begin
+    if (!busy_q) begin
       {commit_q, latest_q, previous_q, state_q} <= {commit_i, latest_i, previous_i, state_i};
-      {leads_q, load_q, growth_q, weight_q, window_q} <= '0;
-    end else if (busy_q) begin
+      {leads_q, load_q, growth_q, weight_q} <= '0;
+    end else begin
       leads_q <= 1'b0;
       if (is_result && int'(step_q) < Weigh && !step_q[0] && load >= load_q) begin
-        {leads_q, load_q} <= {1'b1, load};
-        weight_q <= 17'(clamped(int'(stamp_t'(newer.stamp - older.stamp)), 0, BaseRtt));
+        {leads_q, load_q, weight_q} <= {1'b1, load, elapsed_q};
       end
-      if (is_result && leads_q) begin
-        growth_q <= newer.queued < older.queued ? -20'(quotient) : 20'(quotient);
+      if (is_result && leads_q) growth_q <= fell_q ? -20'(quotient) : 20'(quotient);
+      if (step_q == step_t'(Weigh)) begin
+        weight_q <= 17'(46'(weight_q) * 46'(PerCycle) >> 16);
+        rise_q   <= 25'(int'(load_q) - smooth);
+        growth_q <= growth_q - state_q.trend;
       end
-      if (step_q == step_t'(Weigh)) weight_q <= 17'(46'(weight_q) * 46'(PerCycle) >> 16);
       if (step_q == step_t'(Smooth)) begin
-        state_q.load  <= 24'(smoothed(int'(state_q.load), int'(load_q), weight_q));
-        state_q.trend <= Gradient != 0 ? 20'(smoothed(trend, int'(growth_q), weight_q)) : '0;
+        state_q.load  <= 24'(smooth + weighed(rise_q, weight_q));
+        state_q.trend <= Gradient != 0 ? 20'(trend + weighed(25'(growth_q), weight_q)) : '0;
       end
-      if (step_q == step_t'(Fuse)) load_q <= 24'(fused);
-      if (step_q == step_t'(Scale)) begin
-        window_q <= 28'(clamped(scaled + WindowStep, Widest >> 10, Widest));
+      if (step_q == step_t'(Push)) rise_q <= 25'(GradientWeight * excess / 256);
+      if (step_q == step_t'(Fuse)) begin
+        load_q <= 24'(clamped(smooth + int'(rise_q), smooth < Eta ? smooth : Eta, Fullest));
       end
     end
+    scaled_q <= multiplies ? 36'(52'(state_q.base) * 52'(quotient) >> 16) : 36'(state_q.base);
+    if (step_q == step_t'(Clamp)) begin
+      window_q <= scaled_q > 36'(Widest) ? 28'(Widest)
+          : 28'(clamped(int'(28'(scaled_q)) + WindowStep, Widest >> 10, Widest));
+    end
+    if (step_q == step_t'(Pace)) rate_q <= 25'(58'(window_q) * 58'(PerCycle) >> 20);
   end
 
-  assign {busy_o, commit_o, window_o} = {busy_q, commit_q, window_q};
+  assign {busy_o, commit_o, window_o, rate_o} = {busy_q, commit_q, window_q, rate_q};
   assign done_o = busy_q && step_q == step_t'(Apply);
-  assign rate_o = 25'(58'(window_q) * 58'(PerCycle) >> 20);
   always_comb begin
     state_o = state_q;
     if (commit_q) begin
@@ -186,7 +207,7 @@ module fl_hpcc_law #(
       window_shrinks_C: cover (done_o && window_q < state_q.base);
       window_grows_C: cover (done_o && window_q > state_q.base);
       reference_stays_C: cover (done_o && !commit_q);
-      stamp_has_wrapped_C: cover (divides && step_q == '0 && now.stamp < last.stamp);
+      stamp_has_wrapped_C: cover (busy_q && step_q == '0 && now.stamp < last.stamp);
     end
   end
 

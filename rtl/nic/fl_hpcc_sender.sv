@@ -26,8 +26,7 @@ module fl_hpcc_sender #(
   input  logic [EntryWidth-1:0] post_entry_i,
   output logic [Entries-1:0]    kept_o,
   output logic [Entries-1:0]    held_o,  // has a meaning for live entries
-  input  logic                  send_i,
-  input  logic [EntryWidth-1:0] send_entry_i,
+  input  logic [Entries-1:0]    sends_i,
   input  fl_pkg::body_t         send_body_i,
   input  logic                  send_last_i,
 
@@ -54,7 +53,7 @@ module fl_hpcc_sender #(
   logic [EntryWidth-1:0] entry_q, next_entry;
 
   logic busy, takes, primes, commits;
-  entries_t turn, taken, posted, sent, acked, done;
+  entries_t turn, taken, posted, acked, done;
   fl_rr_arbiter #(.N(Entries)) u_turns (
     .clk_i, .rst_i, .req_i(waiting_q), .advance_i(!busy), .gnt_o(turn)
   );
@@ -63,7 +62,6 @@ module fl_hpcc_sender #(
   assign takes   = |taken;
   assign primes  = |(taken & ~primed_q);
   assign posted  = post_i ? entries_t'(1) << post_entry_i : '0;
-  assign sent    = send_i ? entries_t'(1) << send_entry_i : '0;
   assign acked   = ack_i ? entries_t'(1) << ack_entry_i : '0;
   assign done    = set_o ? entries_t'(1) << entry_q : '0;
   assign entry_o = entry_q;
@@ -99,21 +97,21 @@ module fl_hpcc_sender #(
     if (takes) {entry_q, previous_q[next_entry]} <= {next_entry, latest_q[next_entry]};
     if (set_o || primes) state_q[busy ? entry_q : next_entry] <= busy ? state : AtStart;
 
-    ended_q   <= rst_i ? '0 : ended_q & ~posted | (send_last_i ? sent : '0);
+    ended_q   <= rst_i ? '0 : ended_q & ~posted | (send_last_i ? sends_i : '0);
     waiting_q <= rst_i ? '0 : waiting_q & ~taken | acked;
     primed_q  <= rst_i ? '0 : primed_q & ~posted | taken;
   end
 
   for (genvar e = 0; e < Entries; e++) begin : g_entry
-    flits_t gained, freed, round;
-    assign gained = sent[e] ? flits_t'(send_body_i) + 1'b1 : '0;
+    flits_t freed, still, round;
     assign freed  = acked[e] ? flits_t'(ack_body_i) + 1'b1 : '0;
+    assign still  = flying_q[e] - freed;
     assign round  = done[e] && commits || taken[e] && primes ? flying_q[e] + 1'b1 : round_q[e];
     assign held_o[e] = ended_q[e] || flying_q[e] >= window_q[e];
     assign kept_o[e] = flying_q[e] != '0 || waiting_q[e] || busy && entry_q == EntryWidth'(e);
 
     always_ff @(posedge clk_i) begin
-      flying_q[e] <= rst_i ? '0 : flying_q[e] + gained - freed;
+      flying_q[e] <= rst_i ? '0 : sends_i[e] ? still - ~flits_t'(send_body_i) : still;
       round_q[e]  <= round > freed ? round - freed : '0;
       if (posted[e]) window_q[e] <= flits_t'(BaseRtt);
       else if (done[e]) window_q[e] <= flits_t'(int'(window) + 4095 >> 12);

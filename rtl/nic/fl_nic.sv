@@ -186,7 +186,7 @@ module fl_nic #(
   end
 
   // Between the transport and the two halves, by the names of the halves' ports.
-  logic post_i, send_o, send_again_i, send_full_i, control_valid_i, control_ready_o;
+  logic post_i, send_again_i, send_full_i, control_valid_i, control_ready_o;
   logic frees_reply_i, frees_request_i, hold_i, send_last_o;
   logic [Entries-1:0] stopped, paced, kept_i, asking_i, speculating_i, sends_o;
   logic [EntryWidth-1:0] post_entry_i, send_entry_o;
@@ -304,7 +304,7 @@ module fl_nic #(
       .live_i               (live_o),
       .kept_o               (kept_i),
       .held_o               (paced),
-      .send_i               (send_o),
+      .sends_i              (sends_o),
       .send_entry_i         (send_entry_o),
       .send_body_i          (send_body_o),
       .send_last_i          (send_last_o),
@@ -337,7 +337,7 @@ module fl_nic #(
     assign fetched       = fl_pkg::tag_t'(fetch_tag_o) << Cut;
     assign send_tag_i    = TagWidth'(send_tag_o >> Cut);
     assign control_tag_i = TagWidth'(control_tag_o >> Cut);
-    assign send_again_i  = send_tag_o.kind == fl_pkg::Resent;
+    assign send_again_i  = fl_pkg::speculates(Transport) && send_tag_o.kind == fl_pkg::Resent;
     assign fetch_again_o = fetched.kind == fl_pkg::Resent;
     assign fetch_index_o = fetched.index;
     assign stored = {arrival_tag_i.kind, EntryWidth'(arrival_tag_i.entry), HostWidth'(in_header_i)};
@@ -364,8 +364,9 @@ module fl_nic #(
       .held_o               (paced),
       .asking_o             (asking_i),
       .speculating_o        (speculating_i),
-      .send_i               (send_o),
+      .send_i               (sends_o),
       .send_entry_i         (send_entry_o),
+      .send_last_i          (send_last_o),
       .send_left_i          (send_left_o),
       .send_full_o          (send_full_i),
       .send_message_o       (send_message_i),
@@ -396,7 +397,7 @@ module fl_nic #(
 
   logic unused_by_some;
   assign unused_by_some = ^{
-    post_i, post_entry_i, send_o, send_entry_o, send_left_o, send_body_o, fetch_tag_o,
+    post_i, post_entry_i, send_entry_o, send_left_o, send_body_o, fetch_tag_o,
     sends_o, send_last_o, control_ready_o, in_header_i, in_trail_i, out_notice_i
   };
 

@@ -1,8 +1,9 @@
 // The sending half of the NIC. See fl_nic for the contract of the host and the link.
 //
-// A flow sends whenever its lane has credit and held_i does not name its entry. send_o says that a
-// packet starts, a cycle before its head is fetched, and the transport answers in the same cycle
-// with its bits for the header. A packet that it sends again takes nothing from the table.
+// A flow sends whenever its lane has credit and held_i does not name its entry. sends_o names the
+// entry whose packet starts, a cycle before its head is fetched, and the transport answers in the
+// same cycle with its bits for the header. A packet that it sends again takes nothing from the
+// table.
 //
 // A control packet has one flit and is not fetched. That of an asking entry is a request, and that
 // of control_*_i a reply. Each takes the first lane of its class. A reply goes ahead of all flows,
@@ -64,16 +65,15 @@ module fl_nic_sender #(
   input  logic [Entries-1:0]      asking_i,
   input  logic [Entries-1:0]      speculating_i,
 
-  output logic                    send_o,
+  output logic [Entries-1:0]      sends_o,
   output logic [EntryWidth-1:0]   send_entry_o,
-  output logic [Entries-1:0]      sends_o,  // the same, one-hot or zero
-  output logic [SizeWidth-1:0]    send_left_o,
+  output logic [SizeWidth-1:0]    send_left_o,  // of a request, a cycle later
   output logic                    send_last_o,
   output fl_pkg::body_t           send_body_o,
   input  logic                    send_again_i,
   input  logic                    send_full_i,  // of full length, whatever is left
   input  logic [TagWidth-1:0]     send_tag_i,
-  input  fl_pkg::message_t        send_message_i,
+  input  fl_pkg::message_t        send_message_i,  // of a request, a cycle later
 
   input  logic                    control_valid_i,
   output logic                    control_ready_o,
@@ -122,8 +122,7 @@ module fl_nic_sender #(
   assign post    = post_valid_i && post_ready_o;
   assign fetches = pick && !asks;
   assign body    = asks ? '0 : send_full_i ? fl_pkg::body_t'(PacketFlits - 1) : next_body;
-  assign {send_o, send_entry_o, send_body_o} = {pick, entry, body};
-  assign send_last_o = last;
+  assign {send_entry_o, send_body_o, send_last_o} = {entry, body, last};
 
   // A control packet waits for a cycle where a flow's would be fetched.
   logic control_leads, control_starts, control_due;
@@ -154,10 +153,10 @@ module fl_nic_sender #(
       .room_i            (room[HostLanes-1:0]),
       .speculative_room_i(room[RequestLane-1-:HostLanes]),
       .request_room_i    (room[RequestLane]),
-      .ready_o           (ready)
+      .ready_o           (ready),
+      .asks_o            (asks)
     );
     assign {held, host_room} = {~ready, {HostLanes{1'b1}}};
-    assign asks = |(asking_i & sends_o);
     assign lane = asks ? LaneWidth'(RequestLane)
         : LaneWidth'(host_lane) + (|(speculating_i & sends_o) ? LaneWidth'(Queues) : '0);
   end else begin : g_direct
@@ -167,8 +166,8 @@ module fl_nic_sender #(
 
   if (Transport > fl_pkg::IbCc) begin : g_messages
     fl_pkg::message_t message_q;
-    always_ff @(posedge clk_i) message_q <= pick ? send_message_i : control_message_i;
-    assign message = message_q;
+    always_ff @(posedge clk_i) message_q <= control_message_i;
+    assign message = fetch_lane_q == LaneWidth'(ReplyLane) ? message_q : send_message_i;
   end else begin : g_no_messages
     assign message = '0;
   end
@@ -233,7 +232,8 @@ module fl_nic_sender #(
     .free_entry_o(post_entry_o),
     .post_i      (post),
     .post_flits_i,
-    .room_i      (more || control_leads ? '0 : host_room),
+    .enable_i    (!more && !control_leads),
+    .room_i      (host_room),
     .held_i      (held),
     .pick_o      (pick),
     .picks_o     (sends_o),

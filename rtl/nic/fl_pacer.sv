@@ -2,7 +2,7 @@
 //
 // A packet costs its flits, and the entry is held while it is in debt. It repays its rate in the
 // cycle of the packet and in each cycle of debt, and keeps what is over. A posted flow has the line
-// rate and no debt. rate_o is that of entry_i; set_i changes it from the next cycle.
+// rate and no debt. rate_o is that of entry_i. set_i changes a rate from the next cycle.
 module fl_pacer #(
   parameter  int Entries    = 16,
   localparam int EntryWidth = fl_pkg::index_width(Entries)
@@ -12,13 +12,13 @@ module fl_pacer #(
   input  logic                  post_i,
   input  logic [EntryWidth-1:0] post_entry_i,
   output logic [Entries-1:0]    held_o,  // has a meaning for live entries
-  input  logic                  send_i,
-  input  logic [EntryWidth-1:0] send_entry_i,
+  input  logic [Entries-1:0]    sends_i,
   input  fl_pkg::body_t         send_body_i,
 
   input  logic [EntryWidth-1:0] entry_i,
   output fl_pkg::rate_t         rate_o,
   input  logic                  set_i,
+  input  logic [EntryWidth-1:0] set_entry_i,
   input  fl_pkg::rate_t         rate_i
 );
 
@@ -28,13 +28,11 @@ module fl_pacer #(
   fl_pkg::rate_t [Entries-1:0] rate_q;
   credit_t [Entries-1:0] credit_q;
 
-  credit_t cost;
-  assign cost   = credit_t'(send_body_i) + 1'b1 << 24;
   assign rate_o = rate_q[entry_i];
 
   for (genvar e = 0; e < Entries; e++) begin : g_entry
-    logic sends;
-    assign sends     = send_i && send_entry_i == EntryWidth'(e);
+    credit_t repaid;
+    assign repaid    = credit_q[e] + credit_t'(rate_q[e]);
     assign held_o[e] = credit_q[e][28];
 
     always_ff @(posedge clk_i) begin
@@ -42,10 +40,9 @@ module fl_pacer #(
         rate_q[e]   <= 25'(2 ** 24);
         credit_q[e] <= '0;
       end else begin
-        if (set_i && entry_i == EntryWidth'(e)) rate_q[e] <= rate_i;
-        if (sends || held_o[e]) begin
-          credit_q[e] <= credit_q[e] + credit_t'(rate_q[e]) - (sends ? cost : '0);
-        end
+        if (set_i && set_entry_i == EntryWidth'(e)) rate_q[e] <= rate_i;
+        if (sends_i[e]) credit_q[e] <= {repaid[28:24] + ~5'(send_body_i), repaid[23:0]};
+        else if (held_o[e]) credit_q[e] <= repaid;
       end
     end
   end

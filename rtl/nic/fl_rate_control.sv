@@ -43,7 +43,7 @@ module fl_rate_control #(
   input  logic [EntryWidth-1:0]   post_entry_i,
   input  logic [Entries-1:0]      live_i,
   output logic [Entries-1:0]      held_o,
-  input  logic                    send_i,
+  input  logic [Entries-1:0]      sends_i,
   input  logic [EntryWidth-1:0]   send_entry_i,
   input  fl_pkg::body_t           send_body_i,
   input  logic                    send_last_i,
@@ -70,12 +70,18 @@ module fl_rate_control #(
 
   logic sets;
   logic [Entries-1:0] paced, barred;
-  logic [EntryWidth-1:0] entry;
+  logic [EntryWidth-1:0] entry, set_entry;
   fl_pkg::rate_t old_rate, new_rate;
   assign held_o = paced | barred;
 
   fl_pacer #(.Entries(Entries)) u_pacer (
-    .*, .held_o(paced), .entry_i(entry), .rate_o(old_rate), .set_i(sets), .rate_i(new_rate)
+    .*,
+    .held_o     (paced),
+    .entry_i    (entry),
+    .rate_o     (old_rate),
+    .set_i      (sets),
+    .set_entry_i(set_entry),
+    .rate_i     (new_rate)
   );
 
   if (fl_pkg::notifies(Transport)) begin : g_dcqcn
@@ -101,7 +107,14 @@ module fl_rate_control #(
       .AdaptTimer    (Adapts ? AdaptTimer : 0),
       .AdaptBytes    (Adapts ? AdaptBytes : 0),
       .AdaptStep     (Adapts ? AdaptStep : 0)
-    ) u_dcqcn (.*, .entry_o(entry), .rate_i(old_rate), .set_o(sets), .rate_o(new_rate));
+    ) u_dcqcn (
+      .*,
+      .entry_o    (entry),
+      .rate_i     (old_rate),
+      .set_o      (sets),
+      .set_entry_o(set_entry),
+      .rate_o     (new_rate)
+    );
     assign {barred, kept_o, hold_o, out_trail_o} = '0;
 
     logic unused;
@@ -133,9 +146,10 @@ module fl_rate_control #(
       .ack_body_i (fl_pkg::body_t'(arrival_message_i)),
       .ack_trail_i(in_trail_i),
       .set_o      (sets),
-      .entry_o    (entry),
+      .entry_o    (set_entry),
       .rate_o     (new_rate)
     );
+    assign entry = '0;
 
     fl_hpcc_receiver #(
       .Depth(Depth), .Width(AddressWidth + 6 + $bits(fl_pkg::body_t)), .TrailWidth(TrailWidth)

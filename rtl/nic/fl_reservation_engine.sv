@@ -4,9 +4,10 @@
 // Post. A flow of at least MinReservedFlits is kept from the next cycle, until all of it is sent
 // for good. Shorter flows go direct, and the engine only tags their packets.
 // Send. The scheduler may pick any entry that held_o does not name. One in asking_o then sends a
-// request, and one in speculating_o a packet that may be dropped. send_left_i is the flow's flits
-// not yet taken, and send_*_o describe the packet in the same cycle. A Resent packet takes nothing
-// from the flow, and is of full length unless it is the flow's last.
+// request, and one in speculating_o a packet that may be dropped. send_last_i says that the flow
+// has one packet left, and send_*_o describe the packet in the same cycle. A request's message
+// follows in the next, from send_left_i: the flow's flits not yet taken. A Resent packet takes
+// nothing from the flow, and is of full length unless it is the flow's last.
 // Reply. A grant, an ACK or a NACK answers what was sent in an earlier cycle. It never waits.
 // Request. Joins a queue when valid and ready are both high. A full queue pushes back.
 // Grant. Answers a request from the cycle after it came. It is made when grant_ready_i takes it.
@@ -40,8 +41,8 @@ module fl_reservation_engine #(
   output logic [Entries-1:0]      asking_o,
   output logic [Entries-1:0]      speculating_o,
 
-  input  logic                    send_i,
-  input  logic [EntryWidth-1:0]   send_entry_i,
+  input  logic [Entries-1:0]      send_i,  // one-hot, or zero
+  input  logic                    send_last_i,
   input  logic [SizeWidth-1:0]    send_left_i,
   output fl_pkg::kind_t           send_kind_o,
   output fl_pkg::index_t          send_index_o,

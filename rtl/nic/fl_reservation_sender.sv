@@ -28,8 +28,8 @@ module fl_reservation_sender #(
   output logic [Entries-1:0]    asking_o,
   output logic [Entries-1:0]    speculating_o,
 
-  input  logic                  send_i,
-  input  logic [EntryWidth-1:0] send_entry_i,
+  input  logic [Entries-1:0]    send_i,
+  input  logic                  send_last_i,
   input  logic [SizeWidth-1:0]  send_left_i,
   output fl_pkg::kind_t         send_kind_o,
   output fl_pkg::index_t        send_index_o,
@@ -52,14 +52,24 @@ module fl_reservation_sender #(
   entries_t new_q, asked_q, granted_q;
   entries_t ended_q;  // the flow's last packet is taken
   packets_t [Entries-1:0] taken_q;  // of the chunk
+  entries_t begun_q, spent_q;  // that is some, and all
 
-  entries_t timed, begins, owing, dropped, halted, begun, fresh, settled, ready, sending;
-  always_comb begin
-    for (int e = 0; e < Entries; e++) begin
-      begun[e] = taken_q[e] != '0;
-      fresh[e] = !ended_q[e] && taken_q[e] != packets_t'(ChunkPackets);
+  // By a tree of counts that stop at Requests. A sum and a comparison take twice as long.
+  function automatic logic has_requests(entries_t set);
+    logic [Entries-1:0][Requests:0] at_least;
+    for (int e = 0; e < Entries; e++) at_least[e] = (Requests + 1)'({set[e], 1'b1});
+    for (int span = 1; span < Entries; span *= 2) begin
+      for (int e = 0; e + span < Entries; e += 2 * span) begin
+        logic [Requests:0] both = '0;
+        for (int n = 0; n <= Requests; n++) both |= at_least[e][n] ? at_least[e+span] << n : '0;
+        at_least[e] = both;
+      end
     end
-  end
+    return at_least[0][Requests];
+  endfunction
+
+  entries_t timed, begins, owing, dropped, halted, fresh, settled, ready, sending;
+  assign fresh   = ~ended_q & ~spent_q;
   assign kept_o  = new_q | asked_q | timed | granted_q;
   assign settled = ~asked_q & ~fresh & ~owing;
   assign ready   = granted_q & (fresh | dropped);
@@ -68,59 +78,73 @@ module fl_reservation_sender #(
   entries_t wanting, outstanding, hopeful;
   if (Transport == fl_pkg::Crsp) begin : g_crsp
     assign {wanting, hopeful} = {new_q, entries_t'(0)};
-    assign outstanding = asked_q | granted_q & ~begun;
-    assign sending = |(ready & begun) ? ready & begun : ready;
+    assign outstanding = asked_q | granted_q & ~begun_q;
+    assign sending = |(ready & begun_q) ? ready & begun_q : ready;
   end else begin : g_slots
     assign {wanting, hopeful} =
         Transport == fl_pkg::Srp ? {new_q, asked_q} : {new_q & halted, new_q};
     assign outstanding = asked_q | timed | granted_q;
     assign sending = ready;
   end
-  assign asking_o      = $countones(outstanding) < Requests ? wanting : '0;
+  assign asking_o      = Requests >= Entries || !has_requests(outstanding) ? wanting : '0;
   assign speculating_o = ready == '0 ? hopeful & fresh & ~halted : '0;
 
+  // What each entry would send is ready before the pick, which only selects.
+  packets_t [Entries-1:0] owed;
+  fl_pkg::index_t [Entries-1:0] first_dropped;
+  entries_t resending;
+  assign resending = dropped & ~asking_o & ~speculating_o;
+
+  typedef struct packed {
+    logic ended;
+    packets_t taken, owed;
+  } chunk_t;
+  chunk_t chunk, chunk_q;
+
   always_comb begin
-    if (!kept_o[send_entry_i]) send_kind_o = fl_pkg::Direct;
-    else if (asking_o[send_entry_i]) send_kind_o = fl_pkg::Request;
-    else if (speculating_o[send_entry_i]) send_kind_o = fl_pkg::Speculative;
-    else if (dropped[send_entry_i]) send_kind_o = fl_pkg::Resent;
-    else send_kind_o = fl_pkg::Reserved;
+    logic [2:0] kind;
+    {kind, send_index_o, send_full_o, chunk} = '0;
+    for (int e = 0; e < Entries; e++) begin
+      if (send_i[e]) begin
+        kind |= !kept_o[e] ? fl_pkg::Direct : asking_o[e] ? fl_pkg::Request
+            : speculating_o[e] ? fl_pkg::Speculative
+            : dropped[e] ? fl_pkg::Resent : fl_pkg::Reserved;
+        send_index_o |= resending[e] ? first_dropped[e] : fl_pkg::index_t'(taken_q[e]);
+        send_full_o |= resending[e]
+            && !(ended_q[e] && first_dropped[e] == fl_pkg::index_t'(taken_q[e] - 1'b1));
+        chunk |= {ended_q[e], taken_q[e], owed[e]};
+      end
+    end
+    send_kind_o = fl_pkg::kind_t'(kind);
   end
 
-  packets_t taken, owed;
-  fl_pkg::index_t first_dropped;
-  logic ended, resends;
-  assign {taken, ended} = {taken_q[send_entry_i], ended_q[send_entry_i]};
-  assign resends        = send_kind_o == fl_pkg::Resent;
-  assign send_index_o   = resends ? first_dropped : fl_pkg::index_t'(taken);
-  assign send_full_o    = resends && !(ended && first_dropped == fl_pkg::index_t'(taken - 1'b1));
+  always_ff @(posedge clk_i) chunk_q <= chunk;
 
   logic [31:0] left;
   flits_t room, untaken;
-  assign left    = ended ? '0 : 32'(send_left_i);
-  assign room    = flits_t'(ChunkFlits) - flits_t'(taken) * flits_t'(PacketFlits);
-  assign untaken = left < 32'(room) ? flits_t'(left) : room;
+  assign left    = chunk_q.ended ? '0 : 32'(send_left_i);
+  assign room    = flits_t'(ChunkFlits) - flits_t'(chunk_q.taken) * flits_t'(PacketFlits);
+  assign untaken = left >> $bits(room) == '0 && flits_t'(left) < room ? flits_t'(left) : room;
   assign send_request_o = '{
     size: left[31:$bits(fl_pkg::size_t)] == '0 ? fl_pkg::size_t'(left) : '1,
-    flits: 13'(untaken + flits_t'(owed) * flits_t'(PacketFlits))
+    flits: 13'(untaken + flits_t'(chunk_q.owed) * flits_t'(PacketFlits))
   };
 
-  entries_t posted, sent, asks, takes, answered;
+  entries_t posted, asks, takes, answered;
   logic is_reserved, is_grant;
   assign is_grant    = reply_i && reply_kind_i == fl_pkg::Grant;
   assign is_reserved = 32'(post_flits_i) >= 32'(MinReservedFlits);
   assign posted      = post_i && is_reserved ? entries_t'(1) << post_entry_i : '0;
-  assign sent        = send_i ? entries_t'(1) << send_entry_i : '0;
-  assign asks        = sent & asking_o;
-  assign takes       = sent & kept_o & ~asking_o & ~dropped;
+  assign asks        = send_i & asking_o;
+  assign takes       = send_i & kept_o & ~asking_o & ~dropped;
   assign answered    = is_grant ? entries_t'(1) << reply_entry_i : '0;
 
   if (fl_pkg::speculates(Transport)) begin : g_speculation
     fl_speculation #(.Entries(Entries), .Packets(ChunkPackets)) u_packets (
       .*,
       .renew_i        (settled),
-      .speculate_i    (send_i && send_kind_o == fl_pkg::Speculative),
-      .resend_i       (send_i && resends),
+      .speculate_i    (send_i & speculating_o),
+      .resend_i       (send_i & resending),
       .owed_o         (owed),
       .first_dropped_o(first_dropped),
       .ack_i          (reply_i && reply_kind_i == fl_pkg::Ack),
@@ -144,20 +168,25 @@ module fl_reservation_sender #(
   end
 
   logic unused_by_some;
-  assign unused_by_some = ^{begun, reply_index_i, reply_wait_i};
+  assign unused_by_some = ^{begun_q, reply_index_i, reply_wait_i};
 
   always_ff @(posedge clk_i) begin
     if (rst_i) begin
-      {new_q, asked_q, granted_q, ended_q} <= '0;
+      {new_q, asked_q, granted_q, ended_q, begun_q, spent_q} <= '0;
       taken_q <= '0;
     end else begin
       new_q     <= new_q & ~asks & ~settled | settled & ~ended_q | posted;
       asked_q   <= asked_q & ~answered | asks;
       granted_q <= (granted_q | begins) & ~settled;
-      ended_q   <= ended_q & ~settled | (send_left_i <= SizeWidth'(PacketFlits) ? takes : '0);
+      ended_q   <= ended_q & ~settled | (send_last_i ? takes : '0);
+      begun_q   <= begun_q & ~settled | takes;
       for (int e = 0; e < Entries; e++) begin
-        if (settled[e]) taken_q[e] <= '0;
-        else if (takes[e]) taken_q[e] <= taken + 1'b1;
+        if (settled[e]) begin
+          {taken_q[e], spent_q[e]} <= '0;
+        end else if (takes[e]) begin
+          taken_q[e] <= taken_q[e] + 1'b1;
+          spent_q[e] <= taken_q[e] == packets_t'(ChunkPackets - 1);
+        end
       end
     end
   end
@@ -165,17 +194,17 @@ module fl_reservation_sender #(
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       posts_to_free_entry_M: assume (!post_i || !kept_o[post_entry_i]);
-      held_flow_does_not_send_M: assume ((sent & held_o) == '0);
+      held_flow_does_not_send_M: assume ((send_i & (held_o | send_i - 1'b1)) == '0);
       grant_answers_request_M: assume ((answered & ~asked_q) == '0);
       one_state_an_entry_A:
       assert ((new_q & asked_q | (new_q | asked_q | timed) & granted_q) == '0
               && ((new_q | asked_q) & timed) == '0);
       only_a_kept_entry_settles_A: assert ((settled & ~kept_o) == '0);
       outstanding_is_bounded_A: assert ($countones(outstanding) <= Requests);
-      request_is_not_empty_A: assert (asks == '0 || send_request_o.flits != '0);
+      request_is_not_empty_A: assert (asks == '0 || chunk.owed != '0 || |(asks & fresh));
       reserves_next_chunk_C: cover (|(settled & ~ended_q));
       flow_ends_with_full_chunk_C:
-      cover (|takes && send_left_i == SizeWidth'(PacketFlits) && int'(taken) == ChunkPackets - 1);
+      cover (|takes && send_last_i && int'(chunk.taken) == ChunkPackets - 1);
     end
   end
 

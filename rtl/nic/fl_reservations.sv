@@ -33,8 +33,9 @@ module fl_reservations #(
   output logic [Entries-1:0]      asking_o,
   output logic [Entries-1:0]      speculating_o,
 
-  input  logic                    send_i,
+  input  logic [Entries-1:0]      send_i,
   input  logic [EntryWidth-1:0]   send_entry_i,
+  input  logic                    send_last_i,
   input  logic [SizeWidth-1:0]    send_left_i,
   output fl_pkg::tag_t            send_tag_o,
   output logic                    send_full_o,

@@ -1,8 +1,8 @@
 // What became of the speculative packets of each entry's chunk.
 //
 // A packet is owed from speculate_i until its ACK, or until it is resent after its NACK. The first
-// NACK halts the entry, until renew_i. owed_o and first_dropped_o are those of send_entry_i, in the
-// same cycle, and resend_i resends that packet. All else shows from the next cycle.
+// NACK halts the entry, until renew_i. resend_i resends the packet of first_dropped_o. All outputs
+// depend on registers alone.
 module fl_speculation #(
   parameter  int Entries    = 16,
   parameter  int Packets    = 16,
@@ -13,11 +13,10 @@ module fl_speculation #(
   input  logic                  rst_i,
   input  logic [Entries-1:0]    renew_i,
 
-  input  logic                  speculate_i,
-  input  logic                  resend_i,
-  input  logic [EntryWidth-1:0] send_entry_i,
-  output logic [OwedWidth-1:0]  owed_o,
-  output fl_pkg::index_t        first_dropped_o,
+  input  logic [Entries-1:0]    speculate_i,
+  input  logic [Entries-1:0]    resend_i,
+  output logic [Entries-1:0][OwedWidth-1:0] owed_o,
+  output fl_pkg::index_t [Entries-1:0] first_dropped_o,
 
   input  logic                  ack_i,
   input  logic                  nack_i,
@@ -35,31 +34,37 @@ module fl_speculation #(
   count_t [Entries-1:0] owed_q;
   packets_t [Entries-1:0] dropped_q;
   logic [Entries-1:0] halted_q;
+  logic [Entries-1:0] has_dropped_q;
 
-  packets_t first, refused;
-  logic [fl_pkg::index_width(Packets)-1:0] first_index;
-  assign first   = dropped_q[send_entry_i] & -dropped_q[send_entry_i];
+  packets_t refused;
   assign refused = packets_t'(1) << reply_index_i;
-  fl_encoder #(.N(Packets)) u_first (.one_hot_i(first), .index_o(first_index));
-
-  assign owed_o          = owed_q[send_entry_i];
-  assign first_dropped_o = fl_pkg::index_t'(first_index);
-  assign halted_o        = halted_q;
+  assign {owed_o, dropped_o, halted_o} = {owed_q, has_dropped_q, halted_q};
 
   for (genvar e = 0; e < Entries; e++) begin : g_entry
-    logic speculates, resends, acked, nacked;
-    assign {speculates, resends} = send_entry_i == EntryWidth'(e) ? {speculate_i, resend_i} : '0;
-    assign {acked, nacked}       = reply_entry_i == EntryWidth'(e) ? {ack_i, nack_i} : '0;
-    assign owing_o[e]            = owed_q[e] != '0;
-    assign dropped_o[e]          = dropped_q[e] != '0;
+    logic acked, nacked;
+    count_t unanswered, after_send;
+    packets_t later;  // than the first
+    assign {acked, nacked} = reply_entry_i == EntryWidth'(e) ? {ack_i, nack_i} : '0;
+    assign owing_o[e]      = owed_q[e] != '0;
+    assign unanswered      = owed_q[e] - count_t'(acked);
+    assign after_send      = unanswered + (dropped_o[e] ? '1 : count_t'(1));
+
+    always_comb begin
+      {later, first_dropped_o[e]} = '0;
+      for (int p = Packets - 1; p >= 0; p--) begin
+        later[p] = dropped_q[e][p] && |(dropped_q[e] & ~({Packets{1'b1}} << p));
+        if (dropped_q[e][p]) first_dropped_o[e] = fl_pkg::index_t'(p);
+      end
+    end
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin
-        {owed_q[e], dropped_q[e], halted_q[e]} <= '0;
+        {owed_q[e], dropped_q[e], has_dropped_q[e], halted_q[e]} <= '0;
       end else begin
-        owed_q[e]    <= owed_q[e] + count_t'(speculates) - count_t'(resends) - count_t'(acked);
-        dropped_q[e] <= dropped_q[e] & ~(resends ? first : '0) | (nacked ? refused : '0);
-        halted_q[e]  <= halted_q[e] && !renew_i[e] || nacked;
+        owed_q[e]        <= speculate_i[e] || resend_i[e] ? after_send : unanswered;
+        dropped_q[e]     <= (resend_i[e] ? later : dropped_q[e]) | (nacked ? refused : '0);
+        has_dropped_q[e] <= (resend_i[e] ? |later : has_dropped_q[e]) || nacked;
+        halted_q[e]      <= halted_q[e] && !renew_i[e] || nacked;
       end
     end
   end
@@ -70,9 +75,10 @@ module fl_speculation #(
       assume (!(ack_i || nack_i)
               || int'(owed_q[reply_entry_i]) > $countones(dropped_q[reply_entry_i]));
       one_nack_for_a_packet_M: assume (!nack_i || (refused & ~dropped_q[reply_entry_i]) != '0);
+      resends_come_first_M: assume ((speculate_i & dropped_o | resend_i & ~dropped_o) == '0);
       packet_is_acked_C: cover (ack_i);
       packet_is_nacked_C: cover (nack_i);
-      packet_is_resent_C: cover (resend_i);
+      packet_is_resent_C: cover (|resend_i);
     end
   end
 

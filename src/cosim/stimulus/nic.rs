@@ -123,7 +123,7 @@ pub fn shape_host(dice: &mut Dice, nic: &Nic, host: &mut HostPins, index: usize)
         return;
     }
     // Mistakes come one at a time, and seldom, so that each sticky bit is also seen to stay low.
-    let rarity = if dice.chance(ANY_SIZE) { 256 } else { 1 << 16 };
+    let rarity = if dice.chance(ANY_SIZE) { 64 } else { 1 << 12 };
     let mistake = dice.below(rarity);
     if mistake != 0 {
         host.post_destination[index] = any_node(dice, protocol).into();

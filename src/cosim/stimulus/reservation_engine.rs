@@ -3,7 +3,7 @@
 use super::{Dice, Knob, Stimulus};
 use crate::hw::nic::reservation_engine::{ReservationEngine, ReservationInputs, ReservationShape};
 use crate::hw::nic::reservation_sender::{Reply, ReservationSender};
-use crate::hw::set::{contains, low_bits};
+use crate::hw::set::{bit, contains, low_bits, members};
 use crate::hw::tag::{Ask, Kind};
 
 const POST: Knob = Knob(0);
@@ -69,14 +69,9 @@ impl Stimulus<ReservationEngine> for Peers {
 
         let kept = if dice.below(8) == 0 { all } else { twin.sender.kept() };
         let sender = dice.member(kept & !twin.sender.gates().held);
-        inputs.send = sender.is_some() && dice.chance(SEND);
-        inputs.send_entry = sender.map_or(inputs.send_entry, |entry| entry as u64);
-        inputs.send_left = match dice.below(chunk / packet + 1) {
-            0 => sized(dice, inputs.send_left, packet),
-            _ => {
-                (packet as u64 + sized(dice, inputs.send_left, chunk)) & low_bits(shape.size_width)
-            }
-        };
+        inputs.send = sender.filter(|_| dice.chance(SEND)).map_or(0, bit);
+        inputs.send_last = dice.below(chunk / packet + 1) == 0;
+        inputs.send_left = sized(dice, inputs.send_left, chunk);
 
         inputs.reply = dice.chance(REPLY);
         if inputs.reply {
@@ -100,10 +95,7 @@ impl Stimulus<ReservationEngine> for Peers {
         let ReservationEngine { shape, sender, receiver } = twin;
         let all = low_bits(shape.entries as u32);
         inputs.post &= contains(all & !sender.kept(), inputs.post_entry as usize);
-        inputs.send &= contains(all & !sender.gates().held, inputs.send_entry as usize);
-        if inputs.send {
-            inputs.send_left = inputs.send_left.max(1);
-        }
+        inputs.send = members(inputs.send & !sender.gates().held).next().map_or(0, bit);
         let reply = inputs.reply.then(|| legal_reply(shape, sender, inputs.reply())).flatten();
         inputs.reply = reply.is_some();
         if let Some(Reply { kind, entry, index, .. }) = reply {

@@ -32,7 +32,7 @@ const SWITCHES: &[Mechanism] = &[
     ("ib-cc", "nic.transport=ib-cc"),
     ("srp-bfrp", "nic.transport=srp"),
     ("crsp", "nic.transport=crsp"),
-    ("dcqcn", "nic.transport=dcqcn"),
+    ("dcqcn", "nic.transport=dcqcn switch.ecn_min_flits=4 switch.ecn_max_flits=32"),
     ("hpcc", "nic.transport=hpcc"),
 ];
 
@@ -45,8 +45,8 @@ const NICS: &[Mechanism] = &[
     ("srp", "nic.transport=srp"),
     ("bfrp", "nic.transport=bfrp"),
     ("crsp", "nic.transport=crsp"),
-    ("dcqcn", "nic.transport=dcqcn"),
-    ("dcqcn-adaptive", "nic.transport=dcqcn-adaptive"),
+    ("dcqcn", "nic.transport=dcqcn nic.cnp_rows=64"),
+    ("dcqcn-adaptive", "nic.transport=dcqcn-adaptive nic.cnp_rows=64"),
     ("hpcc", "nic.transport=hpcc"),
     ("hpcc-gradient", "nic.transport=hpcc-gradient"),
 ];
@@ -62,9 +62,13 @@ const PLAIN: [&str; 6] = [
 
 /// `part` is the switch or the NIC.
 pub fn subjects(scenario: &Path, overrides: &[String], part: Part) -> Result<Vec<Subject>> {
+    let plain = Vec::from_iter(overrides.iter().cloned().chain(PLAIN.map(String::from)));
+    // Some mechanisms would otherwise choose a larger one.
+    let buffer_flits = Scenario::load(scenario, &plain)?.switch.storage.buffer_flits;
     let subject = |(name, changes): &Mechanism| {
-        let own = PLAIN.into_iter().chain(changes.split_whitespace()).map(String::from);
-        let overrides = Vec::from_iter(overrides.iter().cloned().chain(own));
+        let mut overrides = plain.clone();
+        overrides.push(format!("switch.buffer_flits={buffer_flits}"));
+        overrides.extend(changes.split_whitespace().map(String::from));
         let scenario =
             Scenario::load(scenario, &overrides).with_context(|| format!("with {name}"))?;
         Subject::part(&scenario, part).map(|subject| subject.named(format!("{part}-{name}")))

@@ -62,7 +62,7 @@ impl Dcqcn {
     /// Whether `advance` would change nothing.
     #[inline(always)]
     pub fn is_idle(&self) -> bool {
-        self.notified.is_none() && self.reaction.limited == 0 && self.notifier.is_idle()
+        self.notified.is_none() && self.reaction.is_idle() && self.notifier.is_idle()
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::pacer::{LINE_RATE, RATE_WIDTH};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::{Profile, Transport};
+use crate::hw::probe::Probe;
 
 pub const FLOWS_WIDTH: u32 = 12;
 pub const QUOTA_WIDTH: u32 = 24;
@@ -12,18 +13,19 @@ pub const MAX_QUOTA: usize = (1 << QUOTA_WIDTH) - 1;
 pub const MAX_TIMER: usize = 1 << 29;
 pub const MAX_RECOVERY_STAGES: usize = 250;
 pub const MAX_ALPHA_SHIFT: usize = 16;
+pub const LAW_CYCLES: usize = 3;
 /// Alpha has 16 fractional bits.
 pub const ONE: u32 = 1 << 16;
 
 /// By priority.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stimulus {
-    /// With the flows that are open at the receiver.
-    Notified(u16),
-    BytesSent,
     AlphaDue,
     CutDue,
     IncreaseDue,
+    /// With the flows that are open at the receiver.
+    Notified(u16),
+    BytesSent,
 }
 
 /// What is kept of a flow, beside its rate.
@@ -64,6 +66,57 @@ impl State {
     }
 }
 
+/// A flow on its way through the law.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub stimulus: Stimulus,
+    rate: u32,
+    pub state: State,
+}
+
+impl Work {
+    const WIDTH: u32 = 3 + RATE_WIDTH + State::WIDTH;
+
+    fn pack(&self) -> u128 {
+        let stimulus = match self.stimulus {
+            Stimulus::AlphaDue => 0,
+            Stimulus::CutDue => 1,
+            Stimulus::IncreaseDue => 2,
+            Stimulus::Notified(_) => 3,
+            Stimulus::BytesSent => 4,
+        };
+        (stimulus << RATE_WIDTH | u128::from(self.rate)) << State::WIDTH | self.state.pack()
+    }
+}
+
+/// With alpha and the stages up to date, and the factors of a cut or an increase.
+#[derive(Clone, Copy)]
+struct Weighed {
+    work: Work,
+    cuts: bool,
+    loss: u32,
+    share: u32,
+    hypers: u32,
+    /// If there is no hyper step.
+    adds: bool,
+}
+
+/// With the cut made, what the target would gain, and the flits of 16 periods.
+struct Scaled {
+    work: Work,
+    cuts: bool,
+    gain: u64,
+    paced: u64,
+}
+
+pub struct Outcome {
+    pub rate: u32,
+    pub state: State,
+    pub cuts: bool,
+    /// The flits until the byte counter expires, if it restarts.
+    pub quota: u32,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct DcqcnLaw {
     /// Whether a notification only asks the timers to act: the profile `hpcc-sim`.
@@ -84,9 +137,14 @@ pub struct DcqcnLaw {
     pub time_width: u32,
 }
 
-/// Three timers at each entry must leave the scan some cycles.
+/// The law must be done with an entry before the scan comes back to it.
+pub fn scan_round(entries: usize) -> usize {
+    entries.max(LAW_CYCLES + 1)
+}
+
+/// Three timers at each entry must leave the scan some visits.
 pub fn shortest_timer(entries: usize) -> usize {
-    3 * entries + 1
+    3 * scan_round(entries) + 1
 }
 
 /// Half the line rate over `flows`, from their six leading bits: up to 1/32 too high.
@@ -164,75 +222,103 @@ impl DcqcnLaw {
         [self.alpha_cycles.max(least), self.increase_cycles.max(least)]
     }
 
-    /// The flits until the byte counter expires, by the rate before a stimulus and the state after.
-    pub fn quota(&self, rate: u32, state: &State) -> u32 {
-        let in_16_periods = (u64::from(rate) * u64::from(self.periods(state)[1])) >> 20;
-        let adapted = in_16_periods.clamp((2 * self.packet_flits).into(), MAX_QUOTA as u64);
-        if self.adapts_bytes { adapted as u32 } else { self.byte_flits }
+    /// A flow has no `state` before its first stimulus.
+    pub fn take(&self, stimulus: Stimulus, rate: u32, state: Option<State>) -> Work {
+        let mut taken = state.unwrap_or(State::AT_START);
+        if let Stimulus::Notified(flows) = stimulus {
+            taken.flows = if self.adapts() { flows } else { 0 };
+            (taken.wants_alpha, taken.wants_cut) = (self.defers && state.is_some(), self.defers);
+        }
+        Work { stimulus, rate, state: taken }
     }
 
-    /// Says whether the rate was cut. A flow's first stimulus finds [`State::AT_START`].
-    #[inline(always)]
-    pub fn apply(
-        &self,
-        stimulus: Stimulus,
-        is_first: bool,
-        rate: &mut u32,
-        state: &mut State,
-    ) -> bool {
-        let alpha = state.alpha;
-        let raised = alpha + ((ONE - alpha) >> self.alpha_shift);
+    fn weigh(&self, mut work: Work) -> Weighed {
+        let Work { stimulus, rate, state: old } = work;
+        let (state, recoveries) = (&mut work.state, self.recovery_stages);
+        let raised = old.alpha + ((ONE - old.alpha) >> self.alpha_shift);
+        let mut cuts = false;
         match stimulus {
-            Stimulus::Notified(flows) => {
-                state.flows = if self.adapts() { flows } else { 0 };
-                if self.defers {
-                    (state.wants_alpha, state.wants_cut) = (!is_first, true);
-                } else {
-                    self.cut(rate, state);
-                    state.alpha = raised;
-                }
-                return !self.defers;
-            }
-            Stimulus::CutDue if state.wants_cut => {
-                self.cut(rate, state);
-                return true;
-            }
-            Stimulus::CutDue => {}
             Stimulus::AlphaDue if std::mem::take(&mut state.wants_alpha) => state.alpha = raised,
-            Stimulus::AlphaDue => state.alpha -= alpha.div_ceil(1 << self.alpha_shift),
-            Stimulus::BytesSent | Stimulus::IncreaseDue => self.increase(stimulus, rate, state),
+            Stimulus::AlphaDue => state.alpha -= old.alpha.div_ceil(1 << self.alpha_shift),
+            Stimulus::CutDue => cuts = old.wants_cut,
+            Stimulus::IncreaseDue => state.timer_stage = old.timer_stage.saturating_add(1),
+            Stimulus::Notified(_) if self.defers => {}
+            Stimulus::Notified(_) => (cuts, state.alpha) = (true, raised),
+            Stimulus::BytesSent => state.byte_stage = old.byte_stage.saturating_add(1),
         }
-        false
-    }
-
-    fn cut(&self, rate: &mut u32, state: &mut State) {
-        if !self.defers || state.timer_stage != 0 {
-            state.target = *rate;
-        }
-        (state.timer_stage, state.byte_stage, state.wants_cut) = (0, 0, false);
-        let adapted = half_share(state.flows).min(LINE_RATE / 1024);
-        let least = if self.adapts_step { adapted } else { self.min_rate };
-        *rate = (*rate - ((u64::from(*rate) * u64::from(state.alpha)) >> 17) as u32).max(least);
-    }
-
-    fn increase(&self, stimulus: Stimulus, rate: &mut u32, state: &mut State) {
-        let before = u32::from(state.timer_stage);
-        let is_timer = stimulus == Stimulus::IncreaseDue;
-        let stage = if is_timer { &mut state.timer_stage } else { &mut state.byte_stage };
-        *stage = stage.saturating_add(1);
-        let stages = [state.timer_stage, state.byte_stage].map(u32::from);
-        let (fewer, more) = (stages[0].min(stages[1]), stages[0].max(stages[1]));
-        let hypers = (fewer + 1).saturating_sub(self.recovery_stages);
-        let step = if self.adapts_step { half_share(state.flows) >> 5 } else { self.additive_step };
-        let gain = match () {
-            () if self.defers && before > self.recovery_stages => self.hyper_step,
-            () if self.defers => step * u32::from(before == self.recovery_stages),
-            () if hypers == 0 => step * u32::from(more >= self.recovery_stages),
-            () if self.adapts_step => 4 * step * hypers.min(8),
-            () => self.hyper_step.saturating_mul(hypers),
+        let [before, timer, bytes] =
+            [old.timer_stage, state.timer_stage, state.byte_stage].map(u32::from);
+        let (hypers, adds) = match self.defers {
+            true => (u32::from(before > recoveries), before >= recoveries),
+            false => {
+                ((timer.min(bytes) + 1).saturating_sub(recoveries), timer.max(bytes) >= recoveries)
+            }
         };
-        state.target = state.target.saturating_add(gain).min(LINE_RATE);
-        *rate = (*rate + state.target).div_ceil(2);
+        if cuts {
+            state.target = if !self.defers || before != 0 { rate } else { old.target };
+            (state.timer_stage, state.byte_stage, state.wants_cut) = (0, 0, false);
+        }
+        let loss = ((u64::from(rate) * u64::from(old.alpha)) >> 17) as u32;
+        Weighed { work, cuts, loss, share: half_share(old.flows), hypers, adds }
+    }
+
+    fn scale(&self, Weighed { mut work, cuts, loss, share, hypers, adds }: Weighed) -> Scaled {
+        let (step, least) = match self.adapts_step {
+            true => (share >> 5, share.min(LINE_RATE / 1024)),
+            false => (self.additive_step, self.min_rate),
+        };
+        let gain = match hypers {
+            0 => u64::from(step) * u64::from(adds),
+            _ if self.adapts_step => u64::from(4 * step * hypers.min(8)),
+            _ => u64::from(self.hyper_step) * u64::from(hypers),
+        };
+        let paced = (u64::from(work.rate) * u64::from(self.periods(&work.state)[1])) >> 20;
+        work.rate = if cuts { (work.rate - loss).max(least) } else { work.rate };
+        Scaled { work, cuts, gain, paced }
+    }
+
+    pub fn apply(&self, work: Work) -> Outcome {
+        let Scaled { work, cuts, gain, paced } = self.scale(self.weigh(work));
+        let Work { stimulus, mut rate, mut state } = work;
+        if matches!(stimulus, Stimulus::IncreaseDue | Stimulus::BytesSent) {
+            state.target = (u64::from(state.target) + gain).min(LINE_RATE.into()) as u32;
+            rate = (rate + state.target).div_ceil(2);
+        }
+        let adapted = paced.clamp((2 * self.packet_flits).into(), MAX_QUOTA as u64) as u32;
+        Outcome {
+            rate,
+            state,
+            cuts,
+            quota: if self.adapts_bytes { adapted } else { self.byte_flits },
+        }
+    }
+
+    /// Each stage has what was taken for it, and whether it is in use.
+    pub fn registers(&self, probe: &mut impl Probe, stages: [(bool, Work); LAW_CYCLES]) {
+        let [(takes, taken), (weighs, weighed), (scales, scaled)] = stages;
+        let (weighed, scaled) = (self.weigh(weighed), self.scale(self.weigh(scaled)));
+        let cuts = [(weighs, weighed.cuts), (scales, scaled.cuts)].into_iter().enumerate();
+        probe.words(
+            "cuts_q",
+            1,
+            2,
+            cuts.filter_map(|(at, (live, cuts))| live.then_some((at, cuts))),
+        );
+        probe.value_if("taken_q", Work::WIDTH, takes, taken.pack());
+
+        probe.value_if("weighed_q", Work::WIDTH, weighs, weighed.work.pack());
+        probe.value_if("loss_q", 24, weighs, weighed.loss);
+        probe.value_if("share_q", 24, weighs, weighed.share);
+        probe.value_if("hypers_q", 9, weighs, weighed.hypers);
+        probe.value_if("adds_q", 1, weighs, weighed.adds);
+        probe.value_if("period_q", self.time_width, weighs, self.periods(&weighed.work.state)[1]);
+
+        let [alpha, increase] = self.periods(&scaled.work.state);
+        probe.value_if("scaled_q", Work::WIDTH, scales, scaled.work.pack());
+        probe.value_if("gain_q", 33, scales, scaled.gain);
+        probe.value_if("paced_q", self.time_width + 5, scales, scaled.paced);
+        probe.value_if("alpha_cycles_q", self.time_width, scales, alpha);
+        probe.value_if("increase_cycles_q", self.time_width, scales, increase);
     }
 }
 

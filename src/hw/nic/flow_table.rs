@@ -90,17 +90,17 @@ impl FlowTable {
         is_last
     }
 
-    /// `taken` is the entry of the last cycle's take, which the RTL may not have cut yet.
+    /// `named` is the last cycle's entry. The RTL may not have cut it yet, if it was `taken` from.
     #[inline(always)]
     pub fn registers(
         &self,
         probe: &mut impl Probe,
         protocol: &Protocol,
         size_width: u32,
-        taken: Option<usize>,
+        (named, taken): (Option<usize>, bool),
     ) {
         let (entries, longest) = (self.flows.len(), protocol.packet_flits());
-        let uncut = taken.filter(|&entry| longest > 1 && contains(self.valid, entry));
+        let uncut = named.filter(|&entry| taken && longest > 1 && contains(self.valid, entry));
         let live = members(self.live()).map(|entry| {
             let flow = self.flows[entry];
             (
@@ -120,16 +120,9 @@ impl FlowTable {
         probe.words("left_q", size_width, entries, cut.map(|(at, flow)| (at, flow.left)));
         probe.words("fresh_q", 1, entries, live.clone().map(|(at, it)| (at, it.left == it.size)));
         probe.words("next_q", 1 + body_width, entries, live.map(|(at, it)| (at, next(it.left))));
+        probe.value_if("entry_q", index_width(entries), named.is_some(), named.unwrap_or(0));
         if longest > 1 {
-            scope!(probe, "g_later", {
-                probe.flag("cuts_q", uncut.is_some());
-                probe.value_if(
-                    "entry_q",
-                    index_width(entries),
-                    uncut.is_some(),
-                    uncut.unwrap_or(0),
-                );
-            });
+            scope!(probe, "g_later", probe.flag("cuts_q", uncut.is_some()));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::pacer::RATE_WIDTH;
 use crate::hw::common::divider::{DIVISION_CYCLES, Divider, Division};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::Transport;
@@ -19,6 +20,17 @@ const WINDOW_WIDTH: u32 = 28;
 const LOAD_WIDTH: u32 = 24;
 const TREND_WIDTH: u32 = 20;
 const FULLEST: i64 = (1 << LOAD_WIDTH) - 1;
+
+const FIRST_RESULT: usize = 2 + DIVISION_CYCLES;
+/// The steps after the last hop's results.
+const WEIGH: usize = 0;
+const SMOOTH: usize = 1;
+const PUSH: usize = 2;
+const FUSE: usize = 3;
+const DIVIDE: usize = 4;
+const SCALE: usize = DIVIDE + 1 + DIVISION_CYCLES;
+const CLAMP: usize = SCALE + 1;
+const APPLY: usize = SCALE + 3;
 
 /// What is kept of a flow, beside its window and its last trail.
 #[derive(Clone, Copy, Debug, Default)]
@@ -87,10 +99,14 @@ impl Constants {
         (count * self.per_cycle) >> 16
     }
 
-    fn fused(&self, State { load, trend, .. }: State) -> i64 {
-        let excess = trend.abs() - self.per_trip((2 * self.packet_flits).into());
-        let push = self.weight.unwrap_or(0) * excess.max(0) / WEIGHT_PARTS as i64;
-        if trend > 0 { (load + push).min(FULLEST) } else { (load - push).max(self.eta.min(load)) }
+    fn rate(&self, window: i64) -> u32 {
+        ((window * self.per_cycle) >> 20) as u32
+    }
+
+    /// What a trend adds to the load.
+    fn push(&self, trend: i64) -> i64 {
+        let band = self.per_trip((2 * self.packet_flits).into());
+        self.weight.unwrap_or(0) * (trend - trend.clamp(-band, band)) / WEIGHT_PARTS as i64
     }
 }
 
@@ -113,10 +129,24 @@ pub struct Work {
     leads: bool,
     /// The highest so far, and later the one that counts.
     load: i64,
+    /// That hop's, and later its excess over the trend.
     growth: i64,
     /// That hop's time, and later its part of the base round trip.
     weight: i64,
+    /// What the load is to gain.
+    rise: i64,
+    scaled: i64,
     window: i64,
+    measured: Option<Change>,
+    division: Option<Division>,
+}
+
+/// What a hop has sent, or its queue has gained or lost, in `span`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Change {
+    flits: u32,
+    grows: bool,
+    span: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -155,15 +185,14 @@ impl HpccLaw {
 
     /// A hop's rate, then its queue's growth.
     #[inline(always)]
-    fn division(&self, step: usize) -> Option<Division> {
+    fn change(&self, step: usize) -> Option<Change> {
         let (now, last, span) = self.hop(step / 2);
-        let dividend = match step % 2 {
-            0 => self.format.wrapped(now.sent.wrapping_sub(last.sent)).min(span),
+        let (flits, grows) = match step % 2 {
+            0 => (self.format.wrapped(now.sent.wrapping_sub(last.sent)), false),
             _ if self.constants.weight.is_none() => return None,
-            _ if now.queued < last.queued => (last.queued - now.queued).min(span),
-            _ => (now.queued - last.queued).min(4 * span),
+            _ => (now.queued.abs_diff(last.queued), now.queued >= last.queued),
         };
-        (span != 0).then_some(Division { dividend, divisor: span })
+        Some(Change { flits, grows, span })
     }
 
     #[inline(always)]
@@ -181,49 +210,88 @@ impl HpccLaw {
     /// The clock edge of a law that is busy.
     #[inline(always)]
     pub fn step(&mut self) -> Option<Outcome> {
-        const SCALE: usize = 3 + DIVISION_CYCLES;
         let (step, issued) = (self.work.step, 2 * self.format.hops);
         let (quotient, led) = (self.divider.quotient(), std::mem::take(&mut self.work.leads));
-        let mut division = if step < issued { self.division(step) } else { None };
+        self.divider.step(self.work.division);
+        self.work.division = self.work.measured.filter(|it| it.span != 0).map(|it| Division {
+            dividend: it.flits.min(if it.grows { 4 * it.span } else { it.span }),
+            divisor: it.span,
+        });
+        self.work.measured = if step < issued { self.change(step) } else { None };
         self.work.step += 1;
-        let Some(step) = step.checked_sub(issued + DIVISION_CYCLES) else {
-            quotient.inspect(|&it| self.take_result(step - DIVISION_CYCLES, it.into(), led));
-            self.divider.step(division);
+        let Some(step) = step.checked_sub(issued + FIRST_RESULT) else {
+            quotient.inspect(|&it| self.take_result(step - FIRST_RESULT, it.into(), led));
             return None;
         };
         let (constants, work) = (&self.constants, &mut self.work);
         let multiplies = work.load >= constants.eta || work.state.stage >= constants.max_stage;
+        let State { base, load, trend, .. } = work.state;
         match step {
-            0 => work.weight = constants.per_trip(work.weight),
-            1 => {
-                work.state.load += ((work.load - work.state.load) * work.weight) >> 16;
-                work.state.trend += ((work.growth - work.state.trend) * work.weight) >> 16;
+            WEIGH => {
+                work.weight = constants.per_trip(work.weight);
+                (work.rise, work.growth) = (work.load - load, work.growth - trend);
             }
-            2 => work.load = constants.fused(work.state),
-            3 => {
+            SMOOTH => {
+                work.state.load += (work.rise * work.weight) >> 16;
+                work.state.trend += (work.growth * work.weight) >> 16;
+            }
+            PUSH => work.rise = constants.push(trend),
+            FUSE => work.load = (load + work.rise).clamp(load.min(constants.eta), FULLEST),
+            DIVIDE => {
                 let [dividend, divisor] = [constants.eta, work.load.max(256)].map(|it| it as u32);
-                division = Some(Division { dividend, divisor });
+                work.division = Some(Division { dividend, divisor });
             }
             SCALE => {
                 let ratio = quotient.filter(|_| multiplies).map_or(LOAD_PARTS as i64, i64::from);
-                let window = ((work.state.base * ratio) >> 16) + constants.window_step;
+                work.scaled = (base * ratio) >> 16;
+            }
+            CLAMP => {
+                let window = work.scaled + constants.window_step;
                 work.window = window.clamp(constants.widest() >> 10, constants.widest());
             }
             _ => {}
         }
-        self.divider.step(division);
-        self.is_busy = step <= SCALE;
+        self.is_busy = step < APPLY;
         (!self.is_busy).then(|| {
             let Work { commits, mut state, window, .. } = *work;
             if commits {
                 (state.base, state.stage) = (window, if multiplies { 0 } else { state.stage + 1 });
             }
-            Outcome { commits, state, window, rate: ((window * constants.per_cycle) >> 20) as u32 }
+            Outcome { commits, state, window, rate: constants.rate(window) }
         })
+    }
+
+    /// Those on the way into the divider, and those that meet its results.
+    fn hop_registers(&self, probe: &mut impl Probe) {
+        let Work { step, measured, division, leads, .. } = self.work;
+        let Change { flits, grows, span } = measured.unwrap_or_default();
+        probe.flag("measured_q", measured.is_some());
+        probe.value_if("grows_q", 1, measured.is_some(), grows);
+        probe.value_if("span_q", self.format.stamp_width.into(), measured.is_some(), span);
+        probe.value_if("change_q", 24, measured.is_some(), flits);
+        let Division { dividend, divisor } = division.unwrap_or_default();
+        probe.flag("divides_q", division.is_some());
+        probe.value_if("dividend_q", 24, division.is_some(), dividend);
+        probe.value_if("divisor_q", 24, division.is_some(), divisor);
+
+        let hop_from = |first: usize| {
+            let hop = step.checked_sub(first).map(|steps| steps / 2);
+            let hop = hop.filter(|&hop| self.is_busy && hop < self.format.hops);
+            (hop.is_some(), self.hop(hop.unwrap_or(0)))
+        };
+        let (is_live, (now, last, span)) = hop_from(FIRST_RESULT - 1);
+        probe.value_if("lesser_q", 16, is_live, now.queued.min(last.queued));
+        probe.value_if("elapsed_q", 17, is_live, span.min(self.constants.base_rtt as u32));
+        probe.value_if("falls_q", 1, is_live, now.queued < last.queued);
+        let (is_live, (now, last, _)) = hop_from(FIRST_RESULT);
+        let backlog = self.constants.per_trip(now.queued.min(last.queued).into());
+        probe.value_if("backlog_q", 30, is_live, backlog as u64);
+        probe.value_if("fell_q", 1, leads, now.queued < last.queued);
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {
         let (work, busy) = (&self.work, self.is_busy);
+        let is_past = |step| busy && work.step > FIRST_RESULT + 2 * self.format.hops + step;
         probe.flag("busy_q", busy);
         probe.value_if("step_q", 6, busy, work.step);
         probe.value_if("commit_q", 1, busy, work.commits);
@@ -234,7 +302,11 @@ impl HpccLaw {
         probe.value_if("load_q", LOAD_WIDTH, busy, work.load as u64);
         probe.value_if("growth_q", TREND_WIDTH, busy, work.growth as u64 & low_bits(TREND_WIDTH));
         probe.value_if("weight_q", 17, busy, work.weight as u64);
-        probe.value_if("window_q", WINDOW_WIDTH, busy, work.window as u64);
+        probe.value_if("rise_q", 25, is_past(WEIGH), work.rise as u64 & low_bits(25));
+        probe.value_if("scaled_q", 36, is_past(SCALE) && !is_past(CLAMP), work.scaled as u64);
+        probe.value_if("window_q", WINDOW_WIDTH, is_past(CLAMP), work.window as u64);
+        probe.value_if("rate_q", RATE_WIDTH, is_past(APPLY - 1), self.constants.rate(work.window));
+        self.hop_registers(probe);
         scope!(probe, "u_divider", self.divider.registers(probe));
     }
 }

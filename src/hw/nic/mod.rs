@@ -1,5 +1,6 @@
 //! Twins of `rtl/nic`.
 
+pub mod byte_counters;
 pub mod dcqcn;
 pub mod dcqcn_law;
 pub mod flow_lanes;

@@ -226,7 +226,7 @@ impl NicSender {
             (lane, body, self.control_due) = (protocol.request_lane(), u4::new(0), true);
         } else {
             lane += if kind == Kind::Speculative { protocol.queues as Lane } else { 0 };
-            (self.fetch_entry, self.fetch_again) = (entry as u8, kind == Kind::Resent);
+            self.fetch_again = kind == Kind::Resent;
             if protocol.transport.speculates() {
                 self.fetch_index = Tag::unpack(tag, Tag::WIDTH).index;
             }
@@ -234,7 +234,8 @@ impl NicSender {
             self.scheduler.round(ends_flow);
             self.fetcher.start(body);
         }
-        self.fetch_packet = Packet { destination, lane, body, tag, message };
+        (self.fetch_entry, self.fetch_packet) =
+            (entry as u8, Packet { destination, lane, body, tag, message });
         Start::Flow { entry, body, left }
     }
 
@@ -285,7 +286,7 @@ impl NicSender {
             });
         }
         if protocol.transport.has_messages() {
-            let is_live = self.control_due;
+            let is_live = self.control_due && lane == protocol.reply_lane();
             scope!(
                 probe,
                 "g_messages",
@@ -298,7 +299,9 @@ impl NicSender {
         probe.value_if("header_q", format.header_width, head, self.flit.header.0);
         probe.value_if("data_q", format.data_width, self.valid, self.flit.data);
 
-        let taken = self.fetch().filter(|it| it.head && !it.again).map(|it| it.entry.into());
+        let asks = self.control_due && lane != protocol.reply_lane();
+        let named = (self.fetcher.is_head() || asks).then_some(self.fetch_entry.into());
+        let taken = (named, !asks && !self.fetch_again);
         scope!(probe, "u_table", self.table.registers(probe, protocol, size_width, taken));
         scope!(probe, "u_scheduler", self.scheduler.registers(probe, self.table.live()));
         scope!(probe, "u_fetcher", self.fetcher.registers(probe));

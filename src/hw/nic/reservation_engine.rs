@@ -9,6 +9,7 @@ use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{GrantOrder, MAX_PACKET_FLITS, MAX_SET, Transport, index_width};
 use crate::hw::probe::{Probe, scope};
+use crate::hw::set::members;
 use crate::hw::tag::{Ask, INDEX_WIDTH, KIND_WIDTH, Kind, MESSAGE_WIDTH};
 
 pub const MAX_CHUNK_FLITS: usize = 4096;
@@ -147,19 +148,19 @@ impl ReservationEngine {
         Self { shape, sender, receiver }
     }
 
-    fn outputs(&self, sent: Option<(usize, u32)>, probe: &mut impl Probe) {
+    fn outputs(&self, sender: Option<usize>, left: u32, probe: &mut impl Probe) {
         let (shape, gates) = (&self.shape, self.sender.gates());
         probe.set("kept_o", shape.entries, self.sender.kept());
         probe.set("held_o", shape.entries, gates.held);
         probe.set("asking_o", shape.entries, gates.asking);
         probe.set("speculating_o", shape.entries, gates.speculating);
 
-        let (entry, left) = sent.unwrap_or_default();
-        let (sends, packet) = (sent.is_some(), self.sender.packet(entry, left));
+        let (sends, packet) = (sender.is_some(), self.sender.packet(sender.unwrap_or(0)));
         probe.value_if("send_kind_o", KIND_WIDTH, sends, packet.kind as u8);
         probe.value_if("send_index_o", INDEX_WIDTH, sends, packet.index);
         probe.value_if("send_full_o", 1, sends, packet.is_full);
-        probe.value_if("send_request_o", MESSAGE_WIDTH, sends, packet.ask.pack());
+        let request = self.sender.asked_for.map(|chunk| self.sender.ask(chunk, left).pack());
+        probe.value_if("send_request_o", MESSAGE_WIDTH, request.is_some(), request.unwrap_or(0));
 
         let grant = self.receiver.grant();
         let (grants, flow) = (grant.is_some(), grant.map(|it| it.flow).unwrap_or_default());
@@ -176,8 +177,8 @@ pub struct ReservationInputs {
     pub post: bool,
     pub post_entry: u64,
     pub post_flits: u64,
-    pub send: bool,
-    pub send_entry: u64,
+    pub send: u64,
+    pub send_last: bool,
     pub send_left: u64,
     pub reply: bool,
     pub reply_kind: u64,
@@ -220,8 +221,8 @@ impl Twin for ReservationEngine {
         pins.flag("post_i", &mut inputs.post);
         pins.word("post_entry_i", entry_width, &mut inputs.post_entry);
         pins.word("post_flits_i", shape.size_width, &mut inputs.post_flits);
-        pins.flag("send_i", &mut inputs.send);
-        pins.word("send_entry_i", entry_width, &mut inputs.send_entry);
+        pins.set("send_i", shape.entries, &mut inputs.send);
+        pins.flag("send_last_i", &mut inputs.send_last);
         pins.word("send_left_i", shape.size_width, &mut inputs.send_left);
         pins.flag("reply_i", &mut inputs.reply);
         pins.word("reply_kind_i", KIND_WIDTH, &mut inputs.reply_kind);
@@ -242,10 +243,10 @@ impl Twin for ReservationEngine {
     }
 
     fn tick(&mut self, inputs: &ReservationInputs, outputs: &mut impl Probe) {
-        let sent = inputs.send.then_some((inputs.send_entry as usize, inputs.send_left as u32));
-        self.outputs(sent, outputs);
+        let sent = members(inputs.send).next();
+        self.outputs(sent, inputs.send_left as u32, outputs);
         let Self { sender, receiver, .. } = self;
-        sender.advance(sent);
+        sender.advance(sent.map(|entry| (entry, inputs.send_last)));
         if inputs.post {
             sender.post(inputs.post_entry as usize, inputs.post_flits as u32);
         }

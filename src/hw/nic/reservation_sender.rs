@@ -18,7 +18,7 @@ pub struct Packet {
     pub index: u8,
     /// Of full length, whatever is left of the flow.
     pub is_full: bool,
-    pub ask: Ask,
+    pub chunk: Chunk,
 }
 
 /// A grant, an ACK or a NACK.
@@ -28,6 +28,14 @@ pub struct Reply {
     pub entry: usize,
     pub index: u8,
     pub wait: u32,
+}
+
+/// What a request is made from.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Chunk {
+    has_ended: bool,
+    taken: u32,
+    owed: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +50,8 @@ pub struct ReservationSender {
     taken: Box<[u16]>,
     begun: u64,
     spent: u64,
+    /// That of the last cycle's request, whose message the RTL works out only now.
+    pub asked_for: Option<Chunk>,
     /// These two stay at rest under CRSP.
     pub packets: Speculation,
     timers: SlotTimers,
@@ -58,6 +68,7 @@ impl ReservationSender {
             taken: vec![0; shape.entries].into(),
             begun: 0,
             spent: 0,
+            asked_for: None,
             packets: Speculation::new(shape.entries),
             timers: SlotTimers::new(shape.entries, shape.time_width),
         }
@@ -103,32 +114,41 @@ impl ReservationSender {
         }
     }
 
+    #[inline(always)]
+    fn chunk(&self, entry: usize) -> Chunk {
+        let (taken, owed) = (self.taken[entry].into(), self.packets.fate(entry).owed.into());
+        Chunk { has_ended: contains(self.ended, entry), taken, owed }
+    }
+
     /// `left` is what the flow table has for the entry.
     #[inline(always)]
-    pub fn packet(&self, entry: usize, left: u32) -> Packet {
+    pub fn ask(&self, Chunk { has_ended, taken, owed }: Chunk, left: u32) -> Ask {
         let ReservationShape { chunk_flits, packet_flits, .. } = self.shape;
-        let (kind, fate) = (self.kind(entry), self.packets.fate(entry));
-        let (taken, has_ended) = (u32::from(self.taken[entry]), contains(self.ended, entry));
-        let index = if kind == Kind::Resent { fate.dropped.trailing_zeros() } else { taken };
         let left = if has_ended { 0 } else { left };
-        let untaken = left.min(chunk_flits - taken * packet_flits);
+        let flits = left.min(chunk_flits - taken * packet_flits) + owed * packet_flits;
+        Ask { size: left.min(low_bits(Ask::SIZE_WIDTH) as u32), flits: flits as u16 }
+    }
+
+    #[inline(always)]
+    pub fn packet(&self, entry: usize) -> Packet {
+        let (kind, chunk) = (self.kind(entry), self.chunk(entry));
+        let first_dropped = self.packets.fate(entry).dropped.trailing_zeros();
+        let index = if kind == Kind::Resent { first_dropped } else { chunk.taken };
         Packet {
             kind,
             index: (index % (1 << INDEX_WIDTH)) as u8,
-            is_full: kind == Kind::Resent && !(has_ended && index + 1 == taken),
-            ask: Ask {
-                size: left.min(low_bits(Ask::SIZE_WIDTH) as u32),
-                flits: (untaken + u32::from(fate.owed) * packet_flits) as u16,
-            },
+            is_full: kind == Kind::Resent && !(chunk.has_ended && index + 1 == chunk.taken),
+            chunk,
         }
     }
 
-    /// `sent` is the entry that sends, with what the flow table has for it.
+    /// `sent` is the entry that sends, and whether its flow has one packet left.
     #[inline(always)]
-    pub fn advance(&mut self, sent: Option<(usize, u32)>) {
+    pub fn advance(&mut self, sent: Option<(usize, bool)>) {
+        self.asked_for = None;
         let settled = !self.asked & !self.fresh() & !self.packets.owing;
-        if let Some((entry, left)) = sent {
-            self.send(entry, left);
+        if let Some((entry, is_last)) = sent {
+            self.send(entry, is_last);
         }
         self.granted |= self.timers.advance(settled);
         if settled != 0 {
@@ -142,28 +162,29 @@ impl ReservationSender {
     }
 
     #[inline(always)]
-    fn send(&mut self, entry: usize, left: u32) {
+    fn send(&mut self, entry: usize, is_last: bool) {
         match self.kind(entry) {
             Kind::Request => {
+                self.asked_for = Some(self.chunk(entry));
                 self.new &= !bit(entry);
                 self.asked |= bit(entry);
             }
             Kind::Speculative => {
                 self.packets.speculate(entry);
-                self.take(entry, left);
+                self.take(entry, is_last);
             }
             Kind::Resent => self.packets.resend(entry),
-            Kind::Reserved => self.take(entry, left),
+            Kind::Reserved => self.take(entry, is_last),
             _ => {}
         }
     }
 
     #[inline(always)]
-    fn take(&mut self, entry: usize, left: u32) {
+    fn take(&mut self, entry: usize, is_last: bool) {
         self.taken[entry] += 1;
         self.begun |= bit(entry);
         self.spent |= u64::from(usize::from(self.taken[entry]) == self.shape.packets()) << entry;
-        self.ended |= u64::from(left <= self.shape.packet_flits) << entry;
+        self.ended |= u64::from(is_last) << entry;
     }
 
     #[inline(always)]
@@ -204,6 +225,12 @@ impl ReservationSender {
         probe.set("granted_q", entries, self.granted);
         probe.set("ended_q", entries, self.ended);
         probe.array("taken_q", count_width(packets), self.taken.iter().copied());
+        probe.set("begun_q", entries, self.begun);
+        probe.set("spent_q", entries, self.spent);
+        let (has_asked, width) = (self.asked_for.is_some(), count_width(packets));
+        let Chunk { has_ended, taken, owed } = self.asked_for.unwrap_or_default();
+        let chunk = (u32::from(has_ended) << width | taken) << width | owed;
+        probe.value_if("chunk_q", 1 + 2 * width, has_asked, chunk);
         if self.shape.transport.speculates() {
             scope!(probe, "g_speculation.u_packets", self.packets.registers(probe, packets));
             scope!(probe, "g_speculation.u_timers", self.timers.registers(probe));

@@ -87,17 +87,17 @@ impl Reservations {
 
     #[inline(always)]
     pub fn errand(&self, entry: usize, left: u32) -> Errand {
-        let Packet { kind, index, is_full, ask } = self.engine.sender.packet(entry, left);
+        let Packet { kind, index, is_full, chunk } = self.engine.sender.packet(entry);
         let tag = self.bits(Tag { kind, entry: entry as u8, index, budget: self.time_to_wait });
-        Errand { kind, is_full, tag, message: ask.pack() }
+        Errand { kind, is_full, tag, message: self.engine.sender.ask(chunk, left).pack() }
     }
 
     /// Says whether a request has moved on, and freed its credit.
     #[inline(always)]
     pub fn advance(&mut self, start: Option<Start>) -> bool {
-        let ReservationEngine { sender, receiver, .. } = &mut self.engine;
+        let ReservationEngine { sender, receiver, shape } = &mut self.engine;
         sender.advance(match start {
-            Some(Start::Flow { entry, left, .. }) => Some((entry, left)),
+            Some(Start::Flow { entry, left, .. }) => Some((entry, left <= shape.packet_flits)),
             _ => None,
         });
         let answers = matches!(start, Some(Start::Control));

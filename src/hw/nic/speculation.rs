@@ -69,6 +69,7 @@ impl Speculation {
     pub fn registers(&self, probe: &mut impl Probe, packets: usize) {
         probe.array("owed_q", count_width(packets), self.fates.iter().map(|fate| fate.owed));
         probe.array("dropped_q", packets as u32, self.fates.iter().map(|fate| fate.dropped));
+        probe.set("has_dropped_q", self.fates.len(), self.dropped);
         probe.set("halted_q", self.fates.len(), self.halted);
     }
 }

@@ -102,7 +102,8 @@ fn errors(transport: Transport, profile: &str, alpha_shift: &str) -> (f64, f64) 
                     [Stimulus::AlphaDue, Stimulus::IncreaseDue, third][random.random_range(0..3)]
                 }
             };
-            law.apply(stimulus, step == 0, &mut rate, &mut state);
+            Outcome { rate, state, .. } =
+                law.apply(law.take(stimulus, rate, (step > 0).then_some(state)));
             if law.defers {
                 exact.simulator(stimulus, step == 0)
             } else {

@@ -1,0 +1,45 @@
+// DCQCN's byte counter for each limited flow, in flits.
+//
+// A packet counts from two cycles after sends_i. restart_i lets an entry send quota_i more, from
+// the next cycle. expired_o says in the same cycle whether entry_i has, and has a meaning once it
+// was restarted. The flits and the limit lie in a RAM each, so that each has one writer.
+module fl_byte_counters #(
+  parameter  int Entries    = 16,
+  localparam int EntryWidth = fl_pkg::index_width(Entries)
+) (
+  input  logic                  clk_i,
+  input  logic                  rst_i,
+  input  logic [Entries-1:0]    limited_i,
+  input  logic [Entries-1:0]    sends_i,
+  input  logic [EntryWidth-1:0] send_entry_i,
+  input  fl_pkg::body_t         send_body_i,
+
+  input  logic [EntryWidth-1:0] entry_i,
+  output logic                  expired_o,
+  input  logic                  restart_i,
+  input  logic [EntryWidth-1:0] restart_entry_i,
+  input  fl_pkg::quota_t        quota_i
+);
+
+  typedef logic [$bits(fl_pkg::quota_t):0] count_t;  // wraps
+
+  count_t flits_q[Entries], limit_q[Entries];
+  logic [Entries-1:0] counting_q;  // until then, flits_q stands for zero
+  logic sent_q;
+  logic [EntryWidth-1:0] entry_q;
+  fl_pkg::body_t body_q;
+
+  count_t scanned, restarted, sender;
+  assign scanned   = counting_q[entry_i] ? flits_q[entry_i] : '0;
+  assign restarted = counting_q[restart_entry_i] ? flits_q[restart_entry_i] : '0;
+  assign sender    = counting_q[entry_q] ? flits_q[entry_q] : '0;
+  assign expired_o = $signed(count_t'(scanned - limit_q[entry_i])) >= 0;
+
+  always_ff @(posedge clk_i) begin
+    {sent_q, entry_q, body_q} <= {!rst_i && |(sends_i & limited_i), send_entry_i, send_body_i};
+    if (sent_q) flits_q[entry_q] <= sender + count_t'(body_q) + 1'b1;
+    if (restart_i) limit_q[restart_entry_i] <= restarted + count_t'(quota_i);
+    counting_q <= rst_i ? '0 : (counting_q | (sent_q ? Entries'(1) << entry_q : '0)) & limited_i;
+  end
+
+endmodule
