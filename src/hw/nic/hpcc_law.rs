@@ -267,7 +267,7 @@ impl HpccLaw {
         let Change { flits, grows, span } = measured.unwrap_or_default();
         probe.flag("measured_q", measured.is_some());
         probe.value_if("grows_q", 1, measured.is_some(), grows);
-        probe.value_if("span_q", self.format.stamp_width.into(), measured.is_some(), span);
+        probe.value_if("span_q", self.format.stamp_width, measured.is_some(), span);
         probe.value_if("change_q", 24, measured.is_some(), flits);
         let Division { dividend, divisor } = division.unwrap_or_default();
         probe.flag("divides_q", division.is_some());
