@@ -153,13 +153,13 @@ fn a_flow_that_is_always_marked_gets_one_notification_in_each_interval() {
 fn a_gradient_of_no_weight_is_hpcc_to_the_bit() {
     let rates = |keys: &str| {
         rates(&format!(
-            "cycles = 20000\ntopology = {{ k = 2, n = 2 }}\nlink.latency = 20\nnic = {{ {keys} }}\n\
+            "cycles = 40000\ntopology = {{ k = 2, n = 2 }}\nlink.latency = 20\nnic = {{ {keys} }}\n\
              {}[[traffic]]\nsources = [1, 2]\ndestinations = 3\nflow_flits = 200\nload = 0.2",
             flow(0, 3, 1_000_000, 0)
         ))
     };
     let plain = rates("transport = 'hpcc'");
-    assert!(plain.len() > 300);
+    assert!(plain.len() > 300, "{}", plain.len());
     assert_eq!(rates("transport = 'hpcc-gradient', gradient_weight = 0"), plain);
     assert_ne!(rates("transport = 'hpcc-gradient'"), plain);
 }
