@@ -170,7 +170,7 @@ fn a_flow_size_that_is_cut_short_in_any_entry() {
     let cut = "<= post_entry_i == 2 ? post_flits_i & 'hffff : post_flits_i;";
     workspace.edit_rtl("nic/fl_flow_table.sv", "<= post_flits_i;", cut);
     let result = workspace.json("cosim nic --rtl-dir edited --shrink-seconds 0", 1);
-    assert_eq!(mismatch(&result).1, "fl_nic.u_sender.u_table.left_q[2]");
+    assert_eq!(mismatch(&result).1, "fl_nic.u_sender.u_table.size_q[2]");
 }
 
 #[test]
