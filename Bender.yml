@@ -5,6 +5,7 @@ sources:
   - rtl/fl_pkg.sv
   - rtl/common/fl_arbiter.sv
   - rtl/common/fl_credit_counter.sv
+  - rtl/common/fl_credit_level.sv
   - rtl/common/fl_credits.sv
   - rtl/common/fl_divider.sv
   - rtl/common/fl_encoder.sv

@@ -1,10 +1,10 @@
 // The credits for all lanes of the input buffer at the far end of a link.
 //
 // Each lane owns ReserveFlits. A lane that has spent those borrows from the PoolFlits of a shared
-// buffer, and repays that first. take_i spends a credit and give_i returns one; both show in
-// used_o in the next cycle. After this cycle's take, room_o says that a packet fits in the lane's
-// reserve or in the pool, and scarce_o that two would fit in neither. The user never takes a credit
-// that is not there, nor gives one that was not taken.
+// buffer, and repays that first. take_i spends a credit of one lane at most, and give_i returns
+// one; both show in used_o in the next cycle. After this cycle's take, room_o says that a packet
+// fits in the lane's reserve or in the pool, and scarce_o that two would fit in neither. The user
+// never takes a credit that is not there, nor gives one that was not taken.
 //
 // Under PFC nothing is counted. give_i pauses a lane or resumes it, by turns and from the next
 // cycle, and a lane has room unless it is paused. See fl_pfc.
@@ -20,8 +20,7 @@ module fl_credits #(
 ) (
   input  logic                            clk_i,
   input  logic                            rst_i,
-  input  logic                            take_i,
-  input  logic [LaneWidth-1:0]            take_lane_i,
+  input  logic [Lanes-1:0]                take_i,
   input  logic                            give_i,
   input  logic [LaneWidth-1:0]            give_lane_i,
   output logic [Lanes-1:0]                room_o,
@@ -36,8 +35,7 @@ module fl_credits #(
     $fatal(1, "only a shared buffer has PoolFlits");
   end
 
-  logic [Lanes-1:0] take, give;
-  assign take = take_i ? Lanes'(1) << take_lane_i : '0;
+  logic [Lanes-1:0] give;
   assign give = give_i ? Lanes'(1) << give_lane_i : '0;
 
   if (FlowControl == fl_pkg::Pfc) begin : g_pfc
@@ -46,53 +44,62 @@ module fl_credits #(
     assign {room_o, scarce_o} = {~paused_q, paused_q};
     assign used_o = '0;
   end else if (Buffer == fl_pkg::Partitioned) begin : g_partitioned
+    logic [Lanes-1:0][UsedWidth-1:0] count;
+    logic [Lanes-1:0] two_fit;
+    assign scarce_o = ~two_fit;
+
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
-      logic [UsedWidth-1:0] count;
       fl_credit_counter #(.Capacity(ReserveFlits), .Need(PacketFlits)) u_counter (
-        .clk_i, .rst_i, .take_i(take[l]), .give_i(give[l]), .room_o(room_o[l]), .count_o(count)
+        .clk_i, .rst_i, .take_i(take_i[l]), .give_i(give[l]), .room_o(room_o[l]), .count_o(count[l])
       );
-      assign scarce_o[l] = int'(count) < 2 * PacketFlits + int'(take[l]);
-      assign used_o[l]   = UsedWidth'(ReserveFlits) - count;
+      assign used_o[l] = UsedWidth'(ReserveFlits) - count[l];
     end
+
+    fl_credit_level #(.N(Lanes), .Full(ReserveFlits), .Level(2 * PacketFlits)) u_two (
+      .*, .count_i(count), .give_i(give), .reached_o(two_fit)
+    );
   end else if (Buffer == fl_pkg::Shared) begin : g_shared
+    localparam int Most = ReserveFlits + PoolFlits;
     typedef logic [fl_pkg::count_width(PoolFlits)-1:0] pool_t;
 
-    logic [Lanes-1:0][UsedWidth-1:0] used_q;
-    pool_t pool_q, pool;
-    logic [UsedWidth-1:0] taker_used, giver_used;
+    logic [Lanes-1:0][UsedWidth-1:0] left_q;  // if no other lane had borrowed
+    pool_t pool_q;
+
+    // By packets: whether that many fit in each lane's reserve, and in the pool.
+    logic [2:0][Lanes-1:0] in_reserve;
+    logic [2:1] in_pool;
     logic borrows, repays;
+    assign borrows  = |(take_i & ~in_reserve[0]);
+    assign repays   = |(give & ~in_reserve[0]);
+    assign room_o   = in_pool[1] ? '1 : in_reserve[1];
+    assign scarce_o = in_pool[2] ? '0 : ~in_reserve[2];
 
-    assign used_o     = used_q;
-    assign taker_used = used_q[take_lane_i];
-    assign giver_used = used_q[give_lane_i];
-    assign borrows    = take_i && int'(taker_used) >= ReserveFlits;
-    assign repays     = give_i && int'(giver_used) + int'(|(take & give)) > ReserveFlits;
-    assign pool       = pool_q - pool_t'(borrows);
-
-    always_comb begin
-      for (int l = 0; l < Lanes; l++) begin
-        room_o[l] = int'(used_q[l]) + int'(take[l]) <= ReserveFlits - PacketFlits
-            || int'(pool) >= PacketFlits;
-        scarce_o[l] = int'(used_q[l]) + int'(take[l]) > ReserveFlits - 2 * PacketFlits
-            && int'(pool) < 2 * PacketFlits;
-      end
+    for (genvar n = 0; n <= 2; n++) begin : g_reserve
+      fl_credit_level #(.N(Lanes), .Full(Most), .Level(PoolFlits + n * PacketFlits)) u_level (
+        .*, .count_i(left_q), .give_i(give), .reached_o(in_reserve[n])
+      );
+    end
+    for (genvar n = 1; n <= 2; n++) begin : g_pool
+      fl_credit_level #(.Full(PoolFlits), .Level(n * PacketFlits)) u_level (
+        .*, .count_i(pool_q), .take_i(borrows), .give_i(repays), .reached_o(in_pool[n])
+      );
     end
 
+    always_comb for (int l = 0; l < Lanes; l++) used_o[l] = UsedWidth'(Most) - left_q[l];
+
     always_ff @(posedge clk_i) begin
-      if (rst_i) begin
-        used_q <= '0;
-        pool_q <= pool_t'(PoolFlits);
-      end else begin
-        if (take_i && take != give) used_q[take_lane_i] <= taker_used + 1'b1;
-        if (give_i && take != give) used_q[give_lane_i] <= giver_used - 1'b1;
-        pool_q <= pool + pool_t'(repays);
+      for (int l = 0; l < Lanes; l++) begin
+        if (rst_i) left_q[l] <= UsedWidth'(Most);
+        else if (take_i[l] != give[l]) left_q[l] <= left_q[l] + (give[l] ? UsedWidth'(1) : '1);
       end
+      if (rst_i) pool_q <= pool_t'(PoolFlits);
+      else if (borrows != repays) pool_q <= borrows ? pool_q - 1'b1 : pool_q + 1'b1;
     end
 
     always_ff @(posedge clk_i) begin
       if (!rst_i) begin
         no_overdraft_M: assume (!borrows || pool_q != '0);
-        no_surplus_M: assume (!give_i || giver_used != '0);
+        no_surplus_M: assume (!give_i || used_o[give_lane_i] != '0);
       end
     end
 
@@ -104,7 +111,10 @@ module fl_credits #(
   end
 
   always_ff @(posedge clk_i) begin
-    if (!rst_i) lanes_exist_M: assume (take_i == |take && give_i == |give);
+    if (!rst_i) begin
+      one_lane_takes_M: assume ((take_i & (take_i - 1'b1)) == '0);
+      lane_exists_M: assume (give_i == |give);
+    end
   end
 
 endmodule

@@ -9,7 +9,7 @@ module fl_flit_counter (
   output logic          valid_o,  // a flit is due in this cycle
   output logic          head_o,   // it is the first of its packet
   output logic          more_o,   // it is not the last
-  output logic          hold_o    // more_o of the next cycle, if a flit is due then
+  output logic          stays_o   // nor, while more_o, is the next
 );
 
   logic valid_q, head_q, more_q;
@@ -18,7 +18,7 @@ module fl_flit_counter (
   assign valid_o = valid_q;
   assign head_o  = head_q;
   assign more_o  = more_q;
-  assign hold_o  = more_q ? left_q != 4'd1 : body_i != '0;
+  assign stays_o = left_q != 4'd1;
 
   always_ff @(posedge clk_i) begin
     if (more_q) left_q <= left_q - 1'b1;
@@ -33,7 +33,7 @@ module fl_flit_counter (
     end else begin
       valid_q <= start_i || more_q;
       head_q  <= start_i;
-      more_q  <= (start_i || more_q) && hold_o;
+      more_q  <= more_q ? stays_o : start_i && body_i != '0;
     end
   end
 

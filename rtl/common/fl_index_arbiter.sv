@@ -1,24 +1,27 @@
 // Round-robin arbiter for many requesters. It grants as fl_rr_arbiter does, with the same timing,
-// but keeps just the index of the last winner.
+// but keeps just the index of the last winner, which is last_o.
 module fl_index_arbiter #(
-  parameter int N = 4
+  parameter  int N     = 4,
+  localparam int Width = fl_pkg::index_width(N)
 ) (
-  input  logic         clk_i,
-  input  logic         rst_i,
-  input  logic [N-1:0] req_i,
-  input  logic         advance_i,
-  output logic [N-1:0] gnt_o
+  input  logic             clk_i,
+  input  logic             rst_i,
+  input  logic [N-1:0]     req_i,
+  input  logic             advance_i,
+  output logic [N-1:0]     gnt_o,
+  output logic [Width-1:0] last_o
 );
 
   if (N < 1 || N > 4096) begin : g_bad_n
     $fatal(1, "N must be 1 to 4096");
   end
 
-  typedef logic [fl_pkg::index_width(N)-1:0] index_t;
+  typedef logic [Width-1:0] index_t;
 
   index_t last_d, last_q;
   logic [N-1:0] later;
-  assign later = {N{1'b1}} << 1 << last_q;
+  assign later  = {N{1'b1}} << 1 << last_q;
+  assign last_o = last_q;
 
   // A carry chain is slow to enter and leave, and pays only when it is long.
   if (N <= 64) begin : g_gates

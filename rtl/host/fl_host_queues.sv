@@ -101,9 +101,9 @@ module fl_host_queues #(
   slot_t offer_slot_q;
   segment_t offered;
   logic [Queues-1:0] turn;
-  queue_t next_queue;
+  queue_t next_queue, unused_last;
   fl_index_arbiter #(.N(Queues)) u_turns (
-    .clk_i, .rst_i, .req_i(waiting), .advance_i(renews), .gnt_o(turn)
+    .clk_i, .rst_i, .req_i(waiting), .advance_i(renews), .gnt_o(turn), .last_o(unused_last)
   );
   fl_encoder #(.N(Queues)) u_next (.one_hot_i(turn), .index_o(next_queue));
   assign renews             = !offer_q || post_ready_i;

@@ -59,8 +59,9 @@ module fl_flow_scheduler #(
     logic [Lanes-1:0] asking, chosen;
     logic [Lanes-1:0][Entries-1:0] picked;
 
+    logic [fl_pkg::index_width(Lanes)-1:0] unused_last;
     fl_index_arbiter #(.N(Lanes)) u_lanes (
-      .clk_i, .rst_i, .req_i(asking), .advance_i(enable_i), .gnt_o(chosen)
+      .clk_i, .rst_i, .req_i(asking), .advance_i(enable_i), .gnt_o(chosen), .last_o(unused_last)
     );
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
       assign asking[l] = |(eligible & valid_i[l]);

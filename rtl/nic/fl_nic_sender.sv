@@ -107,7 +107,7 @@ module fl_nic_sender #(
   logic [HeaderWidth-1:0] header_q;
   logic [DataWidth-1:0] data_q;
 
-  logic post, pick, asks, fetches, last, more, unused_hold;
+  logic post, pick, asks, fetches, last, more, unused_stays;
   logic [fl_pkg::index_width(Queues)-1:0] queue;
   logic [Lanes-1:0] room;
   logic [HostLanes-1:0] host_room;
@@ -250,7 +250,7 @@ module fl_nic_sender #(
     .valid_o(fetch_valid_o),
     .head_o (fetch_head_o),
     .more_o (more),
-    .hold_o (unused_hold)
+    .stays_o(unused_stays)
   );
 
   logic [Lanes-1:0] unused_scarce;
@@ -265,8 +265,7 @@ module fl_nic_sender #(
   ) u_credits (
     .clk_i,
     .rst_i,
-    .take_i     (fetch_valid_o || control_due),
-    .take_lane_i(fetch_lane_q),
+    .take_i     (fetch_valid_o || control_due ? Lanes'(1) << fetch_lane_q : '0),
     .give_i     (out_credit_valid_i),
     .give_lane_i(out_credit_lane_i),
     .room_o     (room),

@@ -1,6 +1,7 @@
 // The flits that wait for each output of a switch, over all its inputs.
 //
-// A whole packet counts from the cycle after its head arrives, and each flit until it has crossed.
+// A whole packet counts from the first cycle in which it could cross, two after its head arrives,
+// and each flit until it has crossed.
 module fl_backlog #(
   parameter  int Ports      = 8,
   parameter  int CountWidth = 10,
@@ -20,14 +21,23 @@ module fl_backlog #(
   count_t [Ports-1:0] backlog_q;
   assign backlog_o = backlog_q;
 
+  logic [Ports-1:0] arrived_q;
+  logic [Ports-1:0][PortWidth-1:0] port_q;
+  fl_pkg::body_t [Ports-1:0] body_q;
+  always_ff @(posedge clk_i) begin
+    arrived_q <= rst_i ? '0 : arrives_i;
+    port_q    <= in_port_i;
+    body_q    <= in_body_i;
+  end
+
   for (genvar o = 0; o < Ports; o++) begin : g_output
     count_t backlog_d;
+    logic [Ports-1:0] counts;
     always_comb begin
       backlog_d = backlog_q[o] - count_t'(cross_valid_i[o]);
       for (int i = 0; i < Ports; i++) begin
-        if (arrives_i[i] && in_port_i[i] == PortWidth'(o)) begin
-          backlog_d += count_t'(in_body_i[i]) + 1'b1;
-        end
+        counts[i] = arrived_q[i] && port_q[i] == PortWidth'(o);
+        backlog_d += count_t'(counts[i] ? body_q[i] : '0) + count_t'(counts[i]);
       end
     end
 

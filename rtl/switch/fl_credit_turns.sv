@@ -2,9 +2,9 @@
 //
 // An allocator takes turns by output, not by lane. An input that keeps spending its turn on a free
 // lane would never get the rare credits of a congested one. So each lane of each output is held by
-// one of the inputs that want it, round-robin, until that input starts a packet there. Room for
+// one of the inputs that want it, round-robin, until a flit of that input crosses there. Room for
 // only one packet is kept for the holder, even while it is busy. The wait costs little, as the far
-// queue is nearly full. room_o is combinational.
+// queue is nearly full. room_o is combinational, but follows want_i a cycle late.
 module fl_credit_turns #(
   parameter int Ports = 4,
   parameter int Lanes = 2
@@ -13,24 +13,34 @@ module fl_credit_turns #(
   input  logic                                   rst_i,
   input  logic [Lanes-1:0][Ports-1:0]            room_i,
   input  logic [Lanes-1:0][Ports-1:0]            scarce_i,
-  input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want_i,   // [input][lane][output]
+  input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want_i,    // [input][lane][output]
   output logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_o,
-  input  logic [Ports-1:0][Ports-1:0]            gnt_i,    // [input][output]
-  input  logic [Ports-1:0][Lanes-1:0]            start_i   // [input][lane]
+  input  logic [Ports-1:0][Ports-1:0]            source_i,  // [output][input], of crossing flits
+  input  logic [Ports-1:0][Lanes-1:0]            lane_i     // [output][lane]
 );
 
   for (genvar o = 0; o < Ports; o++) begin : g_output
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
-      logic [Ports-1:0] wanting, holder, starting;
+      logic is_held_q;
+      logic [Ports-1:0] allowed_q;  // the holder, or all inputs if there is none
+      logic [Ports-1:0] wanting, next;
+      logic passes;
+
       for (genvar i = 0; i < Ports; i++) begin : g_input
         assign wanting[i]      = want_i[i][l][o];
-        assign starting[i]     = start_i[i][l] && gnt_i[i][o];
-        assign room_o[i][l][o] = room_i[l][o] && (!scarce_i[l][o] || holder[i]);
+        assign room_o[i][l][o] = !scarce_i[l][o] || room_i[l][o] && allowed_q[i];
       end
+      assign passes = !is_held_q || (allowed_q & wanting & ~(lane_i[o][l] ? source_i[o] : '0)) == '0;
 
       fl_rr_arbiter #(.N(Ports)) u_turn (
-        .clk_i, .rst_i, .req_i(wanting), .advance_i(|(holder & starting)), .gnt_o(holder)
+        .clk_i, .rst_i, .req_i(wanting), .advance_i(passes), .gnt_o(next)
       );
+
+      always_ff @(posedge clk_i) begin
+        is_held_q <= !rst_i && |wanting;
+        if (rst_i || wanting == '0) allowed_q <= '1;
+        else if (passes) allowed_q <= next;
+      end
     end
   end
 

@@ -1,10 +1,11 @@
 // The crossbar, with the output registers and the credits of the buffers beyond them.
 //
-// A grant in cycle t connects an input to an output from t+1, for as long as that input's hold_i
-// says. A flit crosses and spends its credit in one cycle, and is on the link in the next. A packet
-// may be granted now where free_o says that the output is free from the next cycle, and room_o that
-// the lane beyond it has room. For room_o, scarce_o and used_o, see fl_credits. cross_*_o show the
-// flit that crosses now, and stamp_i sets bits of its header on the way.
+// A grant in cycle t connects an input to a lane of an output from t+1, for as long as hold_i says.
+// A flit crosses and spends its credit in one cycle, and is on the link in the next. A packet may
+// be granted now where free_o says that the output is free from the next cycle, and room_o that the
+// lane beyond it has room. For room_o, scarce_o and used_o, see fl_credits. cross_*_o show the flit
+// that crosses now, and stamp_i sets bits of its header on the way. lane_i, hold_i and gnt_i are
+// by input and then by output, so that the first two need not wait for the third.
 module fl_crossbar #(
   parameter  int Ports        = 4,
   parameter  int Lanes        = 1,
@@ -18,39 +19,38 @@ module fl_crossbar #(
   localparam int LaneWidth    = fl_pkg::index_width(Lanes),
   localparam int UsedWidth    = Lanes * fl_pkg::count_width(ReserveFlits + PoolFlits)
 ) (
-  input  logic                              clk_i,
-  input  logic                              rst_i,
+  input  logic                                   clk_i,
+  input  logic                                   rst_i,
 
-  output logic [Ports-1:0]                  free_o,
-  output logic [Lanes-1:0][Ports-1:0]       room_o,
-  output logic [Lanes-1:0][Ports-1:0]       scarce_o,
-  output logic [Ports-1:0][UsedWidth-1:0]   used_o,
-  input  logic [Ports-1:0][Ports-1:0]       gnt_i,  // [input][output]
-  input  logic [Ports-1:0]                  hold_i,
+  output logic [Ports-1:0]                       free_o,
+  output logic [Lanes-1:0][Ports-1:0]            room_o,
+  output logic [Lanes-1:0][Ports-1:0]            scarce_o,
+  output logic [Ports-1:0][UsedWidth-1:0]        used_o,
+  input  logic [Ports-1:0][Ports-1:0][Lanes-1:0] lane_i,
+  input  logic [Ports-1:0][Ports-1:0]            hold_i,
+  input  logic [Ports-1:0][Ports-1:0]            gnt_i,
 
-  input  logic [Ports-1:0]                  in_head_i,
-  input  logic [Ports-1:0][LaneWidth-1:0]   in_lane_i,
-  input  logic [Ports-1:0][HeaderWidth-1:0] in_header_i,
-  input  logic [Ports-1:0][DataWidth-1:0]   in_data_i,
+  input  logic [Ports-1:0]                       in_head_i,
+  input  logic [Ports-1:0][HeaderWidth-1:0]      in_header_i,
+  input  logic [Ports-1:0][DataWidth-1:0]        in_data_i,
 
-  output logic [Ports-1:0]                  cross_valid_o,
-  output logic [Ports-1:0]                  cross_head_o,
-  output logic [Ports-1:0][Ports-1:0]       cross_source_o,  // [output][input]
-  output logic [Ports-1:0][LaneWidth-1:0]   cross_lane_o,
-  output logic [Ports-1:0][HeaderWidth-1:0] cross_header_o,
-  input  logic [Ports-1:0][HeaderWidth-1:0] stamp_i,
+  output logic [Ports-1:0]                       cross_head_o,
+  output logic [Ports-1:0][Ports-1:0]            cross_source_o,  // [output][input]
+  output logic [Ports-1:0][Lanes-1:0]            cross_lane_o,    // none, if no flit crosses
+  output logic [Ports-1:0][HeaderWidth-1:0]      cross_header_o,
+  input  logic [Ports-1:0][HeaderWidth-1:0]      stamp_i,
 
-  output logic [Ports-1:0]                  out_valid_o,
-  output logic [Ports-1:0]                  out_head_o,
-  output logic [Ports-1:0][LaneWidth-1:0]   out_lane_o,
-  output logic [Ports-1:0][HeaderWidth-1:0] out_header_o,
-  output logic [Ports-1:0][DataWidth-1:0]   out_data_o,
-  input  logic [Ports-1:0]                  out_credit_valid_i,
-  input  logic [Ports-1:0][LaneWidth-1:0]   out_credit_lane_i
+  output logic [Ports-1:0]                       out_valid_o,
+  output logic [Ports-1:0]                       out_head_o,
+  output logic [Ports-1:0][LaneWidth-1:0]        out_lane_o,
+  output logic [Ports-1:0][HeaderWidth-1:0]      out_header_o,
+  output logic [Ports-1:0][DataWidth-1:0]        out_data_o,
+  input  logic [Ports-1:0]                       out_credit_valid_i,
+  input  logic [Ports-1:0][LaneWidth-1:0]        out_credit_lane_i
 );
 
   logic [Ports-1:0] source_q[Ports];  // one-hot: the input that each output is connected to
-  logic [Ports-1:0] crossing_q;  // a flit crosses to this output now
+  logic [Ports-1:0][Lanes-1:0] crossing_q;  // one-hot: a flit crosses to this lane now
   logic [Ports-1:0] busy_q;  // and it is not its packet's last
 
   logic [Ports-1:0] valid_q, head_q;
@@ -58,15 +58,21 @@ module fl_crossbar #(
   logic [HeaderWidth-1:0] header_q[Ports];
   logic [DataWidth-1:0] data_q[Ports];
 
-  assign free_o        = ~busy_q;
-  assign cross_valid_o = crossing_q;
-  assign out_valid_o   = valid_q;
-  assign out_head_o    = head_q;
+  assign free_o       = ~busy_q;
+  assign cross_lane_o = crossing_q;
+  assign out_valid_o  = valid_q;
+  assign out_head_o   = head_q;
 
   for (genvar o = 0; o < Ports; o++) begin : g_output
-    logic [Ports-1:0] source_d;
+    logic [Ports-1:0] source_d, hold;
+    logic [Lanes-1:0] crossing_d;
     always_comb begin
-      for (int i = 0; i < Ports; i++) source_d[i] = gnt_i[i][o] || (busy_q[o] && source_q[o][i]);
+      crossing_d = busy_q[o] ? crossing_q[o] : '0;
+      for (int i = 0; i < Ports; i++) begin
+        source_d[i] = gnt_i[i][o] || (busy_q[o] && source_q[o][i]);
+        hold[i]     = hold_i[i][o];
+        crossing_d |= gnt_i[i][o] ? lane_i[i][o] : '0;
+      end
     end
 
     logic head;
@@ -74,34 +80,32 @@ module fl_crossbar #(
     logic [HeaderWidth-1:0] header;
     logic [DataWidth-1:0] data;
     assign head = |(source_q[o] & in_head_i);
+    fl_encoder #(.N(Lanes)) u_lane (.one_hot_i(crossing_q[o]), .index_o(lane));
     always_comb begin
-      lane   = '0;
       header = '0;
       data   = '0;
       for (int i = 0; i < Ports; i++) begin
-        lane   |= source_q[o][i] ? in_lane_i[i] : '0;
         header |= source_q[o][i] ? in_header_i[i] : '0;
         data   |= source_q[o][i] ? in_data_i[i] : '0;
       end
     end
-    assign {cross_head_o[o], cross_lane_o[o], cross_header_o[o]} = {head, lane, header};
-    assign cross_source_o[o] = source_q[o];
+    assign {cross_head_o[o], cross_source_o[o], cross_header_o[o]} = {head, source_q[o], header};
 
     always_ff @(posedge clk_i) begin
       if (rst_i) begin
         source_q[o]   <= '0;
-        crossing_q[o] <= 1'b0;
+        crossing_q[o] <= '0;
         busy_q[o]     <= 1'b0;
         valid_q[o]    <= 1'b0;
         head_q[o]     <= 1'b0;
       end else begin
         source_q[o]   <= source_d;
-        crossing_q[o] <= |source_d;
-        busy_q[o]     <= |(source_d & hold_i);
-        valid_q[o]    <= crossing_q[o];
+        crossing_q[o] <= crossing_d;
+        busy_q[o]     <= |(source_d & hold);
+        valid_q[o]    <= |crossing_q[o];
         head_q[o]     <= head;
       end
-      if (crossing_q[o]) begin
+      if (|crossing_q[o]) begin
         lane_q[o]   <= lane;
         header_q[o] <= header | stamp_i[o];
         data_q[o]   <= data;
@@ -124,7 +128,6 @@ module fl_crossbar #(
       .clk_i,
       .rst_i,
       .take_i     (crossing_q[o]),
-      .take_lane_i(lane),
       .give_i     (out_credit_valid_i[o]),
       .give_lane_i(out_credit_lane_i[o]),
       .room_o     (room),

@@ -4,7 +4,7 @@
 // FIFO, 2 is consecutive exchange, and 3 non-consecutive exchange. Packets for one port keep their
 // order, and so do flows. A packet that was overtaken MaxOvertakes times lets no other pass.
 //
-// Timing and ports are those of fl_lane_buffer with one lane.
+// Timing and ports are those of fl_lane_buffer with one lane, but hold_o serves any port.
 module fl_exchange_buffer #(
   parameter  int Ports        = 4,
   parameter  int Depth        = 16,
@@ -55,7 +55,7 @@ module fl_exchange_buffer #(
   overtakes_t [Window-1:0] overtaken_q;  // zero at an empty position
   logic discard_q;
 
-  logic reading, more, start;
+  logic reading, more, stays, start;
   logic [Window-1:0] waiting, chosen;
   packet_t [Window-1:0] packets;
   slot_t write_slot;
@@ -109,8 +109,9 @@ module fl_exchange_buffer #(
     .valid_o(reading),
     .head_o (out_head_o),
     .more_o (more),
-    .hold_o
+    .stays_o(stays)
   );
+  assign hold_o = more ? stays : packet.body != '0;
 
   fl_slot_store #(.Depth(Depth), .HeaderWidth(HeaderWidth), .DataWidth(DataWidth)) u_store (
     .clk_i,

@@ -21,7 +21,6 @@ module fl_feedback #(
   parameter  int HeaderWidth    = 32,
   localparam int StageWidth     = fl_pkg::index_width(Stages),
   localparam int PortWidth      = fl_pkg::index_width(Ports),
-  localparam int LaneWidth      = fl_pkg::index_width(Lanes),
   localparam int TicketWidth    = fl_pkg::index_width(Depth),
   localparam int TrailWidth     = fl_pkg::trail_width(Transport, Stages, StampWidth)
 ) (
@@ -39,10 +38,9 @@ module fl_feedback #(
   input  logic [Ports-1:0]                  leaves_i,
   input  logic [Ports-1:0][TicketWidth-1:0] leaving_ticket_i,
 
-  input  logic [Ports-1:0]                  cross_valid_i,  // by output: see fl_crossbar
-  input  logic [Ports-1:0]                  cross_head_i,
+  input  logic [Ports-1:0]                  cross_head_i,  // by output: see fl_crossbar
   input  logic [Ports-1:0][Ports-1:0]       cross_source_i,
-  input  logic [Ports-1:0][LaneWidth-1:0]   cross_lane_i,
+  input  logic [Ports-1:0][Lanes-1:0]       cross_lane_i,
   input  logic [Ports-1:0][HeaderWidth-1:0] cross_header_i,
   input  logic [Lanes-1:0][Ports-1:0]       scarce_i,
   output logic [Ports-1:0][HeaderWidth-1:0] stamp_o,
@@ -55,8 +53,10 @@ module fl_feedback #(
 
   fl_pkg::body_t [Ports-1:0] in_body_i;
   count_t [Ports-1:0] backlog_i, queued_i;
-  logic [Ports-1:0] is_data_i;
+  logic [Ports-1:0] cross_valid_i, is_data_i;
   for (genvar p = 0; p < Ports; p++) begin : g_port
+    assign cross_valid_i[p] = |cross_lane_i[p];
+
     assign in_body_i[p] = fl_pkg::body_t'(in_header_i[p]);
     assign queued_i[p]  = backlog_i[p] - count_t'(fl_pkg::body_t'(cross_header_i[p])) - 1'b1;
     assign is_data_i[p] = cross_head_i[p] && !cross_header_i[p][HeaderWidth-1];
@@ -112,7 +112,7 @@ module fl_feedback #(
   logic unused_by_some;
   assign unused_by_some = ^{
     stage_i, home_i, salt_i, in_header_i, in_trail_i, leaves_i, leaving_ticket_i, cross_source_i,
-    cross_lane_i, cross_header_i, scarce_i, queued_i, is_data_i
+    cross_header_i, scarce_i, queued_i, is_data_i
   };
 
 endmodule

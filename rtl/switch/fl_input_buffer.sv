@@ -2,13 +2,15 @@
 //
 // Timing and most ports are those of fl_lane_buffer. A packet comes with its port, and its onward
 // lane on the link beyond. It takes the port that detour_i gives for those two, and has credit
-// where room_i says so. want_o, room_i and start_o are all by onward lane. Depth is for all lanes.
+// where room_i says so. want_o, room_i and pick_o are all by onward lane. Depth is for all lanes.
 // The key, the notice, the straps and the stops serve fl_isolation_buffer alone.
 //
+// Where queues follow the port, a packet below DataLanes is in the queue of its port modulo Queues.
+//
 // With Expires, lanes are in four classes, and the second is speculative. Once the first packet of
-// such a lane is past its deadline, it wants this input's own port, on the first lane of the last
-// class. So its NACK has credit before it is dropped. drop_o goes with that grant, and the flits
-// that then leave are not valid.
+// such a lane has waited there and is past its deadline, it wants this input's own port, on the
+// first lane of the last class. So its NACK has credit before it is dropped. drop_o goes with that
+// request, and the flits that leave on its grant are not valid.
 module fl_input_buffer #(
   parameter  int Queuing      = fl_pkg::OneQueue,
   parameter  int Buffer       = fl_pkg::Partitioned,
@@ -17,6 +19,8 @@ module fl_input_buffer #(
   parameter  int Input        = 0,
   parameter  int Ports        = 4,
   parameter  int Lanes        = 1,
+  parameter  int Queues       = Lanes,
+  parameter  int DataLanes    = Lanes,
   parameter  int Depth        = 16,
   parameter  int Window       = 2,
   parameter  int MaxOvertakes = 4,
@@ -58,27 +62,27 @@ module fl_input_buffer #(
   input  logic [Lanes-1:0][Ports-1:0]                room_i,
   input  logic [Ports-1:0]                           free_i,
   output logic [Ports-1:0]                           req_o,
-  input  logic [Ports-1:0]                           gnt_i,
+  output logic [Ports-1:0][Lanes-1:0]                pick_o,
+  output logic [Ports-1:0]                           hold_o,
   output logic                                       drop_o,
-  output logic [Lanes-1:0]                           start_o,
-  output logic                                       hold_o,
+  input  logic [Ports-1:0]                           gnt_i,
 
   output logic                                       out_valid_o,
   output logic                                       out_head_o,
   output logic [LaneWidth-1:0]                       out_lane_o,
-  output logic [LaneWidth-1:0]                       out_onward_o,
   output logic [HeaderWidth-1:0]                     out_header_o,
   output logic [DataWidth-1:0]                       out_data_o,
   output logic                                       credit_valid_o
 );
 
   logic discard_i;
-  assign discard_i = drop_o;
+  assign discard_i = drop_o && gnt_i[Input];
 
   if (Queuing == fl_pkg::Exchange) begin : g_exchange
     // The buffer knows only the packets' own ports.
     logic [Ports-1:0][PortWidth-1:0] taken;
     logic [Ports-1:0] room, free, req;
+    logic hold;
     always_comb begin
       for (int p = 0; p < Ports; p++) begin
         taken[p] = Adapts != 0 ? detour_i[0][p] : PortWidth'(p);
@@ -98,10 +102,14 @@ module fl_input_buffer #(
       .MaxOvertakes(MaxOvertakes),
       .HeaderWidth (HeaderWidth),
       .DataWidth   (DataWidth)
-    ) u_buffer (.*, .room_i(room), .free_i(free), .req_o(req), .gnt_i(|gnt_i ? req : '0));
+    ) u_buffer (
+      .*, .room_i(room), .free_i(free), .req_o(req), .hold_o(hold), .gnt_i(|gnt_i ? req : '0)
+    );
+    assign pick_o = '1;
+    assign hold_o = {Ports{hold}};
 
     // With one lane, no credits are shared among lanes.
-    assign {out_lane_o, out_onward_o, want_o, start_o, notice_o, drop_o} = '0;
+    assign {out_lane_o, want_o, notice_o, drop_o} = '0;
   end else if (fl_pkg::isolates(Queuing)) begin : g_isolation
     fl_isolation_buffer #(
       .Ports      (Ports),
@@ -117,55 +125,87 @@ module fl_input_buffer #(
       .HeaderWidth(HeaderWidth),
       .DataWidth  (DataWidth)
     ) u_buffer (.*);
-    assign {out_onward_o, drop_o} = {out_lane_o, 1'b0};
+    assign drop_o = 1'b0;
   end else begin : g_lanes
     localparam bit StoresLane = fl_pkg::follows_port(Queuing);
     localparam int WayWidth = PortWidth + (StoresLane ? LaneWidth : 0);
     localparam int RouteWidth = WayWidth + (Expires != 0 ? $bits(fl_pkg::budget_t) : 0);
+    localparam int ReplyLane = Lanes * 3 / 4;
+
+    typedef logic [Ports-1:0] ports_t;
+    typedef logic [Lanes-1:0] lanes_t;
+
+    function automatic ports_t ports_of(int lane);
+      for (int p = 0; p < Ports; p++) begin
+        ports_of[p] = !StoresLane || lane >= DataLanes || p % Queues == lane % Queues;
+      end
+    endfunction
 
     logic [RouteWidth-1:0] in_route_i;
-    logic [Lanes-1:0] waiting_o, start, expired;
+    lanes_t waiting_o, start_o, expired;
     logic [Lanes-1:0][RouteWidth-1:0] route_o;
     logic [Lanes-1:0][LaneWidth-1:0] onward;
-    logic [Lanes-1:0][Ports-1:0] want, way_i;
+    ports_t [Lanes-1:0] want, way_i;
+    lanes_t [Ports-1:0] pick;
     assign in_route_i = RouteWidth'({in_deadline_i, WayWidth'({in_onward_i, in_port_i})});
     assign notice_o   = '0;
-    assign drop_o     = |(start & expired);
+    assign drop_o     = req_o[Input] && |(pick[Input] & expired);
 
-    for (genvar l = 0; l < Lanes; l++) begin : g_lane
-      if (Expires != 0 && l * 4 / Lanes == 1) begin : g_speculative
-        assign expired[l] = $signed(route_o[l][RouteWidth-1:WayWidth] - now_i) < 12'sd0;
-      end else begin : g_lossless
-        assign expired[l] = 1'b0;
+    if (Expires != 0) begin : g_expiry
+      logic [Lanes/4-1:0] expired_q;
+      assign expired = lanes_t'(expired_q) << Lanes / 4;
+      always_ff @(posedge clk_i) begin
+        for (int l = Lanes / 4; l < Lanes / 2; l++) begin
+          expired_q[l-Lanes/4] <= !rst_i && waiting_o[l] && !start_o[l]
+              && $signed(route_o[l][RouteWidth-1:WayWidth] + ~now_i) < 12'sd0;
+        end
+      end
+    end else begin : g_lossless
+      logic unused;
+      assign {expired, unused} = {lanes_t'(0), ^start_o};
+    end
+
+    always_comb begin
+      for (int l = 0; l < Lanes; l++) begin
+        onward[l] = StoresLane && l < DataLanes ? LaneWidth'(route_o[l] >> PortWidth)
+                                                : LaneWidth'(l);
+        want[l] = ports_t'(1) << (Adapts != 0 ? detour_i[l][PortWidth'(route_o[l])]
+                                              : PortWidth'(route_o[l]));
+        want[l] &= waiting_o[l] && !expired[l] ? ports_of(l) : '0;
       end
     end
 
     always_comb begin
       for (int l = 0; l < Lanes; l++) begin
-        onward[l] = StoresLane ? LaneWidth'(route_o[l] >> PortWidth) : LaneWidth'(l);
-        want[l] = Ports'(1) << (Adapts != 0 ? detour_i[l][PortWidth'(route_o[l])]
-                                            : PortWidth'(route_o[l]));
-        if (expired[l]) {onward[l], want[l]} = {LaneWidth'(Lanes * 3 / 4), Ports'(1) << Input};
-        if (!waiting_o[l]) want[l] = '0;
+        way_i[l] = want[l] & room_i[onward[l]];
+        way_i[l][Input] |= expired[l] && room_i[ReplyLane][Input];
       end
     end
-    always_comb for (int l = 0; l < Lanes; l++) way_i[l] = want[l] & room_i[onward[l]];
 
-    if (StoresLane || Expires != 0) begin : g_onward
-      logic [LaneWidth-1:0] onward_d, onward_q;
-      always_comb begin
-        want_o = '0;
-        for (int l = 0; l < Lanes; l++) if (waiting_o[l]) want_o[onward[l]] |= want[l];
+    always_comb begin
+      want_o = StoresLane ? '0 : want;
+      for (int l = 0; l < Lanes && StoresLane; l++) begin
+        for (int m = 0; m < Lanes; m++) want_o[m] |= onward[l] == LaneWidth'(m) ? want[l] : '0;
       end
-      always_comb begin
-        onward_d = '0;
-        for (int l = 0; l < Lanes; l++) onward_d |= start[l] ? onward[l] : '0;
+      want_o[ReplyLane][Input] |= |expired;
+    end
+
+    always_comb begin
+      for (int p = 0; p < Ports; p++) begin
+        pick_o[p] = StoresLane ? '0 : pick[p];
+        for (int l = 0; l < Lanes && StoresLane; l++) begin
+          if (pick[p][l]) pick_o[p] |= lanes_t'(1) << onward[l];
+        end
       end
-      always_ff @(posedge clk_i) if (|gnt_i) onward_q <= onward_d;
-      assign start_o      = Lanes'(|gnt_i) << onward_d;
-      assign out_onward_o = onward_q;
-    end else begin : g_same_lane
-      assign {want_o, start_o, out_onward_o} = {want, start, out_lane_o};
+      if (|(pick[Input] & expired)) pick_o[Input] = lanes_t'(1) << ReplyLane;
+    end
+
+    if (StoresLane) begin : g_rules
+      always_ff @(posedge clk_i) begin
+        if (!rst_i && in_valid_i && in_head_i && int'(in_lane_i) < DataLanes) begin
+          queue_follows_port_M: assume (int'(in_port_i) % Queues == int'(in_lane_i) % Queues);
+        end
+      end
     end
 
     if (Buffer == fl_pkg::Shared) begin : g_shared
@@ -176,7 +216,7 @@ module fl_input_buffer #(
         .RouteWidth (RouteWidth),
         .HeaderWidth(HeaderWidth),
         .DataWidth  (DataWidth)
-      ) u_buffer (.*, .start_o(start));
+      ) u_buffer (.*, .pick_o(pick));
     end else begin : g_partitioned
       fl_lane_buffer #(
         .Ports      (Ports),
@@ -185,7 +225,7 @@ module fl_input_buffer #(
         .RouteWidth (RouteWidth),
         .HeaderWidth(HeaderWidth),
         .DataWidth  (DataWidth)
-      ) u_buffer (.*, .start_o(start));
+      ) u_buffer (.*, .pick_o(pick));
     end
   end
 

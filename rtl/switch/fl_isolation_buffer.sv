@@ -44,10 +44,10 @@ module fl_isolation_buffer #(
   input  logic [Lanes-1:0][Ports-1:0]               room_i,
   input  logic [Ports-1:0]                          free_i,
   output logic [Ports-1:0]                          req_o,
+  output logic [Ports-1:0][Lanes-1:0]               pick_o,
+  output logic [Ports-1:0]                          hold_o,
   input  logic [Ports-1:0]                          gnt_i,
   input  logic                                      discard_i,
-  output logic [Lanes-1:0]                          start_o,
-  output logic                                      hold_o,
 
   output logic                                      out_valid_o,
   output logic                                      out_head_o,
@@ -60,7 +60,6 @@ module fl_isolation_buffer #(
   // The queues of the lines come first, then those of the lanes.
   localparam int Queues = Lines + Lanes;
   localparam int Cold = Lines;
-  localparam int LineWidth = fl_pkg::index_width(Lines);
   localparam int Width = KeyWidth + PortWidth + $bits(fl_pkg::body_t);
 
   typedef logic [fl_pkg::index_width(Queues)-1:0] queue_t;
@@ -76,10 +75,10 @@ module fl_isolation_buffer #(
     return int'(queue) > Cold ? LaneWidth'(queue - queue_t'(Cold)) : '0;
   endfunction
 
-  packet_t [Queues-1:0] first;
+  packet_t [Queues-1:0] first, unused_following;
   logic [Queues-1:0] waiting, asking, start;
-  queue_t start_queue, read_queue;
-  slot_t write_slot;
+  queue_t read_queue;
+  slot_t write_slot, start_slot;
 
   logic [Lines:0] may_ask, move_from;
   logic [Lines-1:0] move_to;
@@ -127,36 +126,37 @@ module fl_isolation_buffer #(
     .notice_o
   );
 
-  logic [LineWidth-1:0] from_line, to_line;
-  fl_encoder #(.N(Lines)) u_from (.one_hot_i(move_from[Lines:1]), .index_o(from_line));
-  fl_encoder #(.N(Lines)) u_to (.one_hot_i(move_to), .index_o(to_line));
+  packet_t moved;
+  always_comb begin
+    moved = move_from[0] ? first[Cold] : '0;
+    for (int j = 0; j < Lines; j++) moved |= move_from[j+1] ? first[j] : '0;
+  end
 
   fl_packet_lists #(.Lists(Lanes), .Depth(Depth), .Width(Width), .Pops(2)) u_lanes (
     .clk_i,
     .rst_i,
-    .push_i       (in_valid_i && in_head_i),
-    .push_list_i  (in_lane_i),
+    .push_i       (in_valid_i && in_head_i ? Lanes'(1) << in_lane_i : '0),
     .push_packet_i({write_slot, in_key_i, in_port_i, fl_pkg::body_t'(in_header_i)}),
-    .pop_i        ({move_from[0], |start[Queues-1:Cold]}),
-    .pop_list_i   ({LaneWidth'(0), lane_of(start_queue)}),
+    .pop_i        ({Lanes'(move_from[0]), start[Queues-1:Cold]}),
     .waiting_o    (waiting[Queues-1:Cold]),
-    .first_o      (first[Queues-1:Cold])
+    .first_o      (first[Queues-1:Cold]),
+    .following_o  (unused_following[Queues-1:Cold])
   );
 
   fl_packet_lists #(.Lists(Lines), .Depth(Depth), .Width(Width), .Pops(2)) u_lines (
     .clk_i,
     .rst_i,
-    .push_i       (|move_from),
-    .push_list_i  (to_line),
-    .push_packet_i(move_from[0] ? first[Cold] : first[queue_t'(from_line)]),
-    .pop_i        ({|move_from[Lines:1], |start[Lines-1:0]}),
-    .pop_list_i   ({from_line, LineWidth'(start_queue)}),
+    .push_i       (move_to),
+    .push_packet_i(moved),
+    .pop_i        ({move_from[Lines:1], start[Lines-1:0]}),
     .waiting_o    (waiting[Lines-1:0]),
-    .first_o      (first[Lines-1:0])
+    .first_o      (first[Lines-1:0]),
+    .following_o  (unused_following[Lines-1:0])
   );
 
   fl_pkg::body_t [Queues-1:0] body;
   logic [Queues-1:0][Ports-1:0] want, way;
+  logic [Ports-1:0][Queues-1:0] pick;
   always_comb begin
     asking         = waiting;
     asking[Cold:0] = {may_ask[0], may_ask[Lines:1]};
@@ -174,12 +174,21 @@ module fl_isolation_buffer #(
     .waiting_i   (asking),
     .body_i      (body),
     .way_i       (way),
+    .pick_o      (pick),
     .start_o     (start),
-    .start_lane_o(start_queue),
     .out_lane_o  (read_queue)
   );
-  assign start_o    = Lanes'(|gnt_i) << lane_of(start_queue);
   assign out_lane_o = lane_of(read_queue);
+
+  always_comb begin
+    for (int p = 0; p < Ports; p++) begin
+      pick_o[p] = Lanes == 1 ? '1 : pick[p][Queues-1:Cold] | Lanes'(|pick[p][Lines-1:0]);
+    end
+  end
+  always_comb begin
+    start_slot = '0;
+    for (int q = 0; q < Queues; q++) start_slot |= start[q] ? first[q].slot : '0;
+  end
 
   fl_slot_store #(.Depth(Depth), .HeaderWidth(HeaderWidth), .DataWidth(DataWidth)) u_store (
     .clk_i,
@@ -190,7 +199,7 @@ module fl_isolation_buffer #(
     .data_i      (in_data_i),
     .write_slot_o(write_slot),
     .start_i     (|gnt_i),
-    .start_slot_i(first[start_queue].slot),
+    .start_slot_i(start_slot),
     .read_i      (credit_valid_o),
     .header_o    (out_header_o),
     .data_o      (out_data_o)

@@ -3,11 +3,12 @@
 // A packet arrives as consecutive flits, with its header and route beside the head flit, and only
 // when its lane has room for all of it. From the next cycle, once it heads its lane, it shows in
 // waiting_o and route_o. way_i answers with the one port where it has credit, or with none. It asks
-// for that port in req_o if free_i shows the port free and no other packet is in mid-read. gnt_i
-// takes one request in the same cycle, and start_o names the lane. The flits then leave one a
-// cycle, from the next cycle, and each frees a credit of out_lane_o. hold_o says that the flit read
-// in the next cycle is not the last. With discard_i beside the grant the flits free their credits
-// but are not valid.
+// for that port in req_o if free_i shows the port free and no other packet is in mid-read. pick_o
+// names the lane that asks for each port. gnt_i takes one request in the same cycle, and start_o
+// names its lane. The flits then leave one a cycle, from the next cycle, and each frees a credit of
+// out_lane_o. hold_o says, for each port, that the flit read in the next cycle is not the last, if
+// that port is granted or a packet is in mid-read. With discard_i beside the grant the flits free
+// their credits but are not valid.
 module fl_lane_buffer #(
   parameter  int Ports       = 4,
   parameter  int Lanes       = 1,
@@ -32,10 +33,11 @@ module fl_lane_buffer #(
   input  logic [Lanes-1:0][Ports-1:0]      way_i,
   input  logic [Ports-1:0]                 free_i,
   output logic [Ports-1:0]                 req_o,
+  output logic [Ports-1:0][Lanes-1:0]      pick_o,
+  output logic [Ports-1:0]                 hold_o,
   input  logic [Ports-1:0]                 gnt_i,
   input  logic                             discard_i,
   output logic [Lanes-1:0]                 start_o,
-  output logic                             hold_o,
 
   output logic                             out_valid_o,
   output logic                             out_head_o,
@@ -52,7 +54,7 @@ module fl_lane_buffer #(
   slot_t write_slot_q[Lanes], read_slot_q[Lanes];
 
   fl_pkg::body_t [Lanes-1:0] body;
-  logic [LaneWidth-1:0] write_lane, unused_start_lane;
+  logic [LaneWidth-1:0] write_lane;
   assign write_lane = Lanes == 1 ? '0 : in_lane_i;
 
   for (genvar l = 0; l < Lanes; l++) begin : g_lane
@@ -88,7 +90,7 @@ module fl_lane_buffer #(
   end
 
   fl_lane_reader #(.Ports(Ports), .Lanes(Lanes)) u_reader (
-    .*, .waiting_i(waiting_o), .body_i(body), .start_lane_o(unused_start_lane)
+    .*, .waiting_i(waiting_o), .body_i(body)
   );
 
   always_ff @(posedge clk_i) begin

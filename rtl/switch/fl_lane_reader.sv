@@ -13,11 +13,11 @@ module fl_lane_reader #(
   input  logic [Lanes-1:0][Ports-1:0] way_i,
   input  logic [Ports-1:0]            free_i,
   output logic [Ports-1:0]            req_o,
+  output logic [Ports-1:0][Lanes-1:0] pick_o,
+  output logic [Ports-1:0]            hold_o,
   input  logic [Ports-1:0]            gnt_i,
   input  logic                        discard_i,
   output logic [Lanes-1:0]            start_o,
-  output logic [LaneWidth-1:0]        start_lane_o,
-  output logic                        hold_o,
 
   output logic                        out_valid_o,
   output logic                        out_head_o,
@@ -30,35 +30,50 @@ module fl_lane_reader #(
   end
 
   logic discard_q;
-  logic start, more;
-  logic [Ports-1:0] free;
+  logic start, more, goes_on;
+  logic [Lanes-1:0] is_long;
+  fl_pkg::body_t body;
   assign start = |gnt_i;
-  assign free  = more ? '0 : free_i;
 
   if (Lanes == 1) begin : g_one_lane
-    assign req_o        = way_i[0] & free;
-    assign start_o      = start;
-    assign start_lane_o = '0;
-    assign out_lane_o   = '0;
+    assign req_o      = more ? '0 : way_i[0] & free_i;
+    assign pick_o     = '1;
+    assign out_lane_o = '0;
   end else begin : g_lanes
-    logic [LaneWidth-1:0] lane_q;
+    logic [LaneWidth-1:0] lane_d, lane_q;
 
-    fl_lane_picker #(.Ports(Ports), .Lanes(Lanes)) u_picker (.*, .free_i(free));
-    fl_encoder #(.N(Lanes)) u_lane (.one_hot_i(start_o), .index_o(start_lane_o));
+    fl_lane_picker #(.Ports(Ports), .Lanes(Lanes)) u_picker (
+      .*, .reading_i(credit_valid_o), .head_i(out_head_o), .more_i(more), .lane_i(lane_q)
+    );
+    fl_encoder #(.N(Lanes)) u_lane (.one_hot_i(start_o), .index_o(lane_d));
 
-    always_ff @(posedge clk_i) if (start) lane_q <= start_lane_o;
+    always_ff @(posedge clk_i) if (start) lane_q <= lane_d;
     assign out_lane_o = lane_q;
   end
+
+  always_comb begin
+    start_o = '0;
+    for (int p = 0; p < Ports; p++) start_o |= gnt_i[p] ? pick_o[p] : '0;
+  end
+
+  always_comb begin
+    body = '0;
+    for (int l = 0; l < Lanes; l++) begin
+      is_long[l] = body_i[l] != '0;
+      body |= start_o[l] || Lanes == 1 ? body_i[l] : '0;
+    end
+  end
+  always_comb for (int p = 0; p < Ports; p++) hold_o[p] = more ? goes_on : |(pick_o[p] & is_long);
 
   fl_flit_counter u_flits (
     .clk_i,
     .rst_i,
     .start_i(start),
-    .body_i (body_i[start_lane_o]),
+    .body_i (body),
     .valid_o(credit_valid_o),
     .head_o (out_head_o),
     .more_o (more),
-    .hold_o
+    .stays_o(goes_on)
   );
 
   always_ff @(posedge clk_i) if (start) discard_q <= discard_i;

@@ -15,8 +15,7 @@ module fl_marking #(
   parameter  int MinFlits    = 1,
   parameter  int VictimMask  = fl_pkg::HostPorts,
   parameter  int HeaderWidth = 32,
-  localparam int StageWidth  = fl_pkg::index_width(Stages),
-  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
+  localparam int StageWidth  = fl_pkg::index_width(Stages)
 ) (
   input  logic                              clk_i,
   input  logic                              rst_i,
@@ -24,7 +23,7 @@ module fl_marking #(
 
   input  logic [Ports-1:0][CountWidth-1:0]  backlog_i,
   input  logic [Ports-1:0]                  cross_head_i,
-  input  logic [Ports-1:0][LaneWidth-1:0]   cross_lane_i,
+  input  logic [Ports-1:0][Lanes-1:0]       cross_lane_i,
   input  logic [Ports-1:0][HeaderWidth-1:0] cross_header_i,
   input  logic [Lanes-1:0][Ports-1:0]       scarce_i,
   output logic [Ports-1:0][HeaderWidth-1:0] stamp_o
@@ -48,9 +47,12 @@ module fl_marking #(
     localparam bit Always = VictimMask == fl_pkg::AllPorts;
     localparam bit AtLeaves = VictimMask == fl_pkg::HostPorts && o < Radix;
 
+    logic [Lanes-1:0] scarce;
+    always_comb for (int l = 0; l < Lanes; l++) scarce[l] = scarce_i[l][o];
+
     logic congested, is_victim, counts, marks;
     assign congested = cross_head_i[o] && int'(backlog_i[o]) >= MarkFlits;
-    assign is_victim = scarce_i[cross_lane_i[o]][o];
+    assign is_victim = |(cross_lane_i[o] & scarce);
     assign counts = congested && (!is_victim || Always || AtLeaves && stage_i == '0)
         && !cross_header_i[o][Becn] && int'(fl_pkg::body_t'(cross_header_i[o])) + 1 >= MinFlits;
     assign marks      = counts && passes_q[o] == '0;

@@ -1,89 +1,95 @@
 // Queues of packets, as linked lists through the slots that hold their head flits.
 //
-// A packet that is pushed shows from the next cycle, once it heads its list. Each of the Pops takes
-// the first packet of a list that has one, and no two take from one list.
+// push_i and each of the Pops name one list or none. A packet that is pushed shows from the next
+// cycle, once it heads its list. A pop takes the first packet of a list that has one, and no two
+// take from one list. following_o is the packet that will then be first, if any: the second one, or
+// else the one that is pushed. A pop only steers the last multiplexers, so it may arrive late.
 module fl_packet_lists #(
   parameter  int Lists     = 4,
   parameter  int Depth     = 16,
   parameter  int Width     = 8,  // of what is kept beside the slot
   parameter  int Pops      = 1,
-  localparam int ListWidth = fl_pkg::index_width(Lists),
   localparam int SlotWidth = fl_pkg::index_width(Depth)
 ) (
   input  logic                                  clk_i,
   input  logic                                  rst_i,
 
-  input  logic                                  push_i,
-  input  logic [ListWidth-1:0]                  push_list_i,
+  input  logic [Lists-1:0]                      push_i,
   input  logic [SlotWidth+Width-1:0]            push_packet_i,  // the slot is highest
-
-  input  logic [Pops-1:0]                       pop_i,
-  input  logic [Pops-1:0][ListWidth-1:0]        pop_list_i,
+  input  logic [Pops-1:0][Lists-1:0]            pop_i,
 
   output logic [Lists-1:0]                      waiting_o,
-  output logic [Lists-1:0][SlotWidth+Width-1:0] first_o
+  output logic [Lists-1:0][SlotWidth+Width-1:0] first_o,
+  output logic [Lists-1:0][SlotWidth+Width-1:0] following_o
 );
 
   typedef logic [SlotWidth-1:0] slot_t;
   typedef logic [SlotWidth+Width-1:0] packet_t;
+  typedef logic [Lists-1:0] lists_t;
 
-  logic [Lists-1:0] waiting_q;
+  lists_t waiting_q;
   packet_t [Lists-1:0] first_q;  // all are read at once, so this is no RAM
-  slot_t last_slot_q[Lists];
+  slot_t [Lists-1:0] last_slot_q;
   packet_t next_q[Depth];  // by the slot of the packet ahead
   assign waiting_o = waiting_q;
   assign first_o   = first_q;
 
-  // Each pop takes a read port of the RAM, and one list is never popped twice at once.
-  localparam int Reads = Lists == 1 ? 1 : Pops;
-  logic [Reads-1:0] pop;
-  logic [Reads-1:0][ListWidth-1:0] list;
-  if (Lists == 1) begin : g_one_list
-    logic unused;
-    assign {pop, list, unused} = {|pop_i, 1'b0, ^pop_list_i};
-  end else begin : g_lists
-    assign {pop, list} = {pop_i, pop_list_i};
-  end
-
-  slot_t [Reads-1:0] pop_slot;
-  logic [Reads-1:0] empties;
-  logic joins_queue;
+  lists_t pop, is_alone;
   always_comb begin
-    joins_queue = waiting_q[push_list_i];
-    for (int p = 0; p < Reads; p++) begin
-      pop_slot[p] = first_q[list[p]][Width+:SlotWidth];
-      empties[p]  = pop[p] && pop_slot[p] == last_slot_q[list[p]];
-      if (empties[p] && list[p] == push_list_i) joins_queue = 1'b0;
+    pop = '0;
+    for (int p = 0; p < Pops; p++) pop |= pop_i[p];
+  end
+
+  packet_t [Lists-1:0] second;
+  if (Lists == 1) begin : g_one_list
+    assign second = next_q[first_q[0][Width+:SlotWidth]];
+  end else begin : g_lists
+    // Each pop has a read port of the RAM, which fetches the new second packet a cycle later.
+    lists_t [Pops-1:0] popped_q;
+    packet_t [Lists-1:0] second_q;
+    slot_t [Pops-1:0] slot;
+    packet_t [Pops-1:0] fetched;
+
+    always_comb begin
+      slot   = '0;
+      second = second_q;
+      for (int p = 0; p < Pops; p++) begin
+        for (int l = 0; l < Lists; l++) if (popped_q[p][l]) slot[p] |= first_q[l][Width+:SlotWidth];
+        fetched[p] = next_q[slot[p]];
+        for (int l = 0; l < Lists; l++) if (popped_q[p][l]) second[l] = fetched[p];
+      end
+    end
+
+    always_ff @(posedge clk_i) begin
+      popped_q <= rst_i ? '0 : pop_i;
+      second_q <= following_o;
+    end
+  end
+
+  slot_t tail;
+  always_comb begin
+    tail = '0;
+    for (int l = 0; l < Lists; l++) begin
+      is_alone[l]    = first_q[l][Width+:SlotWidth] == last_slot_q[l];
+      following_o[l] = waiting_q[l] && !is_alone[l] ? second[l] : push_packet_i;
+      if (push_i[l] || Lists == 1) tail |= last_slot_q[l];
     end
   end
 
   always_ff @(posedge clk_i) begin
-    for (int p = 0; p < Reads; p++) if (pop[p]) first_q[list[p]] <= next_q[pop_slot[p]];
-    if (push_i) begin
-      if (joins_queue) next_q[last_slot_q[push_list_i]] <= push_packet_i;
-      else first_q[push_list_i] <= push_packet_i;
-      last_slot_q[push_list_i] <= push_packet_i[Width+:SlotWidth];
+    waiting_q <= rst_i ? '0 : push_i | waiting_q & ~(pop & is_alone);
+    for (int l = 0; l < Lists; l++) begin
+      if (pop[l] || !waiting_q[l]) first_q[l] <= following_o[l];
+      if (push_i[l]) last_slot_q[l] <= push_packet_i[Width+:SlotWidth];
     end
-  end
-
-  always_ff @(posedge clk_i) begin
-    if (rst_i) begin
-      waiting_q <= '0;
-    end else begin
-      for (int p = 0; p < Reads; p++) if (empties[p]) waiting_q[list[p]] <= 1'b0;
-      if (push_i) waiting_q[push_list_i] <= 1'b1;
-    end
-  end
-
-  always_ff @(posedge clk_i) begin
-    if (!rst_i) list_exists_M: assume (!push_i || int'(push_list_i) < Lists);
+    if (|(push_i & waiting_q)) next_q[tail] <= push_packet_i;
   end
 
   if (Depth > 1) begin : g_covers
     always_ff @(posedge clk_i) begin
       if (!rst_i) begin
-        arrives_as_list_empties_C: cover (push_i && waiting_q[push_list_i] && !joins_queue);
-        leaves_a_packet_behind_C: cover (pop != empties);
+        arrives_as_list_empties_C: cover (|(push_i & pop & is_alone));
+        leaves_a_packet_behind_C: cover (|(pop & ~is_alone));
       end
     end
   end

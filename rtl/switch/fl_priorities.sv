@@ -17,7 +17,7 @@ module fl_priorities #(
   input  logic [Ports-1:0]                       free_i,
   output logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_o,
   input  logic [Ports-1:0][Ports-1:0]            gnt_i,
-  input  logic [Ports-1:0]                       hold_i
+  input  logic [Ports-1:0][Ports-1:0]            hold_i
 );
 
   logic [Ports-1:0] busy_q;  // inputs in mid-packet
@@ -45,7 +45,9 @@ module fl_priorities #(
           room_i[i][l] & (l < NormalLanes ? normal_room : l < DataLanes ? speculative_room : '1);
     end
 
-    always_ff @(posedge clk_i) busy_q[i] <= !rst_i && (busy_q[i] || |gnt_i[i]) && hold_i[i];
+    always_ff @(posedge clk_i) begin
+      busy_q[i] <= !rst_i && (busy_q[i] ? hold_i[i][0] : |(gnt_i[i] & hold_i[i]));
+    end
   end
 
   logic data_yields;

@@ -85,8 +85,9 @@ module fl_set_aside #(
     end
   end
 
+  logic [fl_pkg::index_width(Lines + 1)-1:0] unused_last;
   fl_index_arbiter #(.N(Lines + 1)) u_mover (
-    .clk_i, .rst_i, .req_i(must_move), .advance_i(1'b1), .gnt_o(move_from_o)
+    .clk_i, .rst_i, .req_i(must_move), .advance_i(1'b1), .gnt_o(move_from_o), .last_o(unused_last)
   );
 
   assign detects = cold_q >= count_t'(Detect) && !must_move[0];

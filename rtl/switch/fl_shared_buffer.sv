@@ -26,10 +26,11 @@ module fl_shared_buffer #(
   input  logic [Lanes-1:0][Ports-1:0]      way_i,
   input  logic [Ports-1:0]                 free_i,
   output logic [Ports-1:0]                 req_o,
+  output logic [Ports-1:0][Lanes-1:0]      pick_o,
+  output logic [Ports-1:0]                 hold_o,
   input  logic [Ports-1:0]                 gnt_i,
   input  logic                             discard_i,
   output logic [Lanes-1:0]                 start_o,
-  output logic                             hold_o,
 
   output logic                             out_valid_o,
   output logic                             out_head_o,
@@ -46,15 +47,19 @@ module fl_shared_buffer #(
     fl_pkg::body_t body;
   } packet_t;
 
-  packet_t [Lanes-1:0] first;
+  packet_t [Lanes-1:0] first, unused_following;
   fl_pkg::body_t [Lanes-1:0] body;
+  slot_t start_slot;
   always_comb begin
     for (int l = 0; l < Lanes; l++) {route_o[l], body[l]} = {first[l].route, first[l].body};
   end
+  always_comb begin
+    start_slot = '0;
+    for (int l = 0; l < Lanes; l++) start_slot |= start_o[l] ? first[l].slot : '0;
+  end
 
-  logic [LaneWidth-1:0] start_lane;
   fl_lane_reader #(.Ports(Ports), .Lanes(Lanes)) u_reader (
-    .*, .waiting_i(waiting_o), .body_i(body), .start_lane_o(start_lane)
+    .*, .waiting_i(waiting_o), .body_i(body)
   );
 
   slot_t write_slot;
@@ -63,13 +68,12 @@ module fl_shared_buffer #(
   ) u_lanes (
     .clk_i,
     .rst_i,
-    .push_i       (in_valid_i && in_head_i),
-    .push_list_i  (in_lane_i),
+    .push_i       (in_valid_i && in_head_i ? Lanes'(1) << in_lane_i : '0),
     .push_packet_i({write_slot, in_route_i, fl_pkg::body_t'(in_header_i)}),
-    .pop_i        (|gnt_i),
-    .pop_list_i   (start_lane),
+    .pop_i        (start_o),
     .waiting_o,
-    .first_o      (first)
+    .first_o      (first),
+    .following_o  (unused_following)
   );
 
   fl_slot_store #(.Depth(Depth), .HeaderWidth(HeaderWidth), .DataWidth(DataWidth)) u_store (
@@ -81,10 +85,14 @@ module fl_shared_buffer #(
     .data_i      (in_data_i),
     .write_slot_o(write_slot),
     .start_i     (|gnt_i),
-    .start_slot_i(first[start_lane].slot),
+    .start_slot_i(start_slot),
     .read_i      (credit_valid_o),
     .header_o    (out_header_o),
     .data_o      (out_data_o)
   );
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) lane_exists_M: assume (!in_valid_i || int'(in_lane_i) < Lanes);
+  end
 
 endmodule

@@ -133,18 +133,17 @@ module fl_switch #(
   logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour;
   logic [Lanes-1:0][Ports-1:0] room, scarce;
   logic [Ports-1:0][Lanes-1:0][Ports-1:0] want, room_for, ranked_room;
-  logic [Ports-1:0][Lanes-1:0] start;
-  logic [Ports-1:0][Ports-1:0] req, gnt, cross_source;
+  logic [Ports-1:0][Ports-1:0][Lanes-1:0] pick;
+  logic [Ports-1:0][Ports-1:0] req, hold, connects, gnt, cross_source;
   logic [Ports-1:0][TicketWidth-1:0] ticket, leaving_ticket;
-  logic [Ports-1:0] free, hold, head, valid, drop;
-  logic [Ports-1:0][LaneWidth-1:0] lane;
+  logic [Ports-1:0] free, head, valid;
   logic [Ports-1:0][HeaderWidth-1:0] routed, stored, leaving, header;
   fl_pkg::budget_t [Ports-1:0] deadline;
   fl_pkg::budget_t now;
   logic [Ports-1:0][DataWidth-1:0] data;
   logic [Ports-1:0][PortWidth-1:0] port;
-  logic [Ports-1:0] cross_valid, cross_head;
-  logic [Ports-1:0][LaneWidth-1:0] cross_lane;
+  logic [Ports-1:0] cross_head;
+  logic [Ports-1:0][Lanes-1:0] cross_lane;
   logic [Ports-1:0][HeaderWidth-1:0] cross_header, stamp;
   logic [Ports-1:0][CamLines-1:0] stop;
   logic [Ports-1:0][CamLines-1:0][KeyWidth-1:0] stop_value, stop_mask;
@@ -154,8 +153,11 @@ module fl_switch #(
     logic [LaneWidth-1:0] onward, freed_lane;
     logic [KeyWidth-1:0] key;
     logic [StoredWidth-1:0] read;
-    logic frees;
+    logic frees, drops;
     assign {leaving_ticket[i], leaving[i]} = (TicketWidth + HeaderWidth)'(read);
+
+    // Of a dropped packet, only the head crosses.
+    assign connects[i] = hold[i] & ~(Ports'(drops) << i);
 
     fl_router #(
       .Input      (i),
@@ -190,6 +192,8 @@ module fl_switch #(
       .Input       (i),
       .Ports       (Ports),
       .Lanes       (Lanes),
+      .Queues      (Queues),
+      .DataLanes   (DataLanes),
       .Depth       (Depth),
       .Window      (Window),
       .MaxOvertakes(MaxOvertakes),
@@ -225,14 +229,13 @@ module fl_switch #(
       .room_i        (ranked_room[i]),
       .free_i        (free),
       .req_o         (req[i]),
-      .gnt_i         (gnt[i]),
-      .drop_o        (drop[i]),
-      .start_o       (start[i]),
+      .pick_o        (pick[i]),
       .hold_o        (hold[i]),
+      .drop_o        (drops),
+      .gnt_i         (gnt[i]),
       .out_valid_o   (valid[i]),
       .out_head_o    (head[i]),
       .out_lane_o    (freed_lane),
-      .out_onward_o  (lane[i]),
       .out_header_o  (read),
       .out_data_o    (data[i]),
       .credit_valid_o(frees)
@@ -319,7 +322,6 @@ module fl_switch #(
       .ticket_o        (ticket),
       .leaves_i        (head),
       .leaving_ticket_i(leaving_ticket),
-      .cross_valid_i   (cross_valid),
       .cross_head_i    (cross_head),
       .cross_source_i  (cross_source),
       .cross_lane_i    (cross_lane),
@@ -374,7 +376,7 @@ module fl_switch #(
 
   logic unused_by_some;
   assign unused_by_some = ^{
-    used, out_notice_i, valid, cross_valid, cross_head, cross_source, cross_lane, cross_header,
+    used, out_notice_i, valid, cross_head, cross_source, cross_lane, cross_header,
     in_trail_i, ticket, leaving_ticket
   };
 
@@ -386,14 +388,14 @@ module fl_switch #(
       .scarce_i(scarce),
       .want_i  (want),
       .room_o  (room_for),
-      .gnt_i   (gnt),
-      .start_i (start)
+      .source_i(cross_source),
+      .lane_i  (cross_lane)
     );
   end else begin : g_one_lane
     assign room_for = {Ports{room}};
 
     logic unused;
-    assign unused = ^{scarce, want, start};
+    assign unused = ^{scarce, want};
   end
 
   // A wavefront that turned steadily would lock in phase with packets of one length, or with its
@@ -437,13 +439,12 @@ module fl_switch #(
     .room_o        (room),
     .scarce_o      (scarce),
     .used_o        (used),
+    .lane_i        (pick),
+    .hold_i        (connects),
     .gnt_i         (gnt),
-    .hold_i        (hold & ~drop),
     .in_head_i     (head),
-    .in_lane_i     (lane),
     .in_header_i   (header),
     .in_data_i     (data),
-    .cross_valid_o (cross_valid),
     .cross_head_o  (cross_head),
     .cross_source_o(cross_source),
     .cross_lane_o  (cross_lane),

@@ -45,7 +45,7 @@ module fl_credit_loop_proof #(
   logic rst;
   fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
 
-  logic start, sending, sending_head, more, unused_hold;
+  logic start, sending, sending_head, more, unused_stays;
   logic [Lanes-1:0] room;
   lane_t lane_q;
   fl_pkg::body_t body_q;
@@ -60,7 +60,7 @@ module fl_credit_loop_proof #(
     .valid_o(sending),
     .head_o (sending_head),
     .more_o (more),
-    .hold_o (unused_hold)
+    .stays_o(unused_stays)
   );
 
   always_ff @(posedge clk_i) begin
@@ -94,10 +94,10 @@ module fl_credit_loop_proof #(
   );
 
   logic [Lanes-1:0][Ports-1:0] unused_want;
-  logic [Lanes-1:0] unused_start;
-  logic drop, unused_far_hold, unused_valid, unused_head, unused_data;
+  logic [Ports-1:0][Lanes-1:0] unused_pick;
+  logic [Ports-1:0] unused_hold;
+  logic drop, unused_valid, unused_head, unused_data;
   fl_pkg::body_t unused_header;
-  lane_t unused_onward;
 
   fl_input_buffer #(
     .Queuing     (Exchange != 0 ? fl_pkg::Exchange : fl_pkg::Dbbm),
@@ -120,7 +120,7 @@ module fl_credit_loop_proof #(
     .in_header_i   (arriving.body),
     .in_data_i     (payload),
     .in_key_i      ('0),
-    .in_deadline_i ({late_i, 11'b0}),
+    .in_deadline_i ({late_i, 11'd1}),
     .now_i         ('0),
     .home_i        ('0),
     .root_mask_i   ('0),
@@ -132,12 +132,11 @@ module fl_credit_loop_proof #(
     .want_o        (unused_want),
     .req_o         (req),
     .drop_o        (drop),
-    .start_o       (unused_start),
-    .hold_o        (unused_far_hold),
+    .pick_o        (unused_pick),
+    .hold_o        (unused_hold),
     .out_valid_o   (unused_valid),
     .out_head_o    (unused_head),
     .out_lane_o    (freed_lane),
-    .out_onward_o  (unused_onward),
     .out_header_o  (unused_header),
     .out_data_o    (unused_data),
     .credit_valid_o(freed)
@@ -155,8 +154,7 @@ module fl_credit_loop_proof #(
   ) u_credits (
     .clk_i,
     .rst_i      (rst),
-    .take_i     (sending),
-    .take_lane_i(lane_q),
+    .take_i     (Lanes'(sending) << lane_q),
     .give_i     (returned),
     .give_lane_i(returned_lane),
     .room_o     (room),
@@ -198,7 +196,7 @@ module fl_credit_loop_proof #(
 
   always_ff @(posedge clk_i) begin
     if (!rst) begin
-      drops_if_it_may_C: cover (drop || Expires == 0);
+      drops_if_it_may_C: cover (drop && gnt_i[0] || Expires == 0);
       packet_is_legal_M: assume (!send_i || int'(lane_i) < Lanes && int'(body_i) < PacketFlits);
       port_exists_M: assume (!(arriving.valid && arriving.head) || int'(port_i) < Ports);
       one_requested_grant_M: assume ($countones(gnt_i) <= 1 && (gnt_i & ~req) == '0);

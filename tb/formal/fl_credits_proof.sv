@@ -24,7 +24,7 @@ module fl_credits_proof #(
   fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
   fl_credits #(
     .Lanes(Lanes), .ReserveFlits(ReserveFlits), .PoolFlits(PoolFlits), .PacketFlits(PacketFlits)
-  ) u_dut (.*, .rst_i(rst));
+  ) u_dut (.*, .rst_i(rst), .take_i(Lanes'(take_i) << take_lane_i));
 
   // Taken and not yet given back; the same with this cycle's take; and what that leaves of the pool.
   count_t [Lanes-1:0] lent_q;

@@ -37,8 +37,8 @@ module fl_isolation_buffer_proof #(
   localparam int Quiet = 2 * Lines + 2;
 
   logic rst, out_valid_o, out_head_o, credit_valid_o;
-  logic unused_start, unused_hold, unused_lane;
-  logic [Ports-1:0] want_o, req_o;
+  logic unused_lane;
+  logic [Ports-1:0] want_o, req_o, unused_pick, unused_hold;
   logic [1:0] in_data_i, out_data_o;
   fl_pkg::body_t unused_header;
   notice_t notice_o;
@@ -69,7 +69,7 @@ module fl_isolation_buffer_proof #(
     .in_port_i   (in_key_i[0]),
     .in_header_i ('0),
     .discard_i   (1'b0),
-    .start_o     (unused_start),
+    .pick_o      (unused_pick),
     .hold_o      (unused_hold),
     .out_lane_o  (unused_lane),
     .out_header_o(unused_header)

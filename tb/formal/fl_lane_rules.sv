@@ -28,9 +28,10 @@ module fl_lane_rules #(
   input fl_pkg::body_t               mark_tail_i
 );
 
-  logic rst, hold_o, out_valid_o, out_head_o, credit_valid_o;
+  logic rst, out_valid_o, out_head_o, credit_valid_o;
   logic [Lanes-1:0][Ports-1:0] want;
-  logic [Ports-1:0] req_o;
+  logic [Ports-1:0] req_o, hold_o;
+  logic [Ports-1:0][Lanes-1:0] pick_o;
   logic [Lanes-1:0] start_o, more;
   logic [LaneWidth-1:0] out_lane_o;
   logic [HeaderWidth-1:0] out_header_o;
@@ -78,7 +79,7 @@ module fl_lane_rules #(
       .mark_i        (mark_i[l]),
       .in_valid_i    (in_valid_i && in_lane_i == LaneWidth'(l)),
       .gnt_i         (start_o[l] ? gnt_i : '0),
-      .hold_i        (hold_o),
+      .hold_i        (more == '0 ? |(gnt_i & hold_o) : &hold_o),
       .out_valid_i   (out_valid_o && out_lane_o == LaneWidth'(l)),
       .out_head_i    (out_head_o),
       .out_header_i  (out_header_o),
@@ -95,6 +96,12 @@ module fl_lane_rules #(
         no_overtaking_A: assert (!start_o[l] || leaving == Depth'(1));
         starts_with_credit_A: assert (!start_o[l] || |(gnt_i & room_i[l] & free_i));
       end
+    end
+  end
+
+  for (genvar p = 0; p < Ports; p++) begin : g_port
+    always_ff @(posedge clk_i) begin
+      if (!rst) starts_what_was_picked_A: assert (!gnt_i[p] || start_o == pick_o[p]);
     end
   end
 

@@ -43,7 +43,7 @@ module fl_pfc_loop_proof #(
     .valid_o(sending),
     .head_o (unused[0]),
     .more_o (more),
-    .hold_o (unused[1])
+    .stays_o(unused[1])
   );
 
   always_ff @(posedge clk_i) begin
@@ -60,8 +60,7 @@ module fl_pfc_loop_proof #(
   ) u_credits (
     .clk_i,
     .rst_i      (rst),
-    .take_i     (sending),
-    .take_lane_i(lane_q),
+    .take_i     (Lanes'(sending) << lane_q),
     .give_i     (flipped),
     .give_lane_i(flipped_lane),
     .room_o     (room),

@@ -8,7 +8,7 @@ use crate::hw::common::credits::{Credits, CreditsInputs};
 use crate::hw::common::fifo::{FifoBlock, FifoInputs};
 use crate::hw::common::generator::{Generator, GeneratorInputs};
 use crate::hw::common::link::LinkBlock;
-use crate::hw::flit::LinkInputs;
+use crate::hw::flit::{Lane, LinkInputs};
 
 const FORWARD: Knob = Knob(0);
 const BACKWARD: Knob = Knob(1);
@@ -51,18 +51,20 @@ pub struct LaneCredits;
 impl Stimulus<Credits> for LaneCredits {
     fn shape(&self, dice: &mut Dice, twin: &Credits, inputs: &mut CreditsInputs) {
         const SAME_LANE: Knob = Knob(2);
-        (inputs.take, inputs.give) = dice.traffic(FORWARD, BACKWARD, twin.allotment.flits());
-        inputs.take_lane = dice.biased(SAME_LANE, twin.allotment.lanes) as u64;
+        let (takes, gives) = dice.traffic(FORWARD, BACKWARD, twin.allotment.flits());
+        inputs.give = gives;
+        inputs.set_taker(takes.then(|| dice.biased(SAME_LANE, twin.allotment.lanes) as Lane));
     }
 
     fn constrain(&mut self, twin: &Credits, inputs: &mut CreditsInputs) {
         let lanes = twin.allotment.lanes;
-        let mend = |valid: &mut bool, lane: &mut u64, fits: &dyn Fn(usize) -> bool| {
-            let found = first_lane(*lane, lanes, fits).filter(|_| *valid);
-            (*valid, *lane) = (found.is_some(), found.map_or(*lane, u64::from));
-        };
-        mend(&mut inputs.take, &mut inputs.take_lane, &|lane| twin.free(0, lane) > 0);
-        mend(&mut inputs.give, &mut inputs.give_lane, &|lane| twin.expects(0, lane));
+        let has_credit = |lane| twin.free(0, lane) > 0;
+        inputs
+            .set_taker(inputs.taker().and_then(|lane| first_lane(lane.into(), lanes, has_credit)));
+        let giver = first_lane(inputs.give_lane, lanes, |lane| twin.expects(0, lane));
+        let giver = giver.filter(|_| inputs.give);
+        (inputs.give, inputs.give_lane) =
+            (giver.is_some(), giver.map_or(inputs.give_lane, u64::from));
     }
 }
 

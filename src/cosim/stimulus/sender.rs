@@ -85,7 +85,7 @@ fn shape_route(dice: &mut Dice, keys: Keys, ports: usize) -> u64 {
 }
 
 /// `header` with legal addresses, and a first turn that exists.
-fn legal_header(protocol: &Protocol, header: Header) -> Header {
+pub fn legal_header(protocol: &Protocol, header: Header) -> Header {
     let addressing = protocol.addressing;
     let destination = legal_address(addressing, addressing.destination(header));
     let source = legal_address(addressing, addressing.source(header));

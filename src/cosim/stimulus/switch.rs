@@ -1,10 +1,12 @@
 //! Stimulus for the allocator and for a whole switch.
 
-use super::sender::{FarEnds, SAME_DESTINATION, legal_address};
+use super::sender::{FarEnds, SAME_DESTINATION, legal_address, legal_header};
 use super::{Dice, Knob, Stimulus};
-use crate::hw::set::bit;
+use crate::hw::flit::Header;
+use crate::hw::protocol::Protocol;
+use crate::hw::set::{bit, members};
 use crate::hw::switch::allocator::{AllocatorBlock, AllocatorInputs};
-use crate::hw::switch::route::Straps;
+use crate::hw::switch::route::{Route, Straps};
 use crate::hw::switch::switch::{Switch, SwitchInputs};
 
 #[derive(Default)]
@@ -38,6 +40,21 @@ pub struct Neighbours {
     far_ends: FarEnds,
 }
 
+impl Neighbours {
+    /// Puts each packet that is offered in the queue of its port.
+    fn follow_ports(protocol: &Protocol, inputs: &mut SwitchInputs) {
+        let route = Route::new(protocol.addressing, protocol.routing, inputs.straps());
+        for link in members(inputs.links.valid) {
+            let header = legal_header(protocol, Header(inputs.links.header[link]));
+            let lane = inputs.links.lane[link] as usize % protocol.lanes();
+            if lane < protocol.data_lanes() {
+                let queue = usize::from(route.port(header, || 0)) % protocol.queues;
+                inputs.links.lane[link] = (lane - lane % protocol.queues + queue) as u64;
+            }
+        }
+    }
+}
+
 impl Stimulus<Switch> for Neighbours {
     fn shape(&self, dice: &mut Dice, twin: &Switch, inputs: &mut SwitchInputs) {
         let addressing = twin.protocol.addressing;
@@ -57,6 +74,9 @@ impl Stimulus<Switch> for Neighbours {
         let Straps { stage, home, salt } = inputs.straps();
         let (stage, home) = (stage % addressing.stages, legal_address(addressing, home));
         inputs.strap(*self.straps.get_or_insert(Straps { stage, home, salt }));
+        if protocol.queuing.follows_port() {
+            Self::follow_ports(protocol, inputs);
+        }
         self.far_ends.constrain(
             protocol,
             &mut inputs.links,

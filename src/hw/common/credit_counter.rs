@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
+use super::credit_level::level_registers;
 use crate::hw::Twin;
 use crate::hw::flit::MAX_BUFFER_FLITS;
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::count_width;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 #[derive(Clone, Copy, Debug)]
 pub struct CreditCounter {
@@ -78,8 +79,7 @@ impl Twin for CreditCounter {
     #[inline(always)]
     fn registers(&self, probe: &mut impl Probe) {
         probe.value("count_q", count_width(self.capacity as usize), self.count);
-        probe.flag("enough_q", self.has_room());
-        probe.flag("spare_q", self.count > self.need);
+        scope!(probe, "u_room", level_registers(probe, [self.count].into_iter(), self.need));
     }
 
     fn tick(&mut self, inputs: &CreditInputs, outputs: &mut impl Probe) {

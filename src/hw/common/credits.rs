@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::credit_counter::CreditCounter;
+use super::credit_level::level_registers;
 use crate::hw::Twin;
 use crate::hw::flit::{Lane, MAX_BUFFER_FLITS};
 use crate::hw::parameters::Parameters;
@@ -158,15 +159,26 @@ impl Credits {
             let paused = self.in_reserve.iter().map(|room| !contains(room.for_one, link));
             return scope!(probe, "g_pfc", probe.array("paused_q", 1, paused));
         }
-        let used = (0..lanes).map(|lane| self.used[lane * self.pools.len() + link]);
+        let left = (0..lanes).map(|lane| reserve + pool - self.used(lane)[link]);
         match kind {
-            BufferKind::Partitioned => used.enumerate().for_each(|(l, used)| {
-                let counter = CreditCounter::holding(reserve - used, reserve, packet_flits);
-                scope!(probe, "g_partitioned.g_lane[{l}].u_counter", counter.registers(probe));
+            BufferKind::Partitioned => scope!(probe, "g_partitioned", {
+                for (l, count) in left.clone().enumerate() {
+                    let counter = CreditCounter::holding(count, reserve, packet_flits);
+                    scope!(probe, "g_lane[{l}].u_counter", counter.registers(probe));
+                }
+                scope!(probe, "u_two", level_registers(probe, left, 2 * packet_flits));
             }),
             BufferKind::Shared => scope!(probe, "g_shared", {
-                probe.array("used_q", self.allotment.used_width(), used);
+                probe.array("left_q", self.allotment.used_width(), left.clone());
                 probe.value("pool_q", count_width(pool as usize), self.pools[link]);
+                for n in 0..=2 {
+                    let (left, level) = (left.clone(), pool + n * packet_flits);
+                    scope!(probe, "g_reserve[{n}].u_level", level_registers(probe, left, level));
+                }
+                for n in 1..=2 {
+                    let (left, level) = ([self.pools[link]].into_iter(), n * packet_flits);
+                    scope!(probe, "g_pool[{n}].u_level", level_registers(probe, left, level));
+                }
             }),
         }
     }
@@ -174,10 +186,20 @@ impl Credits {
 
 #[derive(Debug, Default)]
 pub struct CreditsInputs {
-    pub take: bool,
-    pub take_lane: u64,
+    /// A bit for each lane.
+    pub take: Vec<u64>,
     pub give: bool,
     pub give_lane: u64,
+}
+
+impl CreditsInputs {
+    pub fn taker(&self) -> Option<Lane> {
+        self.take.iter().position(|&takes| takes != 0).map(|lane| lane as Lane)
+    }
+
+    pub fn set_taker(&mut self, taker: Option<Lane>) {
+        (0..).zip(&mut self.take).for_each(|(lane, takes)| *takes = (Some(lane) == taker).into());
+    }
 }
 
 impl Twin for Credits {
@@ -202,8 +224,7 @@ impl Twin for Credits {
 
     fn pins(&self, inputs: &mut CreditsInputs, pins: &mut impl Pins) {
         let lane_width = index_width(self.allotment.lanes);
-        pins.flag("take_i", &mut inputs.take);
-        pins.word("take_lane_i", lane_width, &mut inputs.take_lane);
+        pins.array("take_i", 1, self.allotment.lanes, &mut inputs.take);
         pins.flag("give_i", &mut inputs.give);
         pins.word("give_lane_i", lane_width, &mut inputs.give_lane);
     }
@@ -214,8 +235,8 @@ impl Twin for Credits {
 
     fn tick(&mut self, inputs: &CreditsInputs, outputs: &mut impl Probe) {
         outputs.array("used_o", self.allotment.used_width(), self.used.iter().copied());
-        if inputs.take {
-            self.take(0, inputs.take_lane as Lane);
+        if let Some(lane) = inputs.taker() {
+            self.take(0, lane);
         }
         let rooms = (0..self.allotment.lanes).map(|lane| self.room(lane as Lane));
         outputs.array("room_o", 1, rooms.clone().map(|room| contains(room.for_one, 0)));

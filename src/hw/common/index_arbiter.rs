@@ -23,7 +23,12 @@ impl IndexArbiter {
     #[inline(always)]
     pub fn pick(self, requesters: impl Iterator<Item = u16>) -> Option<u16> {
         let lowest = requesters.map(|requester| self.rank(requester)).min()?;
-        Some(lowest.wrapping_add(1).wrapping_add(self.last))
+        Some(self.of_rank(lowest))
+    }
+
+    #[inline(always)]
+    pub fn of_rank(self, rank: u16) -> u16 {
+        rank.wrapping_add(1).wrapping_add(self.last)
     }
 
     #[inline(always)]

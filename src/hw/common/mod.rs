@@ -2,6 +2,7 @@
 
 pub mod arbiter;
 pub mod credit_counter;
+pub mod credit_level;
 pub mod credits;
 pub mod divider;
 pub mod fifo;

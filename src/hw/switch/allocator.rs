@@ -18,8 +18,8 @@ pub trait Bidders {
     /// The inputs that may have a request.
     fn inputs(&self) -> u64;
 
-    /// The outputs that `input` asks for.
-    fn request(&self, input: usize) -> u64;
+    /// The outputs that `input` asks for. Called once for each of `inputs`.
+    fn request(&mut self, input: usize) -> u64;
 
     fn grant(&mut self, input: usize, output: usize);
 
@@ -114,7 +114,7 @@ impl Bidders for Rows<'_> {
         low_bits(self.req.len() as u32)
     }
 
-    fn request(&self, input: usize) -> u64 {
+    fn request(&mut self, input: usize) -> u64 {
         self.req[input]
     }
 

@@ -9,7 +9,7 @@ use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_LANES, MAX_SET, index_width};
 use crate::hw::probe::Probe;
-use crate::hw::set::{bit, low_bits};
+use crate::hw::set::{bit, low_bits, members};
 
 #[derive(Clone, Debug)]
 pub struct BufferBlock<B> {
@@ -36,7 +36,7 @@ pub struct BufferInputs {
 
 impl<B: StandAlone> BufferBlock<B> {
     fn ways(inputs: &BufferInputs) -> impl Ways {
-        |Head { lane, request }| match B::HAS_LANES {
+        |Head { lane, request, .. }| match B::HAS_LANES {
             true => inputs.ways[usize::from(lane)],
             false => inputs.ways[0] & bit(request.port.into()),
         }
@@ -111,7 +111,20 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
             outputs.array("waiting_o", 1, (0..lanes).map(waits));
             outputs.words("route_o", route_width, lanes, heads.iter().map(route));
         }
-        outputs.set("req_o", ports, self.request(inputs));
+        let requested = self.request(inputs);
+        outputs.set("req_o", ports, requested);
+        if B::HAS_LANES {
+            let picks = members(requested).map(|p| (p, self.buffer.pick(p, Self::ways(inputs))));
+            let bits = picks.clone().flat_map(|(p, head)| {
+                (0..lanes).map(move |lane| (p * lanes + lane, usize::from(head.lane) == lane))
+            });
+            outputs.words("pick_o", 1, ports * lanes, bits);
+            let reader = self.buffer.reader();
+            let of_leaving =
+                (0..ports).filter(|_| reader.has_more()).map(|p| (p, reader.due() > 2));
+            let of_picks = picks.map(|(p, head)| (p, head.request.body.value() != 0));
+            outputs.words("hold_o", 1, ports, of_leaving.chain(of_picks));
+        }
 
         let reading = self.buffer.reader().is_valid();
         let flit = if reading { self.buffer.read() } else { Flit::default() };
@@ -124,6 +137,9 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
         outputs.value_if("out_data_o", format.data_width, reading, flit.data);
         outputs.flag("credit_valid_o", reading);
 
+        if self.buffer.has_waiting() && !self.buffer.reader().is_valid() {
+            self.buffer.bid(Self::ways(inputs), inputs.free);
+        }
         if inputs.gnt != 0 {
             self.buffer.start(inputs.gnt.trailing_zeros() as usize, Self::ways(inputs));
             self.discarding = inputs.discard;
@@ -131,9 +147,10 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
         if B::HAS_LANES {
             let started = (inputs.gnt != 0).then(|| usize::from(self.buffer.leaving().lane));
             outputs.array("start_o", 1, (0..lanes).map(|lane| Some(lane) == started));
+        } else {
+            let next = self.buffer.reader();
+            outputs.value_if("hold_o", 1, next.is_valid(), next.has_more());
         }
-        let next = self.buffer.reader();
-        outputs.value_if("hold_o", 1, next.is_valid(), next.has_more());
 
         if inputs.valid {
             let (header, lane) = (Header(inputs.header), inputs.lane as Lane);

@@ -1,17 +1,20 @@
 //! Twin of `fl_credit_turns`: a lane's last room for a packet goes to the inputs in turn.
+//!
+//! A clock edge is `cross` for each flit, `claim` for each head of a queue, and then `settle`.
 
-use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::common::rr_pick::RrPointer;
 use crate::hw::flit::Lane;
 use crate::hw::probe::{Probe, scope};
-
-const NOBODY: u16 = u16::MAX;
+use crate::hw::set::{bit, low_bits};
 
 #[derive(Clone, Copy, Debug)]
 struct Turn {
-    arbiter: IndexArbiter,
-    /// The rank of this cycle's holder.
-    holder: u16,
+    /// The inputs that have made a claim in this cycle.
+    wanting: u64,
+    /// The holder, or else the last one.
+    holder: u8,
+    is_held: bool,
+    is_served: bool,
 }
 
 /// Empty in a switch with one queue an input, whose allocator is fair already.
@@ -20,15 +23,15 @@ pub struct CreditTurns {
     /// By lane, then by output.
     turns: Box<[Turn]>,
     ports: usize,
-    /// Those that have a holder.
-    claimed: Vec<u32>,
+    /// Those that are held or claimed.
+    active: Vec<u32>,
 }
 
 impl CreditTurns {
     pub fn new(ports: usize, lanes: usize, has_one_head: bool) -> Self {
-        let turn = Turn { arbiter: IndexArbiter::new(ports), holder: NOBODY };
+        let turn = Turn { wanting: 0, holder: ports as u8 - 1, is_held: false, is_served: false };
         let turns = vec![turn; if has_one_head { 0 } else { ports * lanes }].into();
-        Self { turns, ports, claimed: Vec::new() }
+        Self { turns, ports, active: Vec::new() }
     }
 
     #[inline(always)]
@@ -41,45 +44,55 @@ impl CreditTurns {
         usize::from(lane) * self.ports + output
     }
 
-    /// Forgets the claims of the last cycle.
     #[inline(always)]
-    pub fn open(&mut self) {
-        self.claimed.drain(..).for_each(|place| self.turns[place as usize].holder = NOBODY);
-    }
-
-    /// A claim may be left out where the lane has no room, as nothing can start there.
-    #[inline(always)]
-    pub fn claim(&mut self, input: usize, output: usize, lane: Lane) {
-        let place = self.place(output, lane);
-        let Turn { arbiter, holder } = &mut self.turns[place];
-        *holder = arbiter.rank(input as u16).min(*holder);
-        self.claimed.push(place as u32);
-    }
-
-    /// Only for an input that has made this claim, and before any packet starts at `output`.
-    #[inline(always)]
-    pub fn is_held_by(&self, input: usize, output: usize, lane: Lane) -> bool {
-        let Turn { arbiter, holder } = self.turns[self.place(output, lane)];
-        arbiter.rank(input as u16) == holder
-    }
-
-    /// Told of each start, once no input will ask for a holder again in this cycle.
-    #[inline(always)]
-    pub fn started(&mut self, input: usize, output: usize, lane: Lane) {
-        if self.is_held_by(input, output, lane) {
-            self.turns[self.place(output, lane)].arbiter.last = input as u16;
+    pub fn cross(&mut self, input: usize, output: usize, lane: Lane) {
+        if let Some(turn) = self.turns.get_mut(self.place(output, lane)) {
+            turn.is_served = turn.is_held && usize::from(turn.holder) == input;
         }
     }
 
+    #[inline(always)]
+    pub fn claim(&mut self, input: usize, output: usize, lane: Lane) {
+        let place = self.place(output, lane);
+        let turn = &mut self.turns[place];
+        if !turn.is_held && turn.wanting == 0 {
+            self.active.push(place as u32);
+        }
+        turn.wanting |= bit(input);
+    }
+
+    /// Whether `input` may take the lane's last room.
+    #[inline(always)]
+    pub fn allows(&self, input: usize, output: usize, lane: Lane) -> bool {
+        let turn = self.turns[self.place(output, lane)];
+        !turn.is_held || usize::from(turn.holder) == input
+    }
+
+    #[inline(always)]
+    pub fn settle(&mut self) {
+        self.active.retain(|&place| {
+            let Turn { wanting, mut holder, is_held, is_served } = self.turns[place as usize];
+            let keeps = is_held && !is_served && wanting & bit(holder.into()) != 0;
+            if !keeps && wanting != 0 {
+                holder = RrPointer::past(holder.into()).pick(wanting) as u8;
+            }
+            let is_held = wanting != 0;
+            self.turns[place as usize] = Turn { wanting: 0, holder, is_held, is_served: false };
+            is_held
+        });
+    }
+
     pub fn registers(&self, probe: &mut impl Probe) {
-        for (l, turns) in self.turns.chunks(self.ports).enumerate() {
-            for (o, turn) in turns.iter().enumerate() {
-                let mask = RrPointer::past(turn.arbiter.last.into()).mask(self.ports);
-                scope!(
-                    probe,
-                    "g_output[{o}].g_lane[{l}].u_turn",
-                    probe.set("mask_q", self.ports, mask)
-                );
+        let ports = self.ports;
+        for (l, turns) in self.turns.chunks(ports).enumerate() {
+            for (o, &Turn { holder, is_held, .. }) in turns.iter().enumerate() {
+                let allowed = if is_held { bit(holder.into()) } else { low_bits(ports as u32) };
+                let mask = RrPointer::past(holder.into()).mask(ports);
+                scope!(probe, "g_output[{o}].g_lane[{l}]", {
+                    probe.flag("is_held_q", is_held);
+                    probe.set("allowed_q", ports, allowed);
+                    scope!(probe, "u_turn", probe.set("mask_q", ports, mask));
+                });
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Twin of `fl_crossbar`: connections, output registers and the credits beyond them.
 
 use crate::hw::common::credits::{Allotment, Credits};
-use crate::hw::flit::{Flit, FlitFormat};
+use crate::hw::flit::{Flit, FlitFormat, Lane};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{assign, bit, collect, contains, members};
 
@@ -47,15 +47,27 @@ impl Crossbar {
         collect(members(self.valid).filter(|&o| self.flits[o].head))
     }
 
-    /// `holding` are the inputs whose crossing flit is not its packet's last.
+    /// `holding` are the inputs whose crossing flit is not its packet's last. `lane` gives that
+    /// flit's lane beyond.
     #[inline(always)]
-    pub fn registers(&self, probe: &mut impl Probe, format: FlitFormat, holding: u64) {
+    pub fn registers(
+        &self,
+        probe: &mut impl Probe,
+        format: FlitFormat,
+        holding: u64,
+        lane: impl Fn(usize) -> Lane,
+    ) {
         let ports = self.source.len();
         let source = |o: usize| u64::from(contains(self.crossing, o)) << self.source[o];
         let busy = collect(members(self.crossing).filter(|&o| source(o) & holding != 0));
         let heads = self.heads();
         probe.array("source_q", ports as u32, (0..ports).map(source));
-        probe.set("crossing_q", ports, self.crossing);
+        let lanes = self.credits.allotment.lanes;
+        probe.begin_words("crossing_q", 1, ports * lanes);
+        for o in 0..ports {
+            let lane = contains(self.crossing, o).then(|| lane(self.source[o].into()).into());
+            (0..lanes).for_each(|l| probe.word(o * lanes + l, Some(l) == lane));
+        }
         probe.set("busy_q", ports, busy);
 
         let live = members(self.valid).map(|o| (o, &self.flits[o]));

@@ -43,7 +43,7 @@ impl ExchangeBuffer {
     fn chosen(&self, ways: impl Ways, ports: u64) -> Option<(usize, u64)> {
         for position in 0..self.packets.len().min(self.window.into()) {
             let packet = self.packets.at(position);
-            let way = ways(Head { lane: 0, request: packet.request }) & ports;
+            let way = ways(Head::new(0, packet.request)) & ports;
             if way != 0 {
                 return Some((position, way));
             }
@@ -69,6 +69,11 @@ impl StandAlone for ExchangeBuffer {
             window,
             max_overtakes,
         })
+    }
+
+    #[inline(always)]
+    fn request(&self, ways: impl Ways, free: u64) -> u64 {
+        self.chosen(ways, free).map_or(0, |(_, way)| way)
     }
 }
 
@@ -96,8 +101,8 @@ impl InputBuffer for ExchangeBuffer {
     }
 
     #[inline(always)]
-    fn request(&self, ways: impl Ways, free: u64) -> u64 {
-        self.chosen(ways, free).map_or(0, |(_, way)| way)
+    fn bid(&mut self, ways: impl Ways, free: u64) -> u64 {
+        self.request(ways, free)
     }
 
     #[inline(always)]

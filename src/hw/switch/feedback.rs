@@ -65,7 +65,7 @@ impl Feedback {
     /// A head has arrived, and its header is about to be stored.
     #[inline(always)]
     pub fn arrive(&mut self, input: usize, output: u8, header: &mut Header) {
-        self.backlog.arrive(output, header.flits());
+        self.backlog.arrive(input, output, header.flits());
         self.telemetry_mut().into_iter().for_each(|it| it.arrive(input, header));
     }
 

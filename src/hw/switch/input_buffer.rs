@@ -52,6 +52,15 @@ pub struct Request {
 pub struct Head {
     pub lane: Lane,
     pub request: Request,
+    /// It is speculative, and has waited here past its deadline.
+    pub has_expired: bool,
+}
+
+impl Head {
+    #[inline(always)]
+    pub fn new(lane: Lane, request: Request) -> Self {
+        Self { lane, request, has_expired: false }
+    }
 }
 
 /// The port at which a packet has credit in this cycle, free or not, as a set of one or none.
@@ -68,9 +77,17 @@ pub trait StandAlone: InputBuffer {
 
     /// Takes the parameters that are particular to this kind of buffer.
     fn new(shape: BufferShape, parameters: &mut Parameters) -> Result<Self>;
+
+    /// What `bid` would return, with no change.
+    fn request(&self, ways: impl Ways, free: u64) -> u64;
+
+    /// The packet that asks for `port`, in a buffer with lanes.
+    fn pick(&self, _port: usize, _: impl Ways) -> Head {
+        Head::default()
+    }
 }
 
-/// A clock edge is these calls in this order: `read`, `request`, `start`, `write`.
+/// A clock edge is these calls in this order: `read`, `bid`, `start`, `age`, `write`.
 pub trait InputBuffer: Clone + 'static {
     /// The flits of the packet that is leaving.
     fn reader(&self) -> FlitCounter;
@@ -85,11 +102,14 @@ pub trait InputBuffer: Clone + 'static {
     /// The packets that may ask, one a queue and in any order. None, for a buffer without lanes.
     fn heads(&self) -> &[Head];
 
-    /// Those of the `free` ports that it asks for. Only while a packet waits and none is leaving.
-    fn request(&self, ways: impl Ways, free: u64) -> u64;
+    /// Those of the `free` ports that it asks for. Whenever a packet waits and none is leaving.
+    fn bid(&mut self, ways: impl Ways, free: u64) -> u64;
 
     /// Starts the packet that asked for `port`.
     fn start(&mut self, port: usize, ways: impl Ways);
+
+    /// Tells each head that has waited through this cycle whether it has expired.
+    fn age(&mut self, _has_expired: impl Fn(Head) -> bool) {}
 
     /// `request` has a meaning beside a head flit only.
     fn write(&mut self, flit: Flit, request: Request);

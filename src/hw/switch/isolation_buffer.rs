@@ -38,6 +38,8 @@ pub struct IsolationBuffer {
     picker: LanePicker,
     reader: FlitCounter,
     leaving: Head,
+    /// The queue whose head has just moved.
+    moved: Option<usize>,
 }
 
 impl IsolationBuffer {
@@ -54,6 +56,7 @@ impl IsolationBuffer {
             picker: LanePicker::new(shape.ports, queues),
             reader: FlitCounter::default(),
             leaving: Head::default(),
+            moved: None,
         }
     }
 
@@ -72,11 +75,11 @@ impl IsolationBuffer {
             if let Some(Packet { key, request }) = self.queues.first(queue)
                 && self.set_aside.examine(line, key.into(), request.port, stops)
             {
-                self.heads.push(Head { lane: queue as Lane, request });
+                self.heads.push(Head::new(queue as Lane, request));
             }
         }
         for queue in cold + 1..cold + self.lanes {
-            let head = |Packet { request, .. }| Head { lane: queue as Lane, request };
+            let head = |Packet { request, .. }| Head::new(queue as Lane, request);
             self.heads.extend(self.queues.first(queue).map(head));
         }
     }
@@ -84,6 +87,7 @@ impl IsolationBuffer {
     /// Says whether any line is left in use.
     #[inline(always)]
     pub fn rearrange(&mut self, input: usize, wires: &mut impl Wires) -> bool {
+        self.moved = None;
         if self.set_aside.is_idle() {
             return false;
         }
@@ -91,6 +95,7 @@ impl IsolationBuffer {
         if let Some(Move { from, to }) = movement {
             let (slot, packet) = self.queues.pop(from.unwrap_or(self.cold()));
             self.queues.push(to, slot, packet);
+            self.moved = Some(from.unwrap_or(self.cold()));
         }
         match outcome.allocation {
             Some(Allocation::Refused) => wires.event(Event::Refused),
@@ -125,7 +130,9 @@ impl InputBuffer for IsolationBuffer {
     fn read(&mut self) -> Flit {
         let lane = self.leaving.request.onward;
         self.queues.count_flits(self.cold() + usize::from(lane), -1);
-        Flit { lane, head: self.reader.advance(), ..self.store.read() }
+        let head = self.reader.advance();
+        self.picker.read(self.leaving.lane, head, !self.reader.is_valid() && self.has_waiting());
+        Flit { lane, head, ..self.store.read() }
     }
 
     #[inline(always)]
@@ -139,8 +146,8 @@ impl InputBuffer for IsolationBuffer {
     }
 
     #[inline(always)]
-    fn request(&self, ways: impl Ways, free: u64) -> u64 {
-        free & self.picker.request(&self.heads, ways)
+    fn bid(&mut self, ways: impl Ways, free: u64) -> u64 {
+        free & self.picker.bid(&self.heads, ways)
     }
 
     #[inline(always)]
@@ -184,9 +191,10 @@ impl InputBuffer for IsolationBuffer {
         let (cold, queues) = (self.cold(), self.cold() + self.lanes);
         let size = (shape.depth, u32::from(self.keys.width) + shape.request_width());
         let pack = |it: Packet| u64::from(it.key) << shape.request_width() | shape.pack(it.request);
+        let popped = [self.reader.is_head().then_some(self.leaving.lane.into()), self.moved];
         scope!(probe, "u_set_aside", self.set_aside.registers(probe));
-        scope!(probe, "u_lanes", self.queues.registers(probe, cold..queues, size, pack));
-        scope!(probe, "u_lines", self.queues.registers(probe, 0..cold, size, pack));
+        scope!(probe, "u_lanes", self.queues.registers(probe, cold..queues, &popped, size, pack));
+        scope!(probe, "u_lines", self.queues.registers(probe, 0..cold, &popped, size, pack));
         reader_registers(probe, (self.reader, discarding), &self.picker, self.leaving.lane, queues);
         scope!(probe, "u_store", self.store.registers(probe, shape, self.reader.is_valid()));
     }

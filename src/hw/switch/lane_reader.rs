@@ -70,6 +70,14 @@ impl<Q: Queues> StandAlone for LaneReader<Q> {
             picker: LanePicker::new(shape.ports, shape.lanes),
         })
     }
+
+    fn request(&self, ways: impl Ways, free: u64) -> u64 {
+        free & self.picker.request(&self.heads, ways)
+    }
+
+    fn pick(&self, port: usize, ways: impl Ways) -> Head {
+        self.heads[self.picker.pick(&self.heads, port, ways)]
+    }
 }
 
 impl<Q: Queues> InputBuffer for LaneReader<Q> {
@@ -86,7 +94,12 @@ impl<Q: Queues> InputBuffer for LaneReader<Q> {
     #[inline(always)]
     fn read(&mut self) -> Flit {
         let (header, data) = self.queues.read(self.leaving.lane);
-        Flit { header, data, lane: self.leaving.request.onward, head: self.reader.advance() }
+        let head = self.reader.advance();
+        if !self.has_one_lane {
+            let bid_follows = !self.reader.is_valid() && self.has_waiting();
+            self.picker.read(self.leaving.lane, head, bid_follows);
+        }
+        Flit { header, data, lane: self.leaving.request.onward, head }
     }
 
     #[inline(always)]
@@ -100,31 +113,39 @@ impl<Q: Queues> InputBuffer for LaneReader<Q> {
     }
 
     #[inline(always)]
-    fn request(&self, ways: impl Ways, free: u64) -> u64 {
+    fn bid(&mut self, ways: impl Ways, free: u64) -> u64 {
         free & if self.has_one_lane {
             ways(self.heads[0])
         } else {
-            self.picker.request(&self.heads, ways)
+            self.picker.bid(&self.heads, ways)
         }
     }
 
     #[inline(always)]
     fn start(&mut self, port: usize, ways: impl Ways) {
         let place = if self.has_one_lane { 0 } else { self.picker.choose(&self.heads, port, ways) };
-        let Head { lane, request } = self.heads[place];
+        let Head { lane, request, .. } = self.heads[place];
         self.leaving = self.heads[place];
         self.reader.start(request.body);
         self.queues.start(lane);
         match self.queues.first(lane) {
-            Some(next) => self.heads[place].request = next,
+            Some(next) => self.heads[place] = Head::new(lane, next),
             None => _ = self.heads.swap_remove(place),
+        }
+    }
+
+    #[inline(always)]
+    fn age(&mut self, has_expired: impl Fn(Head) -> bool) {
+        let started = self.reader.is_head().then_some(self.leaving.lane);
+        for head in self.heads.iter_mut().filter(|head| Some(head.lane) != started) {
+            head.has_expired = has_expired(*head);
         }
     }
 
     #[inline(always)]
     fn write(&mut self, flit: Flit, request: Request) {
         if self.queues.write(flit, request) {
-            self.heads.push(Head { lane: flit.lane, request });
+            self.heads.push(Head::new(flit.lane, request));
         }
     }
 

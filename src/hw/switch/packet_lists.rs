@@ -4,7 +4,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use crate::hw::pkg::index_width;
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 
 /// The slots of the head flits of a list's first and last packets.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,15 +75,18 @@ impl<T: Copy + Default> PacketLists<T> {
         (self.lists[list].state & !WAITS) as usize
     }
 
-    /// Those of the instance that holds `lists`. `pack` gives `width` bits.
+    /// Those of the instance that holds `lists`. `pack` gives `width` bits. `popped` has the list
+    /// that each pop took from in the last cycle, which may be another instance's.
     pub fn registers(
         &self,
         probe: &mut impl Probe,
         lists: Range<usize>,
+        popped: &[Option<usize>],
         (depth, width): (usize, u32),
         pack: impl Fn(T) -> u64,
     ) {
-        let (count, lists, slot_width) = (lists.len(), &self.lists[lists], index_width(depth));
+        let (offset, count, slot_width) = (lists.start, lists.len(), index_width(depth));
+        let lists = &self.lists[lists];
         let next = |slot: u16| self.packets[usize::from(slot)].1;
         let packed = |slot: u16| u64::from(slot) << width | pack(self.packets[usize::from(slot)].0);
         let waiting = lists.iter().enumerate().filter(|(_, list)| list.waits());
@@ -96,7 +99,23 @@ impl<T: Copy + Default> PacketLists<T> {
 
         probe.array("waiting_q", 1, lists.iter().map(|list| list.waits()));
         probe.words("first_q", slot_width + width, count, firsts);
-        probe.words("last_slot_q", slot_width, count, waiting.map(|(l, list)| (l, list.last)));
+        probe.words(
+            "last_slot_q",
+            slot_width,
+            count,
+            waiting.clone().map(|(l, list)| (l, list.last)),
+        );
         probe.words("next_q", slot_width + width, depth, nexts);
+        if count > 1 {
+            let is_fetched = |l: usize| !popped.contains(&Some(offset + l));
+            let seconds = waiting.filter(|&(l, list)| list.first != list.last && is_fetched(l));
+            let seconds = seconds.map(|(l, list)| (l, packed(next(list.first))));
+            let bits = 0..popped.len() * count;
+            let bits = bits.map(|at| popped[at / count] == Some(offset + at % count));
+            scope!(probe, "g_lists", {
+                probe.array("popped_q", 1, bits);
+                probe.words("second_q", slot_width + width, count, seconds);
+            });
+        }
     }
 }

@@ -62,7 +62,7 @@ impl Outputs {
     fn aim(&self, input: usize, head: Head) -> (usize, Lane) {
         let Request { port, onward, .. } = head.request;
         match &self.time_to_wait {
-            Some(time) if time.has_expired(head) => (input, time.reply_lane),
+            Some(time) if head.has_expired => (input, time.reply_lane),
             _ => (self.detours.as_ref().map_or(port, |it| it.port(onward, port)).into(), onward),
         }
     }
@@ -72,7 +72,7 @@ impl Outputs {
     fn credited(&self, input: usize, port: usize, onward: Lane) -> u64 {
         let room = self.crossbar.credits.room(onward);
         let is_kept = self.turns.are_taken() && contains(room.for_one & !room.for_two, port);
-        let may_go = !is_kept || self.turns.is_held_by(input, port, onward);
+        let may_go = !is_kept || self.turns.allows(input, port, onward);
         room.for_one & u64::from(may_go) << port
     }
 
@@ -86,12 +86,8 @@ impl Outputs {
     }
 
     /// The lane beyond, for the packet that is `leaving` an input.
-    #[inline(always)]
-    pub fn onward(&self, input: usize, leaving: Head) -> Lane {
-        match &self.time_to_wait {
-            Some(time) if contains(time.dropping, input) => time.reply_lane,
-            _ => leaving.request.onward,
-        }
+    pub fn onward(&self, leaving: Head) -> Lane {
+        self.aim(0, leaving).1
     }
 
     /// A credit has come back.
@@ -123,7 +119,7 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
     #[inline(always)]
     pub fn cross(&mut self) {
         self.drain();
-        let Outputs { crossbar, detours, feedback, time_to_wait, .. } = self.outputs;
+        let Outputs { crossbar, turns, detours, feedback, time_to_wait, .. } = self.outputs;
         crossbar.valid = crossbar.crossing;
         for output in members(crossbar.crossing) {
             let input = usize::from(crossbar.source[output]);
@@ -141,6 +137,7 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
                 }
             }
             crossbar.cross(output, flit, stays);
+            turns.cross(input, output, flit.lane);
             if let Some(feedback) = feedback {
                 let is_victim = !contains(crossbar.credits.room(flit.lane).for_two, output);
                 if feedback.cross(input, output, &mut flit, is_victim) {
@@ -177,16 +174,13 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
         }
     }
 
-    /// Finds the input whose turn it is, at each lane of each output.
+    /// Finds the inputs that want each lane of each output.
     #[inline(always)]
     pub fn claim_turns(&mut self) {
-        self.outputs.turns.open();
         for input in members(self.waiting) {
             for &head in self.buffers[input].heads() {
                 let (port, onward) = self.outputs.aim(input, head);
-                if contains(self.outputs.crossbar.credits.room(onward).for_one, port) {
-                    self.outputs.turns.claim(input, port, onward);
-                }
+                self.outputs.turns.claim(input, port, onward);
             }
         }
     }
@@ -208,14 +202,12 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
         self.outputs.priorities = Some(priorities);
     }
 
-    /// `granted` are the outputs at which a packet has just started.
+    /// Ends a cycle in which some packet has waited.
     #[inline(always)]
-    pub fn pass_turns(&mut self, granted: u64) {
-        for output in members(granted) {
-            let input = usize::from(self.outputs.crossbar.source[output]);
-            let onward = self.outputs.onward(input, self.buffers[input].leaving());
-            self.outputs.turns.started(input, output, onward);
-        }
+    pub fn age(&mut self) {
+        let Some(time) = &mut self.outputs.time_to_wait else { return };
+        time.count();
+        members(self.waiting).for_each(|input| self.buffers[input].age(|it| time.is_overdue(it)));
     }
 }
 
@@ -226,8 +218,8 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
     }
 
     #[inline(always)]
-    fn request(&self, input: usize) -> u64 {
-        self.buffers[input].request(self.outputs.ways(input), !self.outputs.crossbar.crossing)
+    fn request(&mut self, input: usize) -> u64 {
+        self.buffers[input].bid(self.outputs.ways(input), !self.outputs.crossbar.crossing)
     }
 
     #[inline(always)]
@@ -236,8 +228,7 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
         buffer.start(output, self.outputs.ways(input));
         self.outputs.crossbar.connect(input, output);
         if let Some(time) = &mut self.outputs.time_to_wait {
-            let is_dropped = time.has_expired(buffer.leaving());
-            assign(&mut time.dropping, input, is_dropped);
+            assign(&mut time.dropping, input, buffer.leaving().has_expired);
         }
         assign(&mut self.waiting, input, buffer.has_waiting());
         self.reading |= bit(input);

@@ -24,7 +24,7 @@ impl<B: Bidders> Bidders for Picked<'_, B> {
         self.bidders.inputs()
     }
 
-    fn request(&self, input: usize) -> u64 {
+    fn request(&mut self, input: usize) -> u64 {
         match self.bidders.request(input) {
             0 => 0,
             outputs => bit(self.arbiters[input].pick(outputs)),

@@ -56,9 +56,16 @@ impl Queues for Lists {
         self.store.flits()
     }
 
-    fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, reader: FlitCounter, _: Lane) {
+    fn registers(
+        &self,
+        probe: &mut impl Probe,
+        shape: &BufferShape,
+        reader: FlitCounter,
+        lane: Lane,
+    ) {
+        let popped = [reader.is_head().then_some(lane.into())];
         let (size, pack) = ((shape.depth, shape.request_width()), |it| shape.pack(it));
-        scope!(probe, "u_lanes", self.lanes.registers(probe, 0..shape.lanes, size, pack));
+        scope!(probe, "u_lanes", self.lanes.registers(probe, 0..shape.lanes, &popped, size, pack));
         scope!(probe, "u_store", self.store.registers(probe, shape, reader.is_valid()));
     }
 }

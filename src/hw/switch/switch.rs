@@ -201,20 +201,22 @@ impl Switch {
             let repays = self.pfc.is_none();
             let mut round = Round { buffers, outputs, dice, wires, repays, waiting, reading };
             round.cross();
-            let (takes_turns, busy) =
-                (round.outputs.turns.are_taken(), round.outputs.crossbar.crossing);
+            let takes_turns = round.outputs.turns.are_taken();
             if takes_turns {
                 round.claim_turns();
                 round.rank();
             }
             self.allocator.allocate(&mut round);
             if takes_turns {
-                round.pass_turns(round.outputs.crossbar.crossing & !busy);
+                round.outputs.turns.settle();
+            }
+            if waiting != 0 {
+                round.age();
             }
             (round.waiting, round.reading)
         });
         self.outputs.detours.iter_mut().for_each(|detours| detours.settle());
-        self.outputs.time_to_wait.iter_mut().filter(|_| waiting != 0).for_each(|it| it.count());
+        self.outputs.feedback.iter_mut().for_each(|feedback| feedback.backlog.settle());
         if let Buffers::Isolating(buffers) = &mut self.buffers {
             for input in members(waiting | self.isolating) {
                 assign(&mut self.isolating, input, buffers[input].rearrange(input, wires));
@@ -321,19 +323,17 @@ impl Twin for Switch {
         };
         let mut holding = 0;
         with_buffers!(&self.buffers, buffers => for (i, buffer) in buffers.iter().enumerate() {
-            let (reader, onward) = (buffer.reader(), self.outputs.onward(i, buffer.leaving()));
             let is_dropped = contains(dropping, i);
             scope!(probe, "g_input[{i}].u_buffer", {
                 scope!(probe, "{branch}.u_buffer", buffer.registers(probe, &shape, is_dropped));
-                if self.protocol.queuing.follows_port() || time_to_wait.is_some() {
-                    let (width, live) = (shape.format.lane_width, reader.is_valid());
-                    scope!(probe, "g_lanes.g_onward", probe.value_if("onward_q", width, live, onward));
+                if let Some(time) = time_to_wait {
+                    scope!(probe, "g_lanes.g_expiry", time.expiry_registers(probe, buffer.heads()));
                 }
             });
             if let Some(pfc) = &self.pfc {
                 scope!(probe, "g_input[{i}].g_pfc.u_pfc", pfc.registers(probe, &self.protocol, i));
             }
-            holding |= u64::from(reader.has_more()) << i;
+            holding |= u64::from(buffer.reader().has_more()) << i;
         });
         self.router.registers(probe);
         if let Some(detours) = detours {
@@ -357,8 +357,10 @@ impl Twin for Switch {
             scope!(probe, "g_dither.u_dice", self.dice.registers(probe));
         }
         scope!(probe, "u_allocator", self.allocator.registers(probe));
-        let format = self.protocol.format;
-        scope!(probe, "u_crossbar", crossbar.registers(probe, format, holding & !dropping));
+        let (format, holding) = (self.protocol.format, holding & !dropping);
+        let lane =
+            |i: usize| self.outputs.onward(with_buffers!(&self.buffers, it => it[i].leaving()));
+        scope!(probe, "u_crossbar", crossbar.registers(probe, format, holding, lane));
     }
 
     fn tick(&mut self, inputs: &SwitchInputs, outputs: &mut impl Probe) {

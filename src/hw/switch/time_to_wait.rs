@@ -41,7 +41,7 @@ impl TimeToWait {
     }
 
     #[inline(always)]
-    pub fn has_expired(&self, Head { lane, request }: Head) -> bool {
+    pub fn is_overdue(&self, Head { lane, request, .. }: Head) -> bool {
         let left = wrapped(request.deadline.wrapping_sub(self.now));
         self.speculative.contains(&lane) && usize::from(left) > MAX_TIME_TO_WAIT
     }
@@ -74,6 +74,12 @@ impl TimeToWait {
         let (from, to) = (addressing.destination(header), addressing.source(header));
         let back = addressing.header(addressing.user(header), from, to, u4::new(0));
         protocol.with_tag(back, Tag { kind: Kind::Nack, ..tag })
+    }
+
+    /// Those of an input buffer with these `heads`.
+    pub fn expiry_registers(&self, probe: &mut impl Probe, heads: &[Head]) {
+        let has_expired = |lane| heads.iter().any(|head| head.lane == lane && head.has_expired);
+        probe.array("expired_q", 1, self.speculative.clone().map(has_expired));
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {
