@@ -6,6 +6,7 @@ module fl_flit_counter (
   input  logic          rst_i,
   input  logic          start_i,
   input  fl_pkg::body_t body_i,
+  input  logic          long_i,   // start_i with a body, for a user who can tell that sooner
   output logic          valid_o,  // a flit is due in this cycle
   output logic          head_o,   // it is the first of its packet
   output logic          more_o,   // it is not the last
@@ -20,10 +21,7 @@ module fl_flit_counter (
   assign more_o  = more_q;
   assign stays_o = left_q != 4'd1;
 
-  always_ff @(posedge clk_i) begin
-    if (more_q) left_q <= left_q - 1'b1;
-    else if (start_i) left_q <= body_i;
-  end
+  always_ff @(posedge clk_i) left_q <= more_q ? left_q - 1'b1 : body_i;
 
   always_ff @(posedge clk_i) begin
     if (rst_i) begin
@@ -33,13 +31,14 @@ module fl_flit_counter (
     end else begin
       valid_q <= start_i || more_q;
       head_q  <= start_i;
-      more_q  <= more_q ? stays_o : start_i && body_i != '0;
+      more_q  <= more_q ? stays_o : long_i;
     end
   end
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       no_start_in_mid_packet_M: assume (!(start_i && more_q));
+      long_means_a_body_M: assume (long_i == (start_i && body_i != '0));
     end
   end
 

@@ -247,6 +247,7 @@ module fl_nic_sender #(
     .rst_i,
     .start_i(fetches),
     .body_i (body),
+    .long_i (fetches && body != '0),
     .valid_o(fetch_valid_o),
     .head_o (fetch_head_o),
     .more_o (more),

@@ -106,6 +106,7 @@ module fl_exchange_buffer #(
     .rst_i,
     .start_i(start),
     .body_i (packet.body),
+    .long_i (start && hold_o),
     .valid_o(reading),
     .head_o (out_head_o),
     .more_o (more),

@@ -26,10 +26,10 @@ module fl_islip_allocator #(
         assign accepter[i]   = accepted[i][p];
       end
 
-      fl_rr_pick #(.N(N)) u_grant (
+      fl_rr_pick #(.N(N), .Quick(1)) u_grant (
         .req_i(askers), .mask_i(grant_mask_q[p]), .gnt_o(grant), .mask_o(grant_mask)
       );
-      fl_rr_pick #(.N(N)) u_accept (
+      fl_rr_pick #(.N(N), .Quick(1)) u_accept (
         .req_i(granted[p]), .mask_i(accept_mask_q[p]), .gnt_o(accepted[p]), .mask_o(accept_mask)
       );
       assign input_taken[p]  = |granted[p];

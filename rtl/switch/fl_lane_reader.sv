@@ -70,6 +70,7 @@ module fl_lane_reader #(
     .rst_i,
     .start_i(start),
     .body_i (body),
+    .long_i (|(gnt_i & hold_o)),
     .valid_o(credit_valid_o),
     .head_o (out_head_o),
     .more_o (more),

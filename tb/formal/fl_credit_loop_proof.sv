@@ -57,6 +57,7 @@ module fl_credit_loop_proof #(
     .rst_i  (rst),
     .start_i(start),
     .body_i,
+    .long_i (start && body_i != '0),
     .valid_o(sending),
     .head_o (sending_head),
     .more_o (more),

@@ -40,6 +40,7 @@ module fl_pfc_loop_proof #(
     .rst_i  (rst),
     .start_i(start),
     .body_i,
+    .long_i (start && body_i != '0),
     .valid_o(sending),
     .head_o (unused[0]),
     .more_o (more),
