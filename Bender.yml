@@ -86,4 +86,5 @@ sources:
   - rtl/switch/fl_telemetry.sv
   - rtl/switch/fl_time_to_wait.sv
   - rtl/switch/fl_trail_store.sv
+  - rtl/switch/fl_verdicts.sv
   - rtl/switch/fl_wavefront_allocator.sv

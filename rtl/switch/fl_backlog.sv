@@ -37,7 +37,7 @@ module fl_backlog #(
       backlog_d = backlog_q[o] - count_t'(cross_valid_i[o]);
       for (int i = 0; i < Ports; i++) begin
         counts[i] = arrived_q[i] && port_q[i] == PortWidth'(o);
-        backlog_d += count_t'(counts[i] ? body_q[i] : '0) + count_t'(counts[i]);
+        backlog_d += (counts[i] ? count_t'(body_q[i]) : '0) + count_t'(counts[i]);
       end
     end
 

@@ -1,7 +1,9 @@
 // Random marking at one output, by the flits that wait behind a packet as it leaves.
 //
 // A packet is never marked at MinFlits or fewer, and always above MaxFlits. Between them the chance
-// rises evenly to Chance / 65536. mark_o is combinational. seed_i is a strap.
+// rises evenly to Chance / 65536. To keep the multiplier out of the packet's path, a packet is
+// marked if its queue is above a threshold, and each one above MinFlits draws the threshold for the
+// next. mark_o is combinational. seed_i is a strap.
 module fl_ecn #(
   parameter int MinFlits   = 4,
   parameter int MaxFlits   = 32,
@@ -20,23 +22,38 @@ module fl_ecn #(
     $fatal(1, "EcnMinFlits must be 0 to EcnMaxFlits, and EcnChance 0 to 65536");
   end
 
-  // The chance for each flit, with 24 fractional bits.
-  localparam int Span = MaxFlits > MinFlits ? MaxFlits - MinFlits : 1;
-  localparam int Slope = (Chance * 256 + Span / 2) / Span;
+  // The flits for each step of the dice, with 24 fractional bits.
+  localparam int Span = MaxFlits - MinFlits;
+  localparam int RiseWidth = fl_pkg::count_width(Span);
+  localparam longint Slope = Chance == 0 ? 0 : (longint'(Span) << 24) / longint'(Chance);
 
-  logic is_certain, draws, is_drawn;
-  logic [23:0] dice;
-  logic [7:0] unused;
+  typedef logic [RiseWidth-1:0] rise_t;
+  typedef logic [fl_pkg::count_width(MaxFlits)-1:0] flits_t;
+
+  flits_t threshold_q;
+  logic draws, is_certain;
+  logic [15:0] dice, unused_dice;
+  logic [23:0] unused_fraction;
+  rise_t rise;
+  assign {rise, unused_fraction} = (RiseWidth + 24)'(dice) * (RiseWidth + 24)'(Slope);
+
+  assign draws      = leaves_i && int'(queued_i) > MinFlits;
   assign is_certain = leaves_i && int'(queued_i) > MaxFlits;
-  assign draws      = leaves_i && int'(queued_i) > MinFlits && !is_certain;
-  assign is_drawn   = draws && (int'(queued_i) - MinFlits) * Slope > int'(dice);
-  assign mark_o     = is_certain || is_drawn;
+  assign mark_o     = leaves_i && int'(queued_i) > int'(threshold_q);
 
-  fl_generator u_dice (.clk_i, .rst_i, .seed_i, .next_i(draws), .value_o({dice, unused}));
+  fl_generator u_dice (.clk_i, .rst_i, .seed_i, .next_i(draws), .value_o({dice, unused_dice}));
+
+  always_ff @(posedge clk_i) begin
+    if (rst_i) threshold_q <= flits_t'(MaxFlits);
+    else if (draws) begin
+      threshold_q <= int'(dice) < Chance ? flits_t'(MinFlits) + flits_t'(rise) : flits_t'(MaxFlits);
+    end
+  end
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
-      marks_by_chance_C: cover (is_drawn);
+      marks_within_limits_A: assert (mark_o ? draws : !is_certain);
+      marks_by_chance_C: cover (mark_o && !is_certain);
       marks_for_certain_C: cover (is_certain);
     end
   end

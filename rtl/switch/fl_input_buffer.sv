@@ -59,6 +59,7 @@ module fl_input_buffer #(
   input  fl_pkg::budget_t                            now_i,
   input  logic [Lanes-1:0][Ports-1:0][PortWidth-1:0] detour_i,
   output logic [Lanes-1:0][Ports-1:0]                want_o,
+  output logic                                       control_o,  // it wants DataLanes or above
   input  logic [Lanes-1:0][Ports-1:0]                room_i,
   input  logic [Ports-1:0]                           free_i,
   output logic [Ports-1:0]                           req_o,
@@ -109,7 +110,7 @@ module fl_input_buffer #(
     assign hold_o = {Ports{hold}};
 
     // With one lane, no credits are shared among lanes.
-    assign {out_lane_o, want_o, notice_o, drop_o} = '0;
+    assign {out_lane_o, want_o, control_o, notice_o, drop_o} = '0;
   end else if (fl_pkg::isolates(Queuing)) begin : g_isolation
     fl_isolation_buffer #(
       .Ports      (Ports),
@@ -125,7 +126,7 @@ module fl_input_buffer #(
       .HeaderWidth(HeaderWidth),
       .DataWidth  (DataWidth)
     ) u_buffer (.*);
-    assign drop_o = 1'b0;
+    assign {control_o, drop_o} = {|(want_o >> DataLanes * Ports), 1'b0};
   end else begin : g_lanes
     localparam bit StoresLane = fl_pkg::follows_port(Queuing);
     localparam int WayWidth = PortWidth + (StoresLane ? LaneWidth : 0);
@@ -149,6 +150,7 @@ module fl_input_buffer #(
     lanes_t [Ports-1:0] pick;
     assign in_route_i = RouteWidth'({in_deadline_i, WayWidth'({in_onward_i, in_port_i})});
     assign notice_o   = '0;
+    assign control_o  = |{waiting_o >> DataLanes, expired};
     assign drop_o     = req_o[Input] && |(pick[Input] & expired);
 
     if (Expires != 0) begin : g_expiry
@@ -182,30 +184,33 @@ module fl_input_buffer #(
       end
     end
 
-    always_comb begin
-      want_o = StoresLane ? '0 : want;
-      for (int l = 0; l < Lanes && StoresLane; l++) begin
-        for (int m = 0; m < Lanes; m++) want_o[m] |= onward[l] == LaneWidth'(m) ? want[l] : '0;
-      end
-      want_o[ReplyLane][Input] |= |expired;
-    end
-
-    always_comb begin
-      for (int p = 0; p < Ports; p++) begin
-        pick_o[p] = StoresLane ? '0 : pick[p];
-        for (int l = 0; l < Lanes && StoresLane; l++) begin
-          if (pick[p][l]) pick_o[p] |= lanes_t'(1) << onward[l];
+    ports_t [Lanes-1:0] onward_want;
+    lanes_t [Ports-1:0] onward_pick;
+    if (StoresLane) begin : g_follows_port
+      // Masks in place of conditions keep Yosys from trying, for minutes, to share the shifts.
+      lanes_t lane;
+      always_comb begin
+        {onward_want, onward_pick} = '0;
+        for (int l = 0; l < Lanes; l++) begin
+          lane = lanes_t'(1) << onward[l];
+          for (int m = 0; m < Lanes; m++) onward_want[m] |= want[l] & {Ports{lane[m]}};
+          for (int p = 0; p < Ports; p++) onward_pick[p] |= lane & {Lanes{pick[p][l]}};
         end
       end
-      if (|(pick[Input] & expired)) pick_o[Input] = lanes_t'(1) << ReplyLane;
-    end
 
-    if (StoresLane) begin : g_rules
       always_ff @(posedge clk_i) begin
         if (!rst_i && in_valid_i && in_head_i && int'(in_lane_i) < DataLanes) begin
           queue_follows_port_M: assume (int'(in_port_i) % Queues == int'(in_lane_i) % Queues);
         end
       end
+    end else begin : g_same_lane
+      assign {onward_want, onward_pick} = {want, pick};
+    end
+
+    always_comb begin
+      {want_o, pick_o} = {onward_want, onward_pick};
+      want_o[ReplyLane][Input] |= |expired;
+      if (|(pick[Input] & expired)) pick_o[Input] = lanes_t'(1) << ReplyLane;
     end
 
     if (Buffer == fl_pkg::Shared) begin : g_shared

@@ -4,7 +4,7 @@
 // lanes are plain queues. A move relinks a packet, and needs no space and no credit. A packet comes
 // with its port and its key. stop_*_i are the fl_stop_tables of all outputs, and root_mask_i gives
 // the mask of a tree that starts at each. The other ports, and the timing of a packet that does not
-// move, are those of fl_input_buffer. Each move adds a cycle.
+// move, are those of fl_input_buffer. A move adds two cycles, or more: see fl_verdicts.
 module fl_isolation_buffer #(
   parameter  int Ports       = 4,
   parameter  int Lanes       = 1,
@@ -75,30 +75,39 @@ module fl_isolation_buffer #(
     return int'(queue) > Cold ? LaneWidth'(queue - queue_t'(Cold)) : '0;
   endfunction
 
-  packet_t [Queues-1:0] first, unused_following;
-  logic [Queues-1:0] waiting, asking, start;
+  packet_t [Queues-1:0] first, following;
+  logic [Queues-1:0] waiting, followed, asking, start;
   queue_t read_queue;
   slot_t write_slot, start_slot;
 
   logic [Lines:0] may_ask, move_from;
   logic [Lines-1:0] move_to;
-  logic [Lines:0][KeyWidth-1:0] key, stop_mask;
+  logic [fl_pkg::index_width(Lines + 1)-1:0] turn;
+  packet_t [Lines:0] head;
+  logic [Lines:0][KeyWidth-1:0] key, following_key;
   for (genvar q = 0; q <= Lines; q++) begin : g_head
-    packet_t head;
-    assign head   = first[(q+Lines)%(Lines+1)];
-    assign key[q] = head.key;
+    localparam int Queue = q == 0 ? Cold : q - 1;
+    assign head[q]          = first[Queue];
+    assign key[q]           = first[Queue].key;
+    assign following_key[q] = following[Queue].key;
+  end
+
+  logic [1:0][KeyWidth-1:0] stop_mask;
+  for (genvar n = 0; n < 2; n++) begin : g_lookup
+    packet_t packet;
+    assign packet = n == 0 ? following[Cold] : head[turn];
 
     fl_stop_lookup #(.Lines(Lines), .KeyWidth(KeyWidth), .ExcludeHome(ExcludeHome)) u_lookup (
-      .stop_i (stop_i[head.port]),
-      .value_i(stop_value_i[head.port]),
-      .mask_i (stop_mask_i[head.port]),
+      .stop_i (stop_i[packet.port]),
+      .value_i(stop_value_i[packet.port]),
+      .mask_i (stop_mask_i[packet.port]),
       .home_i,
-      .key_i  (head.key),
-      .mask_o (stop_mask[q])
+      .key_i  (packet.key),
+      .mask_o (stop_mask[n])
     );
 
     logic unused;
-    assign unused = ^{head.slot, head.body};
+    assign unused = ^{packet.slot, packet.body, following, followed};
   end
 
   fl_set_aside #(
@@ -114,22 +123,25 @@ module fl_isolation_buffer #(
     .clk_i,
     .rst_i,
     .home_i,
-    .arrives_i  (in_valid_i && in_head_i && in_lane_i == '0),
-    .waiting_i  ({waiting[Lines-1:0], waiting[Cold]}),
-    .key_i      (key),
-    .stop_mask_i(stop_mask),
-    .root_mask_i(root_mask_i[first[Cold].port]),
-    .may_ask_o  (may_ask),
-    .start_i    ({start[Lines-1:0], start[Cold]}),
-    .move_from_o(move_from),
-    .move_to_o  (move_to),
+    .arrives_i      (in_valid_i && in_head_i && in_lane_i == '0),
+    .waiting_i      ({waiting[Lines-1:0], waiting[Cold]}),
+    .key_i          (key),
+    .followed_i     ({followed[Lines-1:0], followed[Cold]}),
+    .following_key_i(following_key),
+    .turn_o         (turn),
+    .stop_mask_i    (stop_mask),
+    .root_mask_i    (root_mask_i[first[Cold].port]),
+    .may_ask_o      (may_ask),
+    .start_i        ({start[Lines-1:0], start[Cold]}),
+    .move_from_o    (move_from),
+    .move_to_o      (move_to),
     .notice_o
   );
 
   packet_t moved;
   always_comb begin
-    moved = move_from[0] ? first[Cold] : '0;
-    for (int j = 0; j < Lines; j++) moved |= move_from[j+1] ? first[j] : '0;
+    moved = '0;
+    for (int q = 0; q <= Lines; q++) moved |= move_from[q] ? head[q] : '0;
   end
 
   fl_packet_lists #(.Lists(Lanes), .Depth(Depth), .Width(Width), .Pops(2)) u_lanes (
@@ -140,7 +152,8 @@ module fl_isolation_buffer #(
     .pop_i        ({Lanes'(move_from[0]), start[Queues-1:Cold]}),
     .waiting_o    (waiting[Queues-1:Cold]),
     .first_o      (first[Queues-1:Cold]),
-    .following_o  (unused_following[Queues-1:Cold])
+    .followed_o   (followed[Queues-1:Cold]),
+    .following_o  (following[Queues-1:Cold])
   );
 
   fl_packet_lists #(.Lists(Lines), .Depth(Depth), .Width(Width), .Pops(2)) u_lines (
@@ -151,7 +164,8 @@ module fl_isolation_buffer #(
     .pop_i        ({move_from[Lines:1], start[Lines-1:0]}),
     .waiting_o    (waiting[Lines-1:0]),
     .first_o      (first[Lines-1:0]),
-    .following_o  (unused_following[Lines-1:0])
+    .followed_o   (followed[Lines-1:0]),
+    .following_o  (following[Lines-1:0])
   );
 
   fl_pkg::body_t [Queues-1:0] body;

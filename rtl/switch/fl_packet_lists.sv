@@ -2,8 +2,8 @@
 //
 // push_i and each of the Pops name one list or none. A packet that is pushed shows from the next
 // cycle, once it heads its list. A pop takes the first packet of a list that has one, and no two
-// take from one list. following_o is the packet that will then be first, if any: the second one, or
-// else the one that is pushed. A pop only steers the last multiplexers, so it may arrive late.
+// take from one list. following_o is the packet that will then be first, if followed_o: the second
+// one, or else the one that is pushed. A pop only steers the last multiplexers, so it may be late.
 module fl_packet_lists #(
   parameter  int Lists     = 4,
   parameter  int Depth     = 16,
@@ -20,6 +20,7 @@ module fl_packet_lists #(
 
   output logic [Lists-1:0]                      waiting_o,
   output logic [Lists-1:0][SlotWidth+Width-1:0] first_o,
+  output logic [Lists-1:0]                      followed_o,
   output logic [Lists-1:0][SlotWidth+Width-1:0] following_o
 );
 
@@ -76,8 +77,10 @@ module fl_packet_lists #(
     end
   end
 
+  assign followed_o = push_i | waiting_q & ~is_alone;
+
   always_ff @(posedge clk_i) begin
-    waiting_q <= rst_i ? '0 : push_i | waiting_q & ~(pop & is_alone);
+    waiting_q <= rst_i ? '0 : followed_o | waiting_q & ~pop;
     for (int l = 0; l < Lists; l++) begin
       if (pop[l] || !waiting_q[l]) first_q[l] <= following_o[l];
       if (push_i[l]) last_slot_q[l] <= push_packet_i[Width+:SlotWidth];

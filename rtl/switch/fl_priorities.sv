@@ -3,7 +3,11 @@
 // Of the packets that could start now, each input keeps those of its highest level, and then each
 // output those of the highest level that is left. The others lose their room for this cycle.
 // A speculative packet also yields to a normal one that wants its output and cannot start: it would
-// only be dropped further on, at the cost of that input's time. room_o is combinational.
+// only be dropped further on, at the cost of that input's time.
+//
+// room_o is combinational, but goes by what was wanted and had room in the last cycle. So a packet
+// outranks others from its second cycle at the head of a queue, or at once if it follows one of its
+// level to the same output. An input without a control packet bars nothing by that level.
 module fl_priorities #(
   parameter int Ports       = 4,
   parameter int Lanes       = 4,
@@ -13,6 +17,7 @@ module fl_priorities #(
   input  logic                                   clk_i,
   input  logic                                   rst_i,
   input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want_i,  // [input][lane][output]
+  input  logic [Ports-1:0]                       has_control_i,  // by input: quicker than want_i
   input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_i,
   input  logic [Ports-1:0]                       free_i,
   output logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_o,
@@ -21,25 +26,29 @@ module fl_priorities #(
 );
 
   logic [Ports-1:0] busy_q;  // inputs in mid-packet
-  logic [Ports-1:0][Ports-1:0] control, normal;
-  logic [Ports-1:0] for_control, for_normal;  // outputs
+  logic [Ports-1:0][Ports-1:0] control_d, control_q, normal_d, normal_q;  // [input][output]
+  logic [Ports-1:0] for_normal_d, for_normal_q, for_control;  // outputs
 
   always_comb begin
-    {control, normal, for_control, for_normal} = '0;
+    {control_d, normal_d, for_normal_d, for_control} = '0;
     for (int i = 0; i < Ports; i++) begin
-      for (int l = 0; l < Lanes; l++) begin
-        if (l < NormalLanes) for_normal |= want_i[i][l];
-        if (l < NormalLanes) normal[i] |= want_i[i][l] & room_i[i][l] & free_i;
-        if (l >= DataLanes) control[i] |= want_i[i][l] & room_i[i][l] & free_i;
+      for (int l = 0; l < NormalLanes; l++) begin
+        for_normal_d |= want_i[i][l];
+        normal_d[i]  |= want_i[i][l] & room_i[i][l];
       end
-      if (!busy_q[i]) for_control |= control[i];
+      for (int l = DataLanes; l < Lanes; l++) control_d[i] |= want_i[i][l] & room_i[i][l];
+      for_control |= has_control_i[i] && !busy_q[i] ? control_q[i] : '0;
     end
+  end
+
+  always_ff @(posedge clk_i) begin
+    {control_q, normal_q, for_normal_q} <= rst_i ? '0 : {control_d, normal_d, for_normal_d};
   end
 
   for (genvar i = 0; i < Ports; i++) begin : g_input
     logic [Ports-1:0] normal_room, speculative_room;
-    assign normal_room      = control[i] == '0 ? ~for_control : '0;
-    assign speculative_room = normal[i] == '0 ? normal_room & ~for_normal : '0;
+    assign normal_room      = has_control_i[i] && |(control_q[i] & free_i) ? '0 : ~for_control;
+    assign speculative_room = |(normal_q[i] & free_i) ? '0 : normal_room & ~for_normal_q;
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
       assign room_o[i][l] =
           room_i[i][l] & (l < NormalLanes ? normal_room : l < DataLanes ? speculative_room : '1);
@@ -53,7 +62,9 @@ module fl_priorities #(
   logic data_yields;
   always_comb begin
     data_yields = 1'b0;
-    for (int i = 0; i < Ports; i++) data_yields |= !busy_q[i] && |(normal[i] & for_control);
+    for (int i = 0; i < Ports; i++) begin
+      data_yields |= !busy_q[i] && |(normal_d[i] & free_i & for_control);
+    end
   end
   always_ff @(posedge clk_i) if (!rst_i) data_yields_to_control_C: cover (data_yields);
 

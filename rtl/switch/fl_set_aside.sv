@@ -1,15 +1,17 @@
 // What an isolating input decides about the heads of its cold queue and of its lines.
 //
-// Queue 0 is the cold one, and queue j + 1 that of line j. In each cycle, from registers alone:
+// Queue 0 is the cold one, and queue j + 1 that of line j. In each cycle, by their fl_verdicts:
 //
 //   Move      One of the heads that match a longer line goes to the shortest such line, in turn.
 //   Allocate  Any other head that its output stops by a longer mask asks for a copy of that line.
 //             Failing that, the cold head asks for root_mask_i once Detect packets are cold.
+//             The CAM hears of it in the next cycle.
 //   Ask       A head with no move to make may ask for its output, unless that stops it.
 //
-// Other inputs could take every gap between two stops, so a head that has missed Patience gaps
-// ignores them. arrives_i adds a cold packet, and start_i names a head that leaves. notice_o is for
-// the fl_stop_table of the sender, and zero when there is none.
+// arrives_i adds a cold packet, and start_i names a head that leaves; the counts lose it a cycle
+// later. stop_mask_i is from fl_stop_lookup, for the packet that follows the cold head and for the
+// head of turn_o. notice_o is for the fl_stop_table of the sender, and zero when there is none. All
+// outputs depend on registers alone.
 module fl_set_aside #(
   parameter  int Lines       = 4,
   parameter  int KeyWidth    = 6,
@@ -19,6 +21,7 @@ module fl_set_aside #(
   parameter  int Xoff        = 6,
   parameter  int Xon         = 3,
   parameter  int Hold        = 8,
+  localparam int TurnWidth   = fl_pkg::index_width(Lines + 1),
   localparam int NoticeWidth = fl_pkg::notice_width(Lines, KeyWidth)
 ) (
   input  logic                         clk_i,
@@ -28,7 +31,10 @@ module fl_set_aside #(
   input  logic                         arrives_i,
   input  logic [Lines:0]               waiting_i,
   input  logic [Lines:0][KeyWidth-1:0] key_i,
-  input  logic [Lines:0][KeyWidth-1:0] stop_mask_i,  // from fl_stop_lookup
+  input  logic [Lines:0]               followed_i,  // these two: see fl_packet_lists
+  input  logic [Lines:0][KeyWidth-1:0] following_key_i,
+  output logic [TurnWidth-1:0]         turn_o,
+  input  logic [1:0][KeyWidth-1:0]     stop_mask_i,
   input  logic [KeyWidth-1:0]          root_mask_i,  // of the cold head's output
 
   output logic [Lines:0]               may_ask_o,
@@ -42,73 +48,86 @@ module fl_set_aside #(
     $fatal(1, "DetectPackets must be from 1 to the flits of the buffer");
   end
 
-  localparam int Patience = 7;
-
   typedef logic [KeyWidth-1:0] key_t;
   typedef logic [Lines-1:0] lines_t;
   typedef logic [fl_pkg::count_width(Packets)-1:0] count_t;
-  typedef logic [fl_pkg::count_width(2 * Patience)-1:0] changes_t;
 
   count_t cold_q;
-  changes_t [Lines:0] changes_q;  // between go and stop, since the head became one
+  logic [Lines:0] started_q;
+  logic alloc_q;
+  key_t alloc_value_q, alloc_mask_q;
 
-  lines_t [Lines:0] from, next, unused_match;
-  lines_t valid, allocated, released, unused_stop;
+  lines_t [1:0] found, unused_match;
+  lines_t [Lines:0] next;
+  key_t [Lines:0] stop_mask;
+  lines_t alike, valid, unused_allocated, released, unused_stop;
   key_t [Lines-1:0] mask;
   count_t [Lines-1:0] count;
-  logic [Lines:0] must_move, stopped, copies, out_of_patience;
+  logic [Lines:0] must_move, stays, copies;
   logic detects, is_new, refused, unused_notifies;
   key_t alloc_value, alloc_mask;
 
+  fl_verdicts #(.Lines(Lines), .KeyWidth(KeyWidth)) u_verdicts (
+    .*,
+    .alike_i    (alike),
+    .leaves_i   (start_i | move_from_o),
+    .release_i  (released),
+    .next_i     (found),
+    .next_o     (next),
+    .stays_o    (stays),
+    .stop_mask_o(stop_mask)
+  );
+
   for (genvar q = 0; q <= Lines; q++) begin : g_queue
     key_t own_mask;
+    count_t packets;
     if (q == 0) begin : g_cold
-      assign {from[q], own_mask} = '0;
+      assign {own_mask, packets} = {key_t'(0), cold_q};
     end else begin : g_line
-      assign {from[q], own_mask} = {lines_t'(1) << q - 1, mask[q-1]};
-      always_ff @(posedge clk_i) begin
-        if (!rst_i) line_counts_its_queue_A: assert (waiting_i[q] == (count[q-1] != '0));
-      end
+      assign {own_mask, packets} = {mask[q-1], count[q-1]};
+      assign alike[q-1]          = following_key_i[q] == key_i[q];
     end
 
-    assign must_move[q]       = |next[q];
-    assign stopped[q]         = waiting_i[q] && stop_mask_i[q][0];
-    assign copies[q]          = stopped[q] && !must_move[q] && |(stop_mask_i[q] & ~own_mask);
-    assign out_of_patience[q] = changes_q[q] == changes_t'(2 * Patience);
-    assign may_ask_o[q] = waiting_i[q] && !must_move[q] && (!stopped[q] || out_of_patience[q]);
+    assign must_move[q] = |next[q];
+    assign copies[q]    = stays[q] && |(stop_mask[q] & ~own_mask);
 
     always_ff @(posedge clk_i) begin
-      if (rst_i || start_i[q] || move_from_o[q]) changes_q[q] <= '0;
-      else if (stopped[q] != changes_q[q][0] && !out_of_patience[q]) begin
-        changes_q[q] <= changes_q[q] + 1'b1;
-      end
+      if (!rst_i) count_is_exact_A: assert (waiting_i[q] == (packets != count_t'(started_q[q])));
     end
   end
 
-  logic [fl_pkg::index_width(Lines + 1)-1:0] unused_last;
+  logic [TurnWidth-1:0] unused_last;
   fl_index_arbiter #(.N(Lines + 1)) u_mover (
     .clk_i, .rst_i, .req_i(must_move), .advance_i(1'b1), .gnt_o(move_from_o), .last_o(unused_last)
   );
 
-  assign detects = cold_q >= count_t'(Detect) && !must_move[0];
+  assign detects = cold_q >= count_t'(Detect) && stays[0];
   always_comb begin
     {alloc_value, alloc_mask} = {key_i[0], root_mask_i};
     move_to_o = '0;
     for (int q = Lines; q >= 0; q--) begin
-      if (copies[q]) {alloc_value, alloc_mask} = {key_i[q], stop_mask_i[q]};
+      if (copies[q]) {alloc_value, alloc_mask} = {key_i[q], stop_mask[q]};
       if (move_from_o[q]) move_to_o |= next[q];
     end
   end
 
   always_ff @(posedge clk_i) begin
-    if (rst_i) cold_q <= '0;
-    else cold_q <= cold_q + count_t'(arrives_i) - count_t'(start_i[0] || move_from_o[0]);
+    {alloc_value_q, alloc_mask_q} <= {alloc_value & alloc_mask, alloc_mask};
+    if (rst_i) begin
+      alloc_q   <= 1'b0;
+      started_q <= '0;
+      cold_q    <= '0;
+    end else begin
+      alloc_q   <= detects || |copies;
+      started_q <= start_i;
+      cold_q    <= cold_q + count_t'(arrives_i) - count_t'(started_q[0]) - count_t'(move_from_o[0]);
+    end
   end
 
   fl_recn_cam #(
     .Lines   (Lines),
     .KeyWidth(KeyWidth),
-    .Lookups (Lines + 1),
+    .Lookups (2),
     .Packets (Packets),
     .Xoff    (Xoff),
     .Xon     (Xon),
@@ -118,21 +137,21 @@ module fl_set_aside #(
     .rst_i,
     .exclude_home_i (ExcludeHome != 0),
     .home_i,
-    .lookup_i       (waiting_i),
-    .lookup_key_i   (key_i),
-    .lookup_from_i  (from),
+    .lookup_i       ({waiting_i[turn_o], followed_i[0]}),
+    .lookup_key_i   ({key_i[turn_o], following_key_i[0]}),
+    .lookup_from_i  ({lines_t'((Lines + 1)'(1) << turn_o >> 1), lines_t'(0)}),
     .lookup_match_o (unused_match),
-    .lookup_next_o  (next),
-    .alloc_i        (detects || |copies),
-    .alloc_value_i  (alloc_value),
-    .alloc_mask_i   (alloc_mask),
-    .alloc_line_o   (allocated),
+    .lookup_next_o  (found),
+    .alloc_i        (alloc_q),
+    .alloc_value_i  (alloc_value_q),
+    .alloc_mask_i   (alloc_mask_q),
+    .alloc_line_o   (unused_allocated),
     .alloc_new_o    (is_new),
     .alloc_refused_o(refused),
     .move_i         (|must_move),
     .move_from_i    (move_from_o[Lines:1]),
     .move_to_i      (move_to_o),
-    .leave_i        (start_i[Lines:1]),
+    .leave_i        (started_q[Lines:1]),
     .notify_valid_o (unused_notifies),
     .notify_ready_i (1'b1),
     .notify_line_o  (notice_o[NoticeWidth-1:2*KeyWidth+1]),
@@ -149,14 +168,11 @@ module fl_set_aside #(
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       starts_only_if_it_may_M: assume ((start_i & ~may_ask_o) == '0);
-      cold_count_is_exact_A: assert (waiting_i[0] == (cold_q != '0));
-      asks_only_for_new_lines_A: assert ((allocated & valid) == '0);
-      root_is_detected_C: cover (is_new && copies == '0);
+      root_is_detected_C: cover (is_new && detects && copies == '0);
       tree_grows_C: cover (is_new && |copies);
       tree_clears_C: cover (|released && valid == released);
       full_cam_refuses_C: cover (refused);
-      allocates_for_a_granted_head_C: cover (is_new && copies == '0 && start_i[0]);
-      stop_is_ignored_C: cover (|(start_i & stopped));
+      allocates_for_a_granted_head_C: cover (is_new && started_q[0]);
     end
   end
 

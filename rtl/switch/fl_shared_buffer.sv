@@ -49,6 +49,7 @@ module fl_shared_buffer #(
 
   packet_t [Lanes-1:0] first, unused_following;
   fl_pkg::body_t [Lanes-1:0] body;
+  logic [Lanes-1:0] unused_followed;
   slot_t start_slot;
   always_comb begin
     for (int l = 0; l < Lanes; l++) {route_o[l], body[l]} = {first[l].route, first[l].body};
@@ -73,6 +74,7 @@ module fl_shared_buffer #(
     .pop_i        (start_o),
     .waiting_o,
     .first_o      (first),
+    .followed_o   (unused_followed),
     .following_o  (unused_following)
   );
 

@@ -1,8 +1,8 @@
 // Flit storage for packets that leave in any order: each packet is a linked list of slots.
 //
 // A flit goes into write_slot_o, and only while a slot is free. start_i names the slot of a head
-// flit; from the next cycle each read_i returns one flit of that packet and frees its slot. The
-// slot that was freed last is used first, so a deep store that stays nearly empty touches few.
+// flit; from the next cycle read_i returns that packet's flits, one a cycle, and frees their slots.
+// The slot that was freed last is used first, so a store that stays nearly empty touches few.
 module fl_slot_store #(
   parameter  int Depth       = 16,
   parameter  int HeaderWidth = 32,
@@ -27,10 +27,13 @@ module fl_slot_store #(
 
   localparam int CountWidth = fl_pkg::count_width(Depth);
 
-  logic [DataWidth-1:0] data_q[Depth];
-  logic [HeaderWidth-1:0] header_q[Depth];  // in the slot of the head flit
+  // A flit is written two cycles before it is read, so a block RAM needs no bypass.
+  (* no_rw_check *) logic [DataWidth-1:0] data_q[Depth];
+  (* no_rw_check *) logic [HeaderWidth-1:0] header_q[Depth];  // in the slot of the head flit
   logic [SlotWidth-1:0] link_q[Depth];  // the slot of the packet's next flit
-  logic [SlotWidth-1:0] last_slot_q, read_slot_q;
+  logic [SlotWidth-1:0] last_slot_q, read_slot_d, read_slot_q;
+  logic [DataWidth-1:0] read_data_q;
+  logic [HeaderWidth-1:0] read_header_q;
 
   // A stack of the slots that were freed. Those from fresh_q up were never used, so reset need not
   // fill it.
@@ -45,16 +48,18 @@ module fl_slot_store #(
     else write_slot_o = SlotWidth'(fresh_q);
   end
 
-  assign header_o = header_q[read_slot_q];
-  assign data_o   = data_q[read_slot_q];
+  assign read_slot_d = start_i ? start_slot_i : link_q[read_slot_q];
+  assign header_o    = read_header_q;
+  assign data_o      = read_data_q;
 
   always_ff @(posedge clk_i) begin
     if (write_i) data_q[write_slot_o] <= data_i;
     if (write_i && head_i) header_q[write_slot_o] <= header_i;
     if (write_i && !head_i) link_q[last_slot_q] <= write_slot_o;
     if (read_i) free_q[SlotWidth'(freed_q)] <= read_slot_q;
-    if (start_i) read_slot_q <= start_slot_i;
-    else if (read_i) read_slot_q <= link_q[read_slot_q];
+    read_slot_q   <= read_slot_d;
+    read_header_q <= header_q[read_slot_d];
+    read_data_q   <= data_q[read_slot_d];
   end
 
   always_ff @(posedge clk_i) begin

@@ -3,7 +3,7 @@
 // A head flit on an input in cycle t is routed and stored, asks for its output in t+1, crosses in
 // t+2 and is on the output in t+3. Each port moves one flit a cycle, with no bubble between
 // packets. A flit's credit goes back in the cycle in which it crosses. All outputs are registers,
-// but for in_notice_o, which depends on registers alone.
+// but for in_notice_o and out_trail_o, which depend on registers alone.
 //
 // The flits of a packet arrive in consecutive cycles and only with credit for all of them. A lane
 // is class * Queues + queue, and names a queue of the buffer that its link leads to. The neighbours
@@ -136,7 +136,7 @@ module fl_switch #(
   logic [Ports-1:0][Ports-1:0][Lanes-1:0] pick;
   logic [Ports-1:0][Ports-1:0] req, hold, connects, gnt, cross_source;
   logic [Ports-1:0][TicketWidth-1:0] ticket, leaving_ticket;
-  logic [Ports-1:0] free, head, valid;
+  logic [Ports-1:0] free, head, valid, has_control;
   logic [Ports-1:0][HeaderWidth-1:0] routed, stored, leaving, header;
   fl_pkg::budget_t [Ports-1:0] deadline;
   fl_pkg::budget_t now;
@@ -226,6 +226,7 @@ module fl_switch #(
       .now_i         (now),
       .detour_i      (detour),
       .want_o        (want[i]),
+      .control_o     (has_control[i]),
       .room_i        (ranked_room[i]),
       .free_i        (free),
       .req_o         (req[i]),
@@ -363,12 +364,13 @@ module fl_switch #(
     ) u_priorities (
       .clk_i,
       .rst_i,
-      .want_i(want),
-      .room_i(room_for),
-      .free_i(free),
-      .room_o(ranked_room),
-      .gnt_i (gnt),
-      .hold_i(hold)
+      .want_i       (want),
+      .has_control_i(has_control),
+      .room_i       (room_for),
+      .free_i       (free),
+      .room_o       (ranked_room),
+      .gnt_i        (gnt),
+      .hold_i       (hold)
     );
   end else begin : g_equals
     assign ranked_room = room_for;
@@ -377,7 +379,7 @@ module fl_switch #(
   logic unused_by_some;
   assign unused_by_some = ^{
     used, out_notice_i, valid, cross_head, cross_source, cross_lane, cross_header,
-    in_trail_i, ticket, leaving_ticket
+    in_trail_i, ticket, leaving_ticket, has_control
   };
 
   if (!OneHead) begin : g_lanes

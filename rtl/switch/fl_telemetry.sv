@@ -2,7 +2,8 @@
 //
 // A trail travels beside its packet's head, and waits in a fl_trail_store. A record has the time,
 // the flits that have crossed before, and those that wait behind the packet, in the cycle in which
-// its head crosses. A control packet's trail passes unchanged. out_trail_o is a register.
+// its head crosses. A control packet's trail passes unchanged. Trails cross a cycle after their
+// heads, so out_trail_o is no register, but depends on registers alone.
 module fl_telemetry #(
   parameter  int Ports       = 8,
   parameter  int Stages      = 3,
@@ -35,7 +36,10 @@ module fl_telemetry #(
   stamp_t now_q;
   stamp_t [Ports-1:0] sent_q;
   trail_t [Ports-1:0] leaving;
-  trail_t trail_q[Ports];
+  // These three are of the head on each output.
+  logic [Ports-1:0][Ports-1:0] source_q;
+  logic [Ports-1:0] is_data_q;
+  logic [Ports-1:0][fl_pkg::record_width(StampWidth)-1:0] record_q;
 
   // Both start short of a wrap, so that every run meets one.
   always_ff @(posedge clk_i) now_q <= rst_i ? -stamp_t'(1000) : now_q + 1'b1;
@@ -57,7 +61,7 @@ module fl_telemetry #(
     trail_t trail;
     always_comb begin
       trail = '0;
-      for (int i = 0; i < Ports; i++) trail |= cross_source_i[o][i] ? leaving[i] : '0;
+      for (int i = 0; i < Ports; i++) trail |= source_q[o][i] ? leaving[i] : '0;
     end
 
     logic [15:0] queued;
@@ -66,10 +70,11 @@ module fl_telemetry #(
     always_ff @(posedge clk_i) begin
       sent_q[o] <= rst_i ? -stamp_t'(100) : sent_q[o] + stamp_t'(cross_valid_i[o]);
       if (cross_head_i[o]) begin
-        trail_q[o] <= is_data_i[o] ? trail_t'({trail, queued, sent_q[o], now_q}) : trail;
+        {source_q[o], is_data_q[o]} <= {cross_source_i[o], is_data_i[o]};
+        record_q[o] <= {queued, sent_q[o], now_q};
       end
     end
-    assign out_trail_o[o] = trail_q[o];
+    assign out_trail_o[o] = is_data_q[o] ? trail_t'({trail, record_q[o]}) : trail;
   end
 
   always_ff @(posedge clk_i) if (!rst_i) time_wraps_C: cover (&now_q);

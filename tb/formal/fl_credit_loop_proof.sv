@@ -97,7 +97,7 @@ module fl_credit_loop_proof #(
   logic [Lanes-1:0][Ports-1:0] unused_want;
   logic [Ports-1:0][Lanes-1:0] unused_pick;
   logic [Ports-1:0] unused_hold;
-  logic drop, unused_valid, unused_head, unused_data;
+  logic drop, unused_control, unused_valid, unused_head, unused_data;
   fl_pkg::body_t unused_header;
 
   fl_input_buffer #(
@@ -131,6 +131,7 @@ module fl_credit_loop_proof #(
     .detour_i      ('0),
     .notice_o      (unused_notice),
     .want_o        (unused_want),
+    .control_o     (unused_control),
     .req_o         (req),
     .drop_o        (drop),
     .pick_o        (unused_pick),

@@ -113,9 +113,10 @@ module fl_isolation_buffer_proof #(
     end
   end
 
-  // With no stop, packets may wait only for their moves.
+  // With no stop, packets may wait only for their verdicts and their moves.
+  localparam int Silent = 3 * Depth * Lines + Lines;
   logic waits;
-  logic [fl_pkg::count_width(Depth * Lines + Lines)-1:0] silent_q;
+  logic [fl_pkg::count_width(Silent)-1:0] silent_q;
   assign waits = held_q != count_t'(granted_q);
   always_ff @(posedge clk_i) begin
     silent_q <= rst || !waits || stop_i != '0 || want_o != '0 || in_valid_i ? '0 : silent_q + 1'b1;
@@ -133,7 +134,7 @@ module fl_isolation_buffer_proof #(
       leaves_by_its_port_A: assert (!shows || granted_port_q == flow_q[0]);
       no_lost_packet_A: assert (int'(entered_q) - int'(left_q) <= int'(held_q));
       no_invented_packet_A: assert (waits || want_o == '0);
-      no_forgotten_packet_A: assert (int'(silent_q) < Depth * Lines + Lines);
+      no_forgotten_packet_A: assert (int'(silent_q) < Silent);
       notices_alternate_A:
       assert (!notice_o.mask[0] || notice_o.stop != sender_stopped_q[notice_o.line]);
       no_stop_left_behind_A: assert (int'(empty_q) < Quiet || sender_stopped_q == '0);

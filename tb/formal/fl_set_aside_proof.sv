@@ -1,7 +1,7 @@
 // The decisions of an isolating input keep the order of a flow, given queues that are first-in,
 // first-out, and leave no stop behind.
 //
-// A queue is only a count here, and its head may have any key in any cycle. Two freely chosen
+// A queue is only a count here, and each new head may have any key. Two freely chosen
 // packets of one flow are followed from queue to queue. In one queue, the elder goes first.
 module fl_set_aside_proof #(
   parameter int Lines    = 3,
@@ -16,8 +16,8 @@ module fl_set_aside_proof #(
   input logic                         arrives_i,
   input logic                         mark_i,
   input logic [Lines:0]               shows_mark_i,  // the head is a followed packet
-  input logic [Lines:0][KeyWidth-1:0] key_i,
-  input logic [Lines:0][KeyWidth-1:0] stop_mask_i,
+  input logic [Lines:0][KeyWidth-1:0] following_key_i,
+  input logic [1:0][KeyWidth-1:0]     stop_mask_i,
   input logic [KeyWidth-1:0]          root_mask_i,
   input logic [Lines:0]               start_i
 );
@@ -32,15 +32,19 @@ module fl_set_aside_proof #(
   } notice_t;
 
   // The cycles after which an empty input must have lifted all its stops.
-  localparam int Quiet = 2 * Lines + 2;
+  localparam int Quiet = 2 * Lines + 3;
+  // And those that all heads may wait with no stop: a round of turns for each release.
+  localparam int Silent = 2 * (Lines + 1);
 
   logic rst;
-  queues_t waiting_i, may_ask_o, move_from_o, entering, leaving;
+  queues_t waiting_i, followed_i, may_ask_o, move_from_o, entering, leaving;
   logic [Lines-1:0] move_to_o;
+  logic [fl_pkg::index_width(Lines + 1)-1:0] turn_o;
+  key_t [Lines:0] key_q;
   notice_t notice_o;
 
   logic unused;
-  assign unused = ^{notice_o.value, notice_o.mask};
+  assign unused = ^{notice_o.value, notice_o.mask, turn_o};
 
   fl_power_on u_power_on (.clk_i, .rst_i, .rst_o(rst));
   fl_set_aside #(
@@ -52,7 +56,7 @@ module fl_set_aside_proof #(
     .Xoff       (Xoff),
     .Xon        (0),
     .Hold       (Hold)
-  ) u_dut (.*, .rst_i(rst), .home_i('0));
+  ) u_dut (.*, .rst_i(rst), .home_i('0), .key_i(key_q));
 
   key_t flow_q;
   count_t [Lines:0] count_q;
@@ -60,6 +64,13 @@ module fl_set_aside_proof #(
   logic [1:0] marked_q;  // the elder has arrived, and the younger
   logic [Lines-1:0] sender_stopped_q;
   logic [fl_pkg::count_width(Quiet)-1:0] empty_q;
+
+  logic [fl_pkg::count_width(Silent + 1)-1:0] silent_q;
+  always_ff @(posedge clk_i) begin
+    if (rst || stop_mask_i != '0 || waiting_i == '0 || (may_ask_o | move_from_o) != '0) begin
+      silent_q <= '0;
+    end else silent_q <= silent_q + 1'b1;
+  end
 
   queues_t elder_heads, younger_heads;
   assign entering      = {move_to_o, arrives_i};
@@ -93,18 +104,19 @@ module fl_set_aside_proof #(
   end
 
   for (genvar q = 0; q <= Lines; q++) begin : g_queue
-    logic is_followed;
-    assign waiting_i[q] = count_q[q] != '0;
-    assign is_followed  = elder_heads[q] || younger_heads[q];
+    logic is_marked;
+    assign waiting_i[q]  = count_q[q] != '0;
+    assign followed_i[q] = int'(count_q[q]) > 1 || entering[q];
+    assign is_marked     = elder_heads[q] || younger_heads[q];
 
     always_ff @(posedge clk_i) begin
       count_q[q] <= rst ? '0 : count_q[q] + count_t'(entering[q]) - count_t'(leaving[q]);
+      if (leaving[q] || !waiting_i[q]) key_q[q] <= following_key_i[q];
       if (!rst) begin
         head_is_in_the_queue_M:
-        assume (is_followed ? key_i[q] == flow_q
+        assume (is_marked ? key_q[q] == flow_q
             : !waiting_i[q] || int'(count_q[q]) > int'(elder_q[q]) + int'(younger_q[q]));
         queue_has_room_M: assume (!entering[q] || int'(count_q[q]) < Packets);
-        stop_is_a_prefix_M: assume (is_prefix_or_none(stop_mask_i[q]));
       end
     end
   end
@@ -112,6 +124,8 @@ module fl_set_aside_proof #(
   always_ff @(posedge clk_i) begin
     if (!rst) begin
       root_is_a_prefix_M: assume (root_mask_i[0] && is_prefix_or_none(root_mask_i));
+      stops_are_prefixes_M:
+      assume (is_prefix_or_none(stop_mask_i[0]) && is_prefix_or_none(stop_mask_i[1]));
       one_that_may_starts_M: assume ($countones(start_i) <= 1 && (start_i & ~may_ask_o) == '0);
 
       only_heads_go_A: assert (((may_ask_o | move_from_o) & ~waiting_i) == '0);
@@ -121,8 +135,7 @@ module fl_set_aside_proof #(
       elder_leaves_first_A: assert ((younger_heads & start_i) == '0 || elder_q == '0);
       elder_is_never_behind_A:
       assert ((elder_heads & move_from_o) == '0 || (move_to_o & younger_q[Lines:1]) == '0);
-      none_waits_without_a_stop_A:
-      assert (stop_mask_i != '0 || waiting_i == '0 || (may_ask_o | move_from_o) != '0);
+      none_waits_without_a_stop_A: assert (int'(silent_q) <= Silent);
       notices_alternate_A:
       assert (!notice_o.mask[0] || notice_o.stop != sender_stopped_q[notice_o.line]);
       no_stop_left_behind_A: assert (int'(empty_q) < Quiet || sender_stopped_q == '0);

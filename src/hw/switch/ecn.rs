@@ -6,7 +6,7 @@ use crate::hw::Twin;
 use crate::hw::common::generator::Generator;
 use crate::hw::flit::MAX_BUFFER_FLITS;
 use crate::hw::parameters::Parameters;
-use crate::hw::pkg::MAX_SET;
+use crate::hw::pkg::{MAX_SET, count_width};
 use crate::hw::probe::{Probe, scope};
 
 pub const MAX_BACKLOG: usize = MAX_SET * MAX_BUFFER_FLITS;
@@ -17,9 +17,11 @@ pub const CHANCE_PARTS: usize = 1 << 16;
 pub struct Ecn {
     min_flits: u32,
     max_flits: u32,
-    /// The chance for each flit, with 24 fractional bits.
-    slope: u32,
-    dice: Box<[Generator]>,
+    chance: u32,
+    /// The flits for each step of the dice, with 24 fractional bits.
+    slope: u64,
+    /// By output, each with the threshold that it drew last.
+    dice: Box<[(Generator, u32)]>,
     /// That of output 0.
     pub seed: u32,
 }
@@ -32,12 +34,12 @@ impl Ecn {
         let max = read("EcnMaxFlits", 32, min..=MAX_BACKLOG, "Queue above which ECN marks all")?;
         let meaning = "The chance of a mark at EcnMaxFlits, in 65536ths";
         let chance = read("EcnChance", 16_384, 0..=CHANCE_PARTS, meaning)?;
-        let span = (max - min).max(1);
         Ok(Self {
             min_flits: min as u32,
             max_flits: max as u32,
-            slope: ((chance * 256 + span / 2) / span) as u32,
-            dice: vec![Generator::default(); ports].into(),
+            chance: chance as u32,
+            slope: (((max - min) as u64) << 24).checked_div(chance as u64).unwrap_or(0),
+            dice: vec![(Generator::default(), max as u32); ports].into(),
             seed: 0,
         })
     }
@@ -45,15 +47,24 @@ impl Ecn {
     /// A packet of data leaves, with `queued` flits behind it.
     #[inline(always)]
     pub fn marks(&mut self, output: usize, queued: u32) -> bool {
-        queued > self.max_flits
-            || queued > self.min_flits
-                && (queued - self.min_flits) * self.slope
-                    > self.dice[output].draw(self.seed ^ output as u32) >> 8
+        if queued <= self.min_flits {
+            return false;
+        }
+        let (dice, threshold) = &mut self.dice[output];
+        let throw = dice.draw(self.seed ^ output as u32) >> 16;
+        let next = match throw < self.chance {
+            true => self.min_flits + ((u64::from(throw) * self.slope) >> 24) as u32,
+            false => self.max_flits,
+        };
+        queued > std::mem::replace(threshold, next)
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {
-        for (o, dice) in self.dice.iter().enumerate() {
-            scope!(probe, "g_output[{o}].u_ecn.u_dice", dice.registers(probe));
+        for (o, (dice, threshold)) in self.dice.iter().enumerate() {
+            scope!(probe, "g_output[{o}].u_ecn", {
+                probe.value("threshold_q", count_width(self.max_flits as usize), *threshold);
+                scope!(probe, "u_dice", dice.registers(probe));
+            });
         }
     }
 }

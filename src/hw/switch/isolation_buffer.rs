@@ -1,7 +1,7 @@
 //! Twin of `fl_isolation_buffer`: an input buffer that sets congested flows aside.
 //!
-//! In a clock edge, `examine` comes before the calls of [`InputBuffer`], and `rearrange` between
-//! its `start` and its `write`.
+//! In a clock edge, `examine` comes before the calls of [`InputBuffer`], `rearrange` between its
+//! `start` and its `write`, and `look_ahead` after that.
 
 use super::input_buffer::{BufferShape, Head, InputBuffer, Request, Ways};
 use super::lane_picker::LanePicker;
@@ -40,6 +40,9 @@ pub struct IsolationBuffer {
     leaving: Head,
     /// The queue whose head has just moved.
     moved: Option<usize>,
+    /// The queue of a line, or the cold one, whose head starts in this cycle, and that head's key.
+    starting: Option<(usize, u32)>,
+    has_new_cold_head: bool,
 }
 
 impl IsolationBuffer {
@@ -57,6 +60,8 @@ impl IsolationBuffer {
             reader: FlitCounter::default(),
             leaving: Head::default(),
             moved: None,
+            starting: None,
+            has_new_cold_head: false,
         }
     }
 
@@ -84,19 +89,33 @@ impl IsolationBuffer {
         }
     }
 
-    /// Says whether any line is left in use.
+    /// Gives a packet that has just come to head the cold queue its verdict.
     #[inline(always)]
-    pub fn rearrange(&mut self, input: usize, wires: &mut impl Wires) -> bool {
-        self.moved = None;
-        if self.set_aside.is_idle() {
-            return false;
+    pub fn look_ahead(&mut self, stops: &OutputStops) {
+        if std::mem::take(&mut self.has_new_cold_head)
+            && let Some(Packet { key, request }) = self.queues.first(self.cold())
+        {
+            self.set_aside.look_ahead(key.into(), request.port, stops);
         }
-        let (movement, outcome) = self.set_aside.step();
-        if let Some(Move { from, to }) = movement {
-            let (slot, packet) = self.queues.pop(from.unwrap_or(self.cold()));
+    }
+
+    /// Says whether it must be called again, even if no packet waits.
+    #[inline(always)]
+    pub fn rearrange(&mut self, input: usize, stops: &OutputStops, wires: &mut impl Wires) -> bool {
+        let ((movement, outcome), cold) = (self.set_aside.step(), self.cold());
+        let moving = movement.map(|Move { from, to }| {
+            let (slot, packet) = self.queues.pop(from.unwrap_or(cold));
             self.queues.push(to, slot, packet);
-            self.moved = Some(from.unwrap_or(self.cold()));
+            (from.unwrap_or(cold), packet.key)
+        });
+        self.moved = moving.map(|(queue, _)| queue);
+        for (queue, key) in self.starting.take().into_iter().chain(moving) {
+            let line = (queue < cold).then_some(queue);
+            let follower = line.and_then(|line| self.queues.first(line));
+            self.set_aside.follow_on(line, follower.is_some_and(|it| it.key == key));
+            self.has_new_cold_head |= line.is_none();
         }
+        self.look_ahead(stops);
         match outcome.allocation {
             Some(Allocation::Refused) => wires.event(Event::Refused),
             Some(_) => wires.event(Event::Allocated),
@@ -107,7 +126,7 @@ impl IsolationBuffer {
             wires.notice(input, self.keys.pack(message));
             wires.event(if message.stop { Event::Stopped } else { Event::Restarted });
         }
-        self.set_aside.cam.valid() != 0
+        !self.set_aside.is_idle()
     }
 
     pub fn notice(&self) -> Notice {
@@ -155,10 +174,12 @@ impl InputBuffer for IsolationBuffer {
         self.leaving = self.heads[self.picker.choose(&self.heads, port, ways)];
         let (queue, cold) = (usize::from(self.leaving.lane), self.cold());
         self.reader.start(self.leaving.request.body);
-        self.store.start(self.queues.pop(queue).0);
+        let (slot, packet) = self.queues.pop(queue);
+        self.store.start(slot);
         self.packets -= 1;
         if queue <= cold {
             self.set_aside.start((queue < cold).then_some(queue));
+            self.starting = Some((queue, packet.key));
         }
     }
 
@@ -171,10 +192,11 @@ impl InputBuffer for IsolationBuffer {
         let slot = self.store.write(Flit { header, ..flit });
         self.queues.count_flits(queue, 1);
         if flit.head {
-            self.queues.push(queue, slot, Packet { key: key as u32, request });
+            let is_first = self.queues.push(queue, slot, Packet { key: key as u32, request });
             self.packets += 1;
             if flit.lane == 0 {
                 self.set_aside.arrive();
+                self.has_new_cold_head = is_first;
             }
         }
     }

@@ -33,4 +33,5 @@ pub mod switch;
 pub mod telemetry;
 pub mod time_to_wait;
 pub mod trail_store;
+pub mod verdicts;
 pub mod wavefront_allocator;

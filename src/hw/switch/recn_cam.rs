@@ -128,7 +128,13 @@ impl RecnCam {
     /// The lines that `key` matches.
     #[inline(always)]
     pub fn matches(&self, key: u64, home: Option<u64>) -> u64 {
-        members(self.valid).fold(0, |matches, line| {
+        self.matches_among(self.valid, key, home)
+    }
+
+    /// `lines` may be those that were valid before the last step.
+    #[inline(always)]
+    pub fn matches_among(&self, lines: u64, key: u64, home: Option<u64>) -> u64 {
+        members(lines).fold(0, |matches, line| {
             matches | u64::from(self.prefix(line).matches(key, self.shape.key_width, home)) << line
         })
     }

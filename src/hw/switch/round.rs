@@ -120,6 +120,9 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
     pub fn cross(&mut self) {
         self.drain();
         let Outputs { crossbar, turns, detours, feedback, time_to_wait, .. } = self.outputs;
+        if let Some(telemetry) = feedback.as_mut().and_then(|it| it.telemetry_mut()) {
+            telemetry.settle(crossbar.heads());
+        }
         crossbar.valid = crossbar.crossing;
         for output in members(crossbar.crossing) {
             let input = usize::from(crossbar.source[output]);
@@ -174,32 +177,28 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
         }
     }
 
-    /// Finds the inputs that want each lane of each output.
+    /// Tells the turns and the priorities what the head of each queue wants.
     #[inline(always)]
-    pub fn claim_turns(&mut self) {
+    pub fn claim(&mut self) {
+        let mut priorities = self.outputs.priorities.take();
+        priorities.iter_mut().for_each(|it| it.open(self.waiting));
         for input in members(self.waiting) {
             for &head in self.buffers[input].heads() {
                 let (port, onward) = self.outputs.aim(input, head);
                 self.outputs.turns.claim(input, port, onward);
+                if let Some(priorities) = &mut priorities {
+                    priorities.claim(
+                        input,
+                        port,
+                        onward,
+                        self.outputs.credited(input, port, onward),
+                    );
+                }
             }
         }
-    }
-
-    /// Finds the highest class that could start, at each input and each output.
-    #[inline(always)]
-    pub fn rank(&mut self) {
-        let Some(mut priorities) = self.outputs.priorities.take() else { return };
-        let free = !self.outputs.crossbar.crossing;
-        priorities.open(self.waiting);
-        for input in members(self.waiting) {
-            let free = if contains(self.reading, input) { 0 } else { free };
-            for &head in self.buffers[input].heads() {
-                let (port, onward) = self.outputs.aim(input, head);
-                let could_start = self.outputs.credited(input, port, onward) & free != 0;
-                priorities.claim(input, port, onward, could_start);
-            }
-        }
-        self.outputs.priorities = Some(priorities);
+        let (bidders, free) = (self.waiting & !self.reading, !self.outputs.crossbar.crossing);
+        priorities.iter_mut().for_each(|it| it.rank(bidders, free));
+        self.outputs.priorities = priorities;
     }
 
     /// Ends a cycle in which some packet has waited.

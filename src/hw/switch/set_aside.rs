@@ -1,21 +1,21 @@
 //! Twin of `fl_set_aside`: what an isolating input decides about the heads of its queues.
 //!
 //! A clock edge is `examine` for each head, cold first and then by line, `start` for one that
-//! leaves, `step`, and `arrive`. A queue is a line, or `None` for the cold one.
+//! leaves, `step`, `follow_on`, `arrive`, and `look_ahead` if the cold queue has a new head. A queue
+//! is a line, or `None` for the cold one.
 
 use anyhow::Result;
 
 use super::output_stops::OutputStops;
 use super::recn_cam::{CamShape, Commands, MAX_HOLD, Move, Outcome, RecnCam};
+use super::verdicts::{Standing, Verdict, Verdicts};
 use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::keys::{Keys, Prefix};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::count_width;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
-
-/// Two changes make one missed gap between stops.
-const MOST_CHANGES: u8 = 2 * 7;
+use crate::hw::set::{bit, members};
 
 /// In packets, and the hold time in cycles.
 #[derive(Clone, Copy, Debug)]
@@ -42,96 +42,148 @@ impl Thresholds {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct SetAside {
-    pub cam: RecnCam,
-    detect: u32,
-    cold: u32,
-    /// By [`number`].
-    changes: Box<[u8]>,
-    mover: IndexArbiter,
-    /// What this cycle has decided so far.
-    plan: Commands,
-    root: Option<Prefix>,
-}
+type Queue = Option<usize>;
 
 /// The number of a queue in the RTL.
 #[inline(always)]
-fn number(queue: Option<usize>) -> usize {
+fn number(queue: Queue) -> usize {
     queue.map_or(0, |line| line + 1)
+}
+
+/// What a cycle has found and decided so far.
+#[derive(Clone, Debug, Default)]
+struct Plan {
+    has_cold: bool,
+    /// The lines that have a head.
+    lines: u64,
+    /// For the head whose turn it is.
+    fresh: Option<Verdict>,
+    movement: Option<Move>,
+    copy: Option<Prefix>,
+    root: Option<Prefix>,
+    start: Option<Queue>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SetAside {
+    pub cam: RecnCam,
+    verdicts: Verdicts,
+    detect: u32,
+    cold: u32,
+    /// What the last cycle has left for the CAM.
+    started: Option<Queue>,
+    allocate: Option<Prefix>,
+    mover: IndexArbiter,
+    plan: Plan,
+    /// The lines that were valid before the last step, and those of them that it released.
+    were_valid: u64,
+    released: u64,
 }
 
 impl SetAside {
     pub fn new(keys: Keys, packets: usize, thresholds: Thresholds) -> Self {
         let Thresholds { detect, xoff, xon, hold } = thresholds;
         let (lines, key_width, packets) = (keys.lines.into(), keys.width.into(), packets as u32);
-        let shape = CamShape { lines, key_width, lookups: lines + 1, packets, xoff, xon, hold };
+        let shape = CamShape { lines, key_width, lookups: 2, packets, xoff, xon, hold };
         Self {
             cam: RecnCam::empty(shape),
+            verdicts: Verdicts::new(lines),
             detect,
             cold: 0,
-            changes: vec![0; lines + 1].into(),
+            started: None,
+            allocate: None,
             mover: IndexArbiter::new(lines + 1),
-            plan: Commands::default(),
-            root: None,
+            plan: Plan::default(),
+            were_valid: 0,
+            released: 0,
         }
+    }
+
+    #[inline(always)]
+    fn look_up(&self, lines: u64, from: Queue, packet: (u64, u8), stops: &OutputStops) -> Verdict {
+        let (key, port) = packet;
+        let next = self.cam.next_line(self.cam.matches_among(lines, key, stops.home), from);
+        Verdict { next: next.map(|line| line as u8), stop_mask: stops.stop_mask(port, key) as u32 }
     }
 
     /// Says whether the head of `queue` may ask for its `port`.
     #[inline(always)]
-    pub fn examine(
-        &mut self,
-        queue: Option<usize>,
-        key: u64,
-        port: u8,
-        stops: &OutputStops,
-    ) -> bool {
-        let (stop_mask, changes) = (stops.stop_mask(port, key), &mut self.changes[number(queue)]);
-        let (is_stopped, is_patient) = (stop_mask != 0, *changes < MOST_CHANGES);
-        *changes += u8::from(is_patient && is_stopped != (*changes & 1 != 0));
-
-        if let Some(to) = self.cam.next_line(self.cam.matches(key, stops.home), queue) {
+    pub fn examine(&mut self, queue: Queue, key: u64, port: u8, stops: &OutputStops) -> bool {
+        match queue {
+            Some(line) => self.plan.lines |= bit(line),
+            None => self.plan.has_cold = true,
+        }
+        if number(queue) == usize::from(self.verdicts.turn.last) {
+            self.plan.fresh = Some(self.look_up(self.cam.valid(), queue, (key, port), stops));
+        }
+        let Standing { verdict, may_ask, .. } = self.verdicts.heads[number(queue)];
+        let Some(Verdict { next, stop_mask }) = verdict else { return false };
+        if let Some(to) = next {
             let rank = |from| self.mover.rank(number(from) as u16);
             if self.plan.movement.is_none_or(|other| rank(queue) < rank(other.from)) {
-                self.plan.movement = Some(Move { from: queue, to });
+                self.plan.movement = Some(Move { from: queue, to: to.into() });
             }
-            return false;
-        }
-        if stop_mask > queue.map_or(0, |line| self.cam.prefix(line).mask) {
-            self.plan.allocate.get_or_insert(Prefix::of(key, stop_mask));
+        } else if u64::from(stop_mask) > queue.map_or(0, |line| self.cam.prefix(line).mask) {
+            self.plan.copy.get_or_insert(Prefix::of(key, stop_mask.into()));
         } else if queue.is_none() && self.cold >= self.detect {
-            self.root = Some(Prefix::of(key, stops.root_mask(port)));
+            self.plan.root = Some(Prefix::of(key, stops.root_mask(port)));
         }
-        !(is_stopped && is_patient)
+        may_ask
     }
 
     #[inline(always)]
-    pub fn start(&mut self, queue: Option<usize>) {
-        self.plan.leave = queue;
-        self.lose_head(queue);
+    pub fn start(&mut self, queue: Queue) {
+        self.plan.start = Some(queue);
     }
 
-    #[inline(always)]
-    fn lose_head(&mut self, queue: Option<usize>) {
-        self.changes[number(queue)] = 0;
-        self.cold -= u32::from(queue.is_none());
-    }
-
-    /// Whether `step` would change nothing.
+    /// Whether, with no packet, `step` would change nothing.
     #[inline(always)]
     pub fn is_idle(&self) -> bool {
-        self.cam.valid() == 0 && self.plan.allocate.is_none() && self.root.is_none()
+        self.cam.valid() | self.were_valid == 0 && self.started.is_none() && self.allocate.is_none()
     }
 
     /// Returns the move that the owner must make, and what the CAM did.
+    #[inline(always)]
     pub fn step(&mut self) -> (Option<Move>, Outcome) {
-        let plan = std::mem::take(&mut self.plan);
-        let allocate = plan.allocate.or(self.root.take());
-        if let Some(Move { from, .. }) = plan.movement {
-            self.mover.last = number(from) as u16;
-            self.lose_head(from);
+        let Plan { has_cold, lines, fresh, movement, copy, root, start } =
+            std::mem::take(&mut self.plan);
+        let allocate = std::mem::replace(&mut self.allocate, copy.or(root));
+        let left = std::mem::replace(&mut self.started, start);
+        self.were_valid = self.cam.valid();
+        let outcome = if self.were_valid != 0 || allocate.is_some() {
+            self.cam.step(&Commands {
+                allocate,
+                movement,
+                leave: left.flatten(),
+                notify_ready: true,
+            })
+        } else {
+            Outcome { allocation: None, released: 0 }
+        };
+        self.released = outcome.released;
+        self.cold -= u32::from(left == Some(None));
+
+        let Verdicts { heads, turn } = &mut self.verdicts;
+        let numbers =
+            |lines| has_cold.then_some(0).into_iter().chain(members(lines).map(|j| j + 1));
+        for q in numbers(lines) {
+            let verdict = if q == usize::from(turn.last) { fresh } else { heads[q].verdict };
+            heads[q] = heads[q].after_a_cycle(verdict, self.released);
         }
-        (plan.movement, self.cam.step(&Commands { allocate, notify_ready: true, ..plan }))
+        let entering = movement.map_or(0, |it| bit(it.to));
+        turn.last = turn.pick(numbers(lines | entering).map(|q| q as u16)).unwrap_or(turn.last);
+        if let Some(Move { from, .. }) = movement {
+            self.mover.last = number(from) as u16;
+            self.cold -= u32::from(from.is_none());
+        }
+        (movement, outcome)
+    }
+
+    /// The head of `queue` has left. `is_inherited` says that the next one keeps its verdict.
+    #[inline(always)]
+    pub fn follow_on(&mut self, queue: Queue, is_inherited: bool) {
+        let head = &mut self.verdicts.heads[number(queue)];
+        *head = Standing::new(head.verdict.filter(|_| is_inherited), self.released);
     }
 
     #[inline(always)]
@@ -139,10 +191,23 @@ impl SetAside {
         self.cold += 1;
     }
 
+    #[inline(always)]
+    pub fn look_ahead(&mut self, key: u64, port: u8, stops: &OutputStops) {
+        let verdict = self.look_up(self.were_valid, None, (key, port), stops);
+        self.verdicts.heads[0] = Standing::new(Some(verdict), self.released);
+    }
+
     pub fn registers(&self, probe: &mut impl Probe) {
-        probe.value("cold_q", count_width(self.cam.shape.packets as usize), self.cold);
-        probe.array("changes_q", count_width(MOST_CHANGES.into()), self.changes.iter().copied());
-        scope!(probe, "u_mover", self.mover.registers(probe, self.changes.len()));
+        let CamShape { lines, key_width, packets, .. } = self.cam.shape;
+        let started = self.started.map(number);
+        probe.value("cold_q", count_width(packets as usize), self.cold);
+        probe.array("started_q", 1, (0..lines + 1).map(|q| Some(q) == started));
+        let (allocates, prefix) = (self.allocate.is_some(), self.allocate.unwrap_or_default());
+        probe.flag("alloc_q", allocates);
+        probe.value_if("alloc_value_q", key_width, allocates, prefix.value);
+        probe.value_if("alloc_mask_q", key_width, allocates, prefix.mask);
+        scope!(probe, "u_verdicts", self.verdicts.registers(probe, key_width));
+        scope!(probe, "u_mover", self.mover.registers(probe, lines + 1));
         scope!(probe, "u_cam", crate::hw::Twin::registers(&self.cam, probe));
     }
 }

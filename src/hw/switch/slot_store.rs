@@ -68,6 +68,9 @@ impl SlotStore {
         probe.words("link_q", slot_width, depth, links);
         probe.value("last_slot_q", slot_width, self.last_slot);
         probe.value_if("read_slot_q", slot_width, reading, self.read_slot);
+        let read = self.slots.get(usize::from(self.read_slot)).copied().unwrap_or_default();
+        probe.value_if("read_data_q", format.data_width, reading, read.data);
+        probe.value_if("read_header_q", format.header_width, reading && read.head, read.header.0);
         probe.words("free_q", slot_width, depth, self.free.iter().copied().enumerate());
         probe.value("freed_q", count_width(depth), self.free.len());
         probe.value("fresh_q", count_width(depth), self.slots.len());

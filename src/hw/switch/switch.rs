@@ -1,7 +1,7 @@
 //! Twin of `fl_switch`: an input-queued, virtual cut-through switch.
 //!
 //! A clock edge is [`Switch::advance`], which depends on the switch's state alone, and then a call
-//! for each flit, credit and notice that was on an input.
+//! for each flit, credit and notice that was on an input, the flits before the notices.
 
 use anyhow::Result;
 
@@ -92,7 +92,7 @@ pub struct Switch {
     /// The inputs with a packet that has not started, and those with one that is leaving.
     waiting: u64,
     reading: u64,
-    /// The inputs with a line in use.
+    /// The inputs whose isolation is not at rest.
     isolating: u64,
     pub router: Router,
     pub outputs: Outputs,
@@ -203,8 +203,7 @@ impl Switch {
             round.cross();
             let takes_turns = round.outputs.turns.are_taken();
             if takes_turns {
-                round.claim_turns();
-                round.rank();
+                round.claim();
             }
             self.allocator.allocate(&mut round);
             if takes_turns {
@@ -217,9 +216,10 @@ impl Switch {
         });
         self.outputs.detours.iter_mut().for_each(|detours| detours.settle());
         self.outputs.feedback.iter_mut().for_each(|feedback| feedback.backlog.settle());
-        if let Buffers::Isolating(buffers) = &mut self.buffers {
+        if let (Buffers::Isolating(buffers), Some(stops)) = (&mut self.buffers, &self.outputs.stops)
+        {
             for input in members(waiting | self.isolating) {
-                assign(&mut self.isolating, input, buffers[input].rearrange(input, wires));
+                assign(&mut self.isolating, input, buffers[input].rearrange(input, stops, wires));
             }
         }
     }
@@ -237,6 +237,10 @@ impl Switch {
             }
         }
         with_buffers!(&mut self.buffers, buffers => buffers[input].write(flit, request));
+        if let (Buffers::Isolating(buffers), Some(stops)) = (&mut self.buffers, &self.outputs.stops)
+        {
+            buffers[input].look_ahead(stops);
+        }
         self.waiting |= u64::from(flit.head) << input;
         self.pfc.iter_mut().for_each(|pfc| pfc.arrive(input, flit.lane));
     }
@@ -349,8 +353,8 @@ impl Twin for Switch {
         if let Some(time) = time_to_wait {
             scope!(probe, "g_speculation.u_time", time.registers(probe));
         }
-        if priorities.is_some() {
-            scope!(probe, "g_priorities.u_priorities", probe.set("busy_q", self.ports, holding));
+        if let Some(priorities) = priorities {
+            scope!(probe, "g_priorities.u_priorities", priorities.registers(probe, holding));
         }
         scope!(probe, "g_lanes.u_turns", turns.registers(probe));
         if matches!(self.allocator, Allocator::Wavefront(_)) {

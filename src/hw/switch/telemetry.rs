@@ -4,7 +4,7 @@ use super::trail_store::TrailStore;
 use crate::hw::flit::Header;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
-use crate::hw::set::{low_bits, members};
+use crate::hw::set::{bit, low_bits, members};
 use crate::hw::trail::{Record, Trail, TrailFormat};
 
 const CYCLES_TO_FIRST_WRAP: u32 = 1000;
@@ -23,6 +23,8 @@ pub struct Telemetry {
     /// By output.
     sent: Box<[u32]>,
     pub leaving: Box<[Trail]>,
+    /// The input that each of those came from, and whether it is of data.
+    sources: Box<[(u8, bool)]>,
 }
 
 impl Telemetry {
@@ -36,6 +38,7 @@ impl Telemetry {
             arriving: vec![Trail::default(); ports].into(),
             sent: vec![FLITS_TO_FIRST_WRAP.wrapping_neg(); ports].into(),
             leaving: vec![Trail::default(); ports].into(),
+            sources: vec![(0, false); ports].into(),
         }
     }
 
@@ -46,6 +49,12 @@ impl Telemetry {
     #[inline(always)]
     pub fn arrive(&mut self, input: usize, header: &mut Header) {
         header.0 |= u64::from(self.stores[input].put(&self.arriving[input])) << self.header_width;
+    }
+
+    /// Before any head crosses. `heads` are the outputs with a head on the link.
+    #[inline(always)]
+    pub fn settle(&mut self, heads: u64) {
+        members(heads).for_each(|output| self.stores[usize::from(self.sources[output].0)].settle());
     }
 
     /// Takes the ticket from a crossing header. Only data has flits `queued` behind it.
@@ -64,6 +73,7 @@ impl Telemetry {
                 .add(&mut trail, Record { queued, sent: self.sent[output], stamp: self.now() });
         }
         self.leaving[output] = trail;
+        self.sources[output] = (input as u8, queued.is_some());
     }
 
     /// After `cross_head`, and for every other flit.
@@ -74,11 +84,15 @@ impl Telemetry {
 
     /// `heads` are the outputs with a head on the link.
     pub fn registers(&self, probe: &mut impl Probe, depth: usize, heads: u64) {
-        let format = self.format;
-        let trails = members(heads).map(|output| (output, format.word(&self.leaving[output])));
+        let (format, ports) = (self.format, self.sent.len());
+        let sources = members(heads).map(|output| (output, self.sources[output]));
+        let records = sources.clone().filter(|(_, it)| it.1).map(|(o, _)| (o, self.leaving[o][0]));
         probe.value("now_q", format.stamp_width, format.wrapped(self.now()));
         probe.array("sent_q", format.stamp_width, self.sent.iter().map(|&it| format.wrapped(it)));
-        probe.words("trail_q", format.width(), self.leaving.len(), trails);
+        let inputs = sources.clone().map(|(output, (input, _))| (output, bit(input.into())));
+        probe.words("source_q", ports as u32, ports, inputs);
+        probe.words("is_data_q", 1, ports, sources.map(|(output, (_, is_data))| (output, is_data)));
+        probe.words("record_q", format.record_width(), ports, records);
         for (i, store) in self.stores.iter().enumerate() {
             scope!(probe, "g_input[{i}].u_store", store.registers(probe, format, depth));
         }

@@ -1,6 +1,6 @@
 //! Twin of `fl_trail_store`: the trails of the packets in one input buffer, by ticket.
 //!
-//! A clock edge is `take`, then `put`.
+//! A clock edge is `settle`, `take`, and then `put`.
 
 use crate::hw::pkg::{count_width, index_width};
 use crate::hw::probe::Probe;
@@ -11,12 +11,18 @@ pub struct TrailStore {
     /// Under the tickets that were ever used.
     trails: Vec<Trail>,
     free: Vec<u16>,
+    taken: Option<u16>,
 }
 
 impl TrailStore {
     #[inline(always)]
+    pub fn settle(&mut self) {
+        self.free.extend(self.taken.take());
+    }
+
+    #[inline(always)]
     pub fn take(&mut self, ticket: u16) -> Trail {
-        self.free.push(ticket);
+        self.taken = Some(ticket);
         self.trails[usize::from(ticket)]
     }
 
@@ -36,5 +42,14 @@ impl TrailStore {
         probe.words("free_q", index_width(depth), depth, self.free.iter().copied().enumerate());
         probe.value("freed_q", count_width(depth), self.free.len());
         probe.value("fresh_q", count_width(depth), self.trails.len());
+        probe.flag("taken_q", self.taken.is_some());
+        probe.value_if(
+            "ticket_q",
+            index_width(depth),
+            self.taken.is_some(),
+            self.taken.unwrap_or(0),
+        );
+        let read = self.taken.map(|ticket| (0, format.word(&self.trails[usize::from(ticket)])));
+        probe.words("read_q", format.width(), 1, read);
     }
 }
