@@ -118,8 +118,8 @@ impl IsolationBuffer {
         self.look_ahead(stops);
         match outcome.allocation {
             Some(Allocation::Refused) => wires.event(Event::Refused),
-            Some(_) => wires.event(Event::Allocated),
-            None => {}
+            Some(Allocation::New(_)) => wires.event(Event::Allocated),
+            Some(Allocation::Existing(_)) | None => {}
         }
         members(outcome.released).for_each(|_| wires.event(Event::Released));
         if let Some(message) = self.set_aside.cam.message() {
