@@ -27,6 +27,7 @@ use crate::flow::audit;
 use crate::flow::coverage::{self, Summary, Tallies};
 use crate::flow::failure::Saver;
 use crate::flow::job::Job;
+use crate::flow::pool::pool;
 use crate::flow::synth::{Device, Synthesizer};
 use crate::hw::parameters::Parameters;
 use crate::report::result::{RunResult, SCHEMA, Verdict};
@@ -137,8 +138,7 @@ impl<T: Display> Display for WithCoverage<T> {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let jobs = arguments.jobs()?;
     arguments.output.prepare()?;
-    let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(jobs.len()));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let pool = pool(arguments.jobs, jobs.len())?;
     let mut harness = arguments.harness(&jobs)?;
     harness.builder.style = match (arguments.coverage, arguments.throwaway) {
         (true, _) => Style::Coverage,

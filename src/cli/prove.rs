@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::options::{Output, parameter, print, sources};
+use crate::flow::pool::pool;
 use crate::flow::prove::suite::{Proof, Suite, describe};
 use crate::flow::prove::{Prover, Tools};
 use crate::report::progress;
@@ -98,8 +99,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         }
         Ok(outcome)
     };
-    let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(cases.len()));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let pool = pool(arguments.jobs, cases.len())?;
     let outcomes =
         pool.install(|| cases.par_iter().with_max_len(1).map(prove).collect::<Result<_>>());
     let report = prover.report(outcomes?);

@@ -1,5 +1,6 @@
 //! `flitlock sim`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -10,9 +11,13 @@ use crate::cosim::harness::Harness;
 use crate::cosim::narrowing::Narrowing;
 use crate::cosim::network::Assembly;
 use crate::flow::follow::{self, Wanted};
+use crate::flow::pool::pool;
 use crate::flow::saturation;
 use crate::flow::simulate::Experiment;
 use crate::report::result::{RunResult, Verdict};
+
+/// The hosts take one thread, and about a quarter of the work.
+const MAX_THREADS: usize = 8;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -35,6 +40,10 @@ pub struct Arguments {
           conflicts_with = "rtl_only")]
     saturate: Option<Option<String>>,
 
+    /// Threads for a large network; the result is the same with any [default: one a core, up to 8]
+    #[arg(long, value_name = "N", conflicts_with = "rtl_only")]
+    jobs: Option<NonZeroUsize>,
+
     /// Run the RTL alone in place of the model; the scoreboard is then the only check
     #[arg(long)]
     rtl_only: bool,
@@ -55,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         let sources = sources(arguments.rtl_dir.as_deref())?;
         experiment.on_rtl(&Harness::new(sources, Narrowing::default())?)?
     } else {
-        arguments.on_model(experiment)?
+        pool(arguments.jobs, MAX_THREADS)?.install(|| arguments.on_model(experiment))?
     };
     arguments.output.report(&result)?;
     Ok(result.result)

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::options::{Output, sources};
 use super::subjects::{Choice, ensure_scenario};
 use crate::cosim::catalogue;
+use crate::flow::pool::pool;
 use crate::flow::subject::{Part, Subject};
 use crate::flow::synth::{Device, Measurements, Placer, Request, Synthesizer, mechanisms};
 use crate::report::result::Verdict;
@@ -84,9 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         out: output.dir(),
     };
 
-    let most = subjects.len() * arguments.seeds as usize;
-    let threads = arguments.jobs.map_or(0, |wanted| wanted.get().min(most));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let pool = pool(arguments.jobs, subjects.len() * arguments.seeds as usize)?;
     let measure = |subject: &Subject| request.measure(subject).context(subject.name.clone());
     let outcomes: Vec<_> =
         pool.install(|| subjects.par_iter().with_max_len(1).map(measure).collect());

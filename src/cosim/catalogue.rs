@@ -19,10 +19,10 @@ use crate::hw::nic::reservation_engine::ReservationEngine;
 use crate::hw::parameters::Parameters;
 use crate::hw::switch::allocator::AllocatorBlock;
 use crate::hw::switch::buffer_block::BufferBlock;
-use crate::hw::switch::exchange_buffer::ExchangeBuffer;
-use crate::hw::switch::lane_buffer::LaneBuffer;
+use crate::hw::switch::exchange_buffer::ExchangeBuffers;
+use crate::hw::switch::lane_buffer::LaneBuffers;
 use crate::hw::switch::recn_cam::RecnCam;
-use crate::hw::switch::shared_buffer::SharedBuffer;
+use crate::hw::switch::shared_buffer::SharedBuffers;
 use crate::hw::switch::switch::Switch;
 
 pub struct Block {
@@ -48,9 +48,9 @@ blocks! {
     credits: Credits, common::LaneCredits, "Credits of all queues of a buffer, with a shared pool";
     link: LinkBlock, common::Wires, "Flits forward and credits back";
     generator: Generator, common::Draws, "Seeded pseudo-random words";
-    lane_buffer: BufferBlock<LaneBuffer>, buffer::Packets, "Input buffer with a queue a lane";
-    shared_buffer: BufferBlock<SharedBuffer>, buffer::Packets, "Input buffer with linked lists";
-    exchange_buffer: BufferBlock<ExchangeBuffer>, buffer::Packets, "Input buffer with overtaking";
+    lane_buffer: BufferBlock<LaneBuffers>, buffer::Packets, "Input buffer with a queue a lane";
+    shared_buffer: BufferBlock<SharedBuffers>, buffer::Packets, "Input buffer with linked lists";
+    exchange_buffer: BufferBlock<ExchangeBuffers>, buffer::Packets, "Input buffer with overtaking";
     recn_cam: RecnCam, recn_cam::Congestion, "Ternary lines that set congested flows aside";
     reservation_engine: ReservationEngine, reservation_engine::Peers, "Both ends of SRP, BFRP and CRSP";
     switch: Switch, switch::Neighbours, "Input-queued virtual cut-through switch";

@@ -4,7 +4,7 @@ use crate::hw::flit::Flit;
 use crate::hw::nic::nic_sender::{Fetch, Payload, Post};
 use crate::report::statistics::{Congestion, Pauses, RateControl, Reservations};
 
-/// What the hosts see of a network in one cycle. Nodes come in ascending order.
+/// What the hosts see of the NICs in one cycle. Nodes come in ascending order.
 pub trait HostSide {
     /// The entry that a flow posted by `node` would get.
     fn free_entry(&self, node: usize) -> Option<u8>;
@@ -12,10 +12,14 @@ pub trait HostSide {
     /// The entries whose payload the host of `node` must keep.
     fn live_entries(&self, node: usize) -> u64;
 
-    fn fetches(&self) -> &[(u32, Fetch)];
+    fn fetches(&self) -> impl Iterator<Item = (u32, Fetch)>;
 
-    /// Visits each node whose NIC offers a flit.
-    fn offers(&self, visit: impl FnMut(usize, Flit));
+    fn offers(&self) -> impl Iterator<Item = (u32, Flit)>;
+}
+
+/// What the testbench and the reports see of a network.
+pub trait Network {
+    fn host_side(&self) -> &impl HostSide;
 
     /// Flits that have crossed a switch, each counted once a switch.
     fn flit_hops(&self) -> u64;

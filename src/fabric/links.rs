@@ -1,54 +1,114 @@
-//! All links of a network, as lists of what is in flight.
+//! All links of a network, as lists of what is in flight from each region to each other.
 
 use super::topology::End;
 use crate::hw::common::link::DelayLine;
 use crate::hw::flit::{Flit, Lane};
 use crate::hw::keys::Notice;
+use crate::hw::set::{contains, members};
 use crate::hw::trail::Trail;
 
-/// Traffic towards switches and towards NICs is kept apart, so that delivery needs no branch.
+/// What one region sends to another in one cycle, each item with the end that gets it.
+#[derive(Clone, Debug, Default)]
+pub struct Mail {
+    pub flits: Vec<(End, Flit)>,
+    /// Each is the lane that it frees.
+    pub credits: Vec<(End, Lane)>,
+    pub notices: Vec<(End, Notice)>,
+    /// Under HPCC, one beside each head.
+    pub trails: Vec<(End, Trail)>,
+}
+
+/// All that one region sends in one cycle. Threads write neighbouring ones, hence the alignment.
 #[derive(Clone, Debug)]
-pub struct Towards<T>([DelayLine<(End, T)>; 2]);
+#[repr(align(128))]
+pub struct Outbox {
+    /// By the region that gets it.
+    mails: Box<[Mail]>,
+    /// Those that are not empty, from `seal` on.
+    addressed: u64,
+}
 
-impl<T: Copy> Towards<T> {
-    fn new(latency: usize) -> Self {
-        Self([DelayLine::new(latency), DelayLine::new(latency)])
+impl Outbox {
+    #[inline(always)]
+    fn to(&mut self, end: End) -> &mut Mail {
+        &mut self.mails[end.region()]
     }
 
     #[inline(always)]
-    pub fn send(&mut self, to: End, item: T) {
-        self.0[usize::from(to.is_nic)].send((to, item));
-    }
-
-    /// What is on the switches' inputs in this cycle, as switch, port and item.
-    #[inline(always)]
-    pub fn at_switches(&self) -> impl Iterator<Item = (usize, usize, T)> {
-        self.0[0].arriving().iter().map(|&(to, item)| (to.unit as usize, to.port.into(), item))
+    pub fn flit(&mut self, to: End, flit: Flit) {
+        self.to(to).flits.push((to, flit));
     }
 
     #[inline(always)]
-    pub fn at_nics(&self) -> impl Iterator<Item = (usize, T)> {
-        self.0[1].arriving().iter().map(|&(to, item)| (to.unit as usize, item))
+    pub fn credit(&mut self, to: End, lane: Lane) {
+        self.to(to).credits.push((to, lane));
     }
 
-    /// The ends that have something on their input in this cycle.
-    pub fn arrivals(&self) -> impl Iterator<Item = End> {
-        self.0.iter().flat_map(DelayLine::arriving).map(|&(to, _)| to)
+    pub fn notice(&mut self, to: End, notice: Notice) {
+        self.to(to).notices.push((to, notice));
     }
 
-    /// What the `stages` registers of the link towards `to` hold.
-    pub fn stages(&self, to: End, stages: usize) -> impl Iterator<Item = (usize, T)> + Clone {
-        let line = &self.0[usize::from(to.is_nic)];
-        line.stages(stages, move |&(end, item)| (end == to).then_some(item))
+    pub fn trail(&mut self, to: End, trail: Trail) {
+        self.to(to).trails.push((to, trail));
     }
 
-    /// How many were sent in this cycle so far.
-    pub fn just_sent(&self) -> usize {
-        self.0.iter().map(DelayLine::just_sent).sum()
+    /// After the last item of a cycle. Returns the flits so far.
+    #[inline(always)]
+    pub fn seal(&mut self) -> usize {
+        let mut flits = 0;
+        for (region, mail) in self.mails.iter().enumerate() {
+            let items = mail.flits.len() | mail.credits.len() | mail.notices.len();
+            self.addressed |= u64::from(items != 0) << region;
+            flits += mail.flits.len();
+        }
+        flits
     }
 
-    pub fn in_flight(&self) -> usize {
-        self.0.iter().map(DelayLine::in_flight).sum()
+    #[inline(always)]
+    fn mails(&self) -> impl Iterator<Item = &Mail> + Clone {
+        members(self.addressed).map(|region| &self.mails[region])
+    }
+
+    #[inline(always)]
+    fn clear(&mut self) {
+        for region in members(std::mem::take(&mut self.addressed)) {
+            let Mail { flits, credits, notices, trails } = &mut self.mails[region];
+            flits.clear();
+            credits.clear();
+            notices.clear();
+            trails.clear();
+        }
+    }
+}
+
+/// What was sent in one cycle.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// By the region that sent it.
+    outboxes: Box<[Outbox]>,
+    /// The regions that have sent something, and those that get something.
+    senders: u64,
+    addressed: u64,
+}
+
+impl Batch {
+    #[inline(always)]
+    pub fn has_mail(&self, region: usize) -> bool {
+        contains(self.addressed, region)
+    }
+
+    #[inline(always)]
+    pub fn for_region(&self, region: usize) -> impl Iterator<Item = &Mail> + Clone {
+        let outboxes = members(self.senders).map(|sender| &self.outboxes[sender]);
+        outboxes.filter(move |it| contains(it.addressed, region)).map(move |it| &it.mails[region])
+    }
+
+    pub fn mails(&self) -> impl Iterator<Item = &Mail> {
+        self.outboxes.iter().flat_map(Outbox::mails)
+    }
+
+    pub fn flits(&self) -> impl Iterator<Item = (End, Flit)> {
+        self.mails().flat_map(|mail| &mail.flits).copied()
     }
 }
 
@@ -57,38 +117,63 @@ impl<T: Copy> Towards<T> {
 #[derive(Clone, Debug)]
 pub struct Links {
     pub latency: usize,
-    pub flits: Towards<Flit>,
-    /// Each is the lane that it frees.
-    pub credits: Towards<Lane>,
-    pub notices: Towards<Notice>,
-    /// Under HPCC, one beside each head.
-    pub trails: Option<Towards<Trail>>,
+    line: DelayLine<Batch>,
+    /// The cycles until all has arrived.
+    busy_cycles: usize,
 }
 
 impl Links {
-    pub fn new(latency: usize, has_trails: bool) -> Self {
-        Self {
-            latency,
-            trails: has_trails.then(|| Towards::new(latency)),
-            flits: Towards::new(latency),
-            credits: Towards::new(latency),
-            notices: Towards::new(latency),
-        }
+    pub fn new(latency: usize, regions: usize) -> Self {
+        let outbox = Outbox { mails: vec![Mail::default(); regions].into(), addressed: 0 };
+        let empty = Batch { outboxes: vec![outbox; regions].into(), senders: 0, addressed: 0 };
+        Self { latency, line: DelayLine::new(latency, empty), busy_cycles: 0 }
     }
 
+    /// What is on the inputs in this cycle.
+    pub fn arriving(&self) -> &Batch {
+        self.line.arriving()
+    }
+
+    /// That, and the outbox of each region.
     #[inline(always)]
-    pub fn send_trail(&mut self, to: End, trail: Trail) {
-        self.trails.iter_mut().for_each(|trails| trails.send(to, trail));
+    pub fn ends(&mut self) -> (&Batch, &mut [Outbox]) {
+        (&self.line.flying[0], &mut self.line.sent.outboxes)
+    }
+
+    /// What the `stages` registers of the link towards `to` hold, of the items in `list`.
+    pub fn stages<T: Copy>(
+        &self,
+        to: End,
+        stages: usize,
+        list: fn(&Mail) -> &[(End, T)],
+    ) -> impl Iterator<Item = (usize, T)> + Clone {
+        self.line.stages(stages, move |batch| {
+            let mut items = batch.for_region(to.region()).flat_map(list);
+            items.find(|(end, _)| *end == to).map(|&(_, item)| item)
+        })
+    }
+
+    pub fn flits_in_flight(&self) -> usize {
+        self.line.flying.iter().flat_map(Batch::mails).map(|mail| mail.flits.len()).sum()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.flits.in_flight() + self.credits.in_flight() + self.notices.in_flight() == 0
+        self.busy_cycles == 0
     }
 
+    /// Once each outbox that was used is sealed.
+    #[inline(always)]
     pub fn advance(&mut self) {
-        self.flits.0.iter_mut().for_each(DelayLine::advance);
-        self.credits.0.iter_mut().for_each(DelayLine::advance);
-        self.notices.0.iter_mut().for_each(DelayLine::advance);
-        self.trails.iter_mut().flat_map(|trails| &mut trails.0).for_each(DelayLine::advance);
+        let Batch { outboxes, senders, addressed } = &mut self.line.sent;
+        for (region, outbox) in outboxes.iter().enumerate() {
+            *senders |= u64::from(outbox.addressed != 0) << region;
+            *addressed |= outbox.addressed;
+        }
+        self.busy_cycles =
+            if *senders == 0 { self.busy_cycles.saturating_sub(1) } else { self.latency };
+        self.line.advance();
+        let Batch { outboxes, senders, addressed } = &mut self.line.sent;
+        members(std::mem::take(senders)).for_each(|region| outboxes[region].clear());
+        *addressed = 0;
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::fat_tree::FatTree;
 use super::gauges::SAMPLE_CYCLES;
-use super::host_side::HostSide;
+use super::host_side::Network;
 use super::testbench::{Event, Testbench};
 use super::topology::{End, Topology};
 use crate::hw::nic::pacer::LINE_RATE;
@@ -106,7 +106,7 @@ impl Recorder {
         let Some(flits) = network.longest_queue() else { return };
         self.queue.resize(bin + 1, Samples::default());
         self.queue[bin].add(flits.into());
-        for (node, nic) in (0..).zip(&network.nics) {
+        for (node, nic) in (0..).zip(network.nics.iter()) {
             let Some(rates) = nic.transport.rates() else { return };
             for entry in members(nic.sender.table.unsent()) {
                 let rate = f64::from(rates.pacer.rate(entry)) / f64::from(LINE_RATE);
@@ -120,7 +120,7 @@ impl Recorder {
 
     fn note_links(&mut self, cycle: u64, network: &FatTree) {
         let topology = &network.topology;
-        for end in network.links.flits.arrivals() {
+        for (end, _) in network.links.arriving().flits() {
             self.inputs[topology.index(end)].arrived += 1;
         }
         if (cycle - self.measured.start).is_multiple_of(SAMPLE_CYCLES) {
@@ -166,9 +166,9 @@ impl Recorder {
     }
 }
 
-fn port(topology: &Topology, End { unit, port, is_nic }: End) -> Port {
-    let unit = unit as usize;
-    if is_nic {
+fn port(topology: &Topology, end: End) -> Port {
+    let (unit, port) = (end.unit(), end.port() as u8);
+    if end.is_nic() {
         return Port { layer: 0, index: unit, port };
     }
     let stage = topology.place(unit).stage;

@@ -27,6 +27,7 @@ struct Packet {
     header: Header,
     first_serial: u64,
     flow: FlowId,
+    pair: PairId,
     /// Its place among its pair's packets.
     order: u32,
     /// Its place in its flow's chunk.
@@ -136,7 +137,14 @@ impl Scoreboard {
             self.numbers.insert((id, index), user);
         }
         let first_serial = self.next_serial;
-        packets.insert(Packet { header, first_serial, flow: id, order: pair.sent, index });
+        packets.insert(Packet {
+            header,
+            first_serial,
+            flow: id,
+            pair: flow.pair,
+            order: pair.sent,
+            index,
+        });
         pair.sent = pair.sent.wrapping_add(1);
         self.next_serial += u64::from(flits);
         Ok((user, (flow.unsent == 0).then_some(flow.pair)))
@@ -235,7 +243,7 @@ impl Scoreboard {
             }
         }
 
-        let pair = &mut ledger.pairs[ledger.flows[packet.flow as usize].pair as usize];
+        let pair = &mut ledger.pairs[packet.pair as usize];
         let (source, destination) = (pair.source, pair.destination);
         if destination != node {
             return Err(wrong(node, format_args!("got a packet for node {destination}")));

@@ -165,7 +165,7 @@ impl Sources {
     }
 
     /// Each host posts at most one flow. `addresses` has the address of each node.
-    #[inline(always)]
+    #[inline(never)]
     pub fn post(
         &mut self,
         ledger: &mut Ledger,

@@ -10,9 +10,6 @@ pub struct Tally {
     /// The lines that have now stopped their sender.
     stops: u64,
     line_cycles: u64,
-    /// Control packets that were sent, and those that have arrived.
-    pub control_sent: u64,
-    pub control_arrived: u64,
     totals: Congestion,
     pub reservations: Reservations,
     /// The lanes that PFC now holds.
@@ -43,7 +40,6 @@ impl Tally {
             }
             Event::Resumed => self.paused -= 1,
             Event::Dropped => {
-                self.control_sent += 1;
                 self.reservations.drops += 1;
                 self.reservations.dropped_flits += 1;
             }
@@ -65,12 +61,8 @@ impl Tally {
         self.totals.marks
     }
 
-    pub fn control_in_flight(&self) -> u64 {
-        self.control_sent - self.control_arrived
-    }
-
     pub fn congestion(&self, cycles: u64) -> Congestion {
         let lines_mean = self.line_cycles as f64 / cycles.max(1) as f64;
-        Congestion { lines_mean, becns: self.control_arrived, ..self.totals }
+        Congestion { lines_mean, ..self.totals }
     }
 }

@@ -5,11 +5,12 @@
 
 use super::flows::{Flow, FlowId, FlowRecord, Ledger};
 use super::gauges::Gauges;
-use super::host_side::{HostActions, HostSide};
+use super::host_side::{HostActions, HostSide, Network};
 use super::scoreboard::{Arrival, Fault, Scoreboard};
 use super::sinks::{Answer, Sinks};
 use super::sources::Sources;
 use crate::hw::addressing::Addressing;
+use crate::hw::nic::nic_sender::{Fetch, Payload};
 use crate::hw::protocol::Protocol;
 use crate::report::statistics::{ClassStatistics, Reservations, TrafficResult};
 use crate::report::tables::counted;
@@ -144,39 +145,53 @@ impl Testbench {
 
     /// What the hosts do in this cycle, or `None` once the run is over.
     #[inline(always)]
-    pub fn drive(&mut self, network: &impl HostSide) -> Option<&HostActions> {
-        if self.is_over() {
-            return None;
+    pub fn drive(&mut self, network: &impl Network) -> Option<&HostActions> {
+        self.begin(network).then(|| self.act(network.host_side()))
+    }
+
+    /// The first half of [`Self::drive`]. Says whether there is another cycle.
+    #[inline(always)]
+    pub fn begin(&mut self, network: &impl Network) -> bool {
+        let goes_on = !self.is_over();
+        if goes_on && self.is_measuring() {
+            self.gauges.look(self.cycle - self.warmup, network);
         }
+        goes_on
+    }
+
+    /// The second half, beside which the switches may step. So a cycle that fails is still played.
+    pub fn act(&mut self, nics: &impl HostSide) -> &HostActions {
         if self.is_waiting() {
             self.last_progress = self.cycle;
         }
         self.actions.clear();
         self.events.iter_mut().for_each(Vec::clear);
         self.create_flows();
-        if self.is_measuring() {
-            self.gauges.look(self.cycle - self.warmup, network);
-        }
-        if let Err(fault) = self.answer_fetches(network).and_then(|()| self.take_offers(network)) {
-            self.failure = Some(Failure::Scoreboard(fault));
-        } else if self.cycle - self.last_progress > self.watchdog {
-            self.failure = Some(Failure::Stuck);
+        self.answer_fetches(nics);
+        self.take_offers(nics);
+        if self.cycle - self.last_progress > self.watchdog {
+            self.fail(Failure::Stuck);
         } else if self.ledger.flows.len() > MAX_OPEN_FLOWS {
-            self.failure = Some(Failure::Overloaded);
+            self.fail(Failure::Overloaded);
         }
-        if self.failure.is_some() {
-            return None;
+        if self.failure.is_none() {
+            let addresses = &self.scoreboard.addresses;
+            self.sources.post(&mut self.ledger, nics, addresses, &mut self.actions.posts);
         }
-        let addresses = &self.scoreboard.addresses;
-        self.sources.post(&mut self.ledger, network, addresses, &mut self.actions.posts);
         self.cycle += 1;
-        Some(&self.actions)
+        &self.actions
+    }
+
+    #[cold]
+    fn fail(&mut self, failure: Failure) {
+        self.failure.get_or_insert(failure);
     }
 
     fn is_measuring(&self) -> bool {
         (self.warmup..self.end).contains(&self.cycle)
     }
 
+    #[inline(never)]
     fn create_flows(&mut self) {
         if self.cycle >= self.end {
             return;
@@ -192,40 +207,50 @@ impl Testbench {
         }
     }
 
-    fn answer_fetches(&mut self, network: &impl HostSide) -> Result<(), Fault> {
-        let Self { scoreboard, sources, ledger, .. } = self;
-        for &(node, fetch) in network.fetches() {
-            let mut user = 0;
-            if fetch.head {
-                let flow = sources.flow_at(node, fetch.entry);
-                let finished_pair;
-                (user, finished_pair) = scoreboard.start_packet(ledger, node, fetch, flow)?;
-                if let Some(pair) = finished_pair {
-                    sources.finish(ledger, node, fetch.entry, pair);
-                }
-            }
-            self.actions.payloads.push(scoreboard.send(node, user)?);
+    #[inline(never)]
+    fn answer_fetches(&mut self, nics: &impl HostSide) {
+        for (node, fetch) in nics.fetches() {
+            let payload = self.answer(node, fetch).unwrap_or_else(|fault| {
+                self.fail(Failure::Scoreboard(fault));
+                Payload { user: 0, data: 0 }
+            });
+            self.actions.payloads.push(payload);
+        }
+        if !self.actions.payloads.is_empty() {
             self.last_progress = self.cycle;
         }
-        Ok(())
     }
 
-    fn take_offers(&mut self, network: &impl HostSide) -> Result<(), Fault> {
-        let mut fault = None;
-        network.offers(|node, flit| {
-            let answer = self.sinks.offer(node, self.cycle);
+    #[inline(always)]
+    fn answer(&mut self, node: u32, fetch: Fetch) -> Result<Payload, Fault> {
+        let Self { scoreboard, sources, ledger, .. } = self;
+        let mut user = 0;
+        if fetch.head {
+            let flow = sources.flow_at(node, fetch.entry);
+            let finished_pair;
+            (user, finished_pair) = scoreboard.start_packet(ledger, node, fetch, flow)?;
+            if let Some(pair) = finished_pair {
+                sources.finish(ledger, node, fetch.entry, pair);
+            }
+        }
+        scoreboard.send(node, user)
+    }
+
+    #[inline(never)]
+    fn take_offers(&mut self, nics: &impl HostSide) {
+        for (node, flit) in nics.offers() {
+            let answer = self.sinks.offer(node as usize, self.cycle);
             if answer != Answer::Never {
                 self.last_progress = self.cycle;
             }
             if answer == Answer::Take {
-                self.actions.accepts.push(node as u32);
-                match self.scoreboard.receive(&mut self.ledger, node as u32, flit) {
+                self.actions.accepts.push(node);
+                match self.scoreboard.receive(&mut self.ledger, node, flit) {
                     Ok(arrival) => self.count(arrival),
-                    Err(found) => _ = fault.get_or_insert(found),
+                    Err(fault) => self.fail(Failure::Scoreboard(fault)),
                 }
             }
-        });
-        fault.map_or(Ok(()), Err)
+        }
     }
 
     #[inline(always)]
@@ -289,21 +314,21 @@ impl Testbench {
         Some(flow.class.into())
     }
 
-    pub fn finish(&self, network: &impl HostSide) -> Outcome {
+    pub fn finish(&self, network: &impl Network) -> Outcome {
         let Scoreboard { sent_flits, delivered_flits, .. } = self.scoreboard;
-        // A run that fails stops in mid-cycle, when the two counts need not agree.
+        // The scoreboard does not count a flit that it finds fault with.
         let inside = network
             .flits_inside()
             .filter(|_| !matches!(self.failure, Some(Failure::Scoreboard(_))));
         let lost = inside.map_or(0, |inside| (sent_flits - delivered_flits).saturating_sub(inside));
         let cause = match &self.failure {
             Some(Failure::Scoreboard(Fault::Wrong(what) | Fault::Reordered(what))) => {
-                Some(format!("scoreboard, cycle {}: {what}", self.cycle))
+                Some(format!("scoreboard, cycle {}: {what}", self.cycle - 1))
             }
             Some(Failure::Stuck) => Some(self.describe_stuck(network)),
             Some(Failure::Overloaded) => Some(format!(
                 "cycle {}: over {MAX_OPEN_FLOWS} flows are waiting; lower the load or the cycles",
-                self.cycle
+                self.cycle - 1
             )),
             None if lost > 0 => Some(format!(
                 "scoreboard: {} left a host and reached no buffer",
@@ -348,7 +373,7 @@ impl Testbench {
         Outcome { cycles: self.cycle, warnings: warnings.collect(), traffic, cause }
     }
 
-    fn describe_stuck(&self, network: &impl HostSide) -> String {
+    fn describe_stuck(&self, network: &impl Network) -> String {
         fn first_few(lines: impl Iterator<Item = String>, count: usize) -> String {
             const SHOWN: usize = 5;
             let more = (count > SHOWN).then(|| format!("and {} more", count - SHOWN));

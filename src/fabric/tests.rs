@@ -6,6 +6,7 @@ mod rate_control;
 mod reservations;
 mod routes;
 mod schemes;
+mod threads;
 
 use std::cell::{Cell, RefCell};
 use std::path::Path;
@@ -14,9 +15,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::fat_tree::FatTree;
-use super::host_side::{HostActions, HostSide};
+use super::host_side::{HostActions, HostSide, Network};
 use super::testbench::{Outcome, Testbench};
-use super::topology::End;
 use crate::hw::flit::Flit;
 use crate::hw::nic::nic_sender::Fetch;
 use crate::report::statistics::{ClassResult, TrafficResult};
@@ -135,26 +135,20 @@ fn assert_credits_are_conserved(network: &FatTree) {
     let protocol = network.nics[0].protocol;
     let (lanes, links) = (protocol.lanes(), &network.links);
     for (_, near, far) in network.topology.links() {
-        let End { unit, port, .. } = near;
-        let used = |lane: usize| match near.is_nic {
-            true => network.nics[unit as usize].sender.credits.used(lane)[0],
-            false => network.switches[unit as usize].outputs.crossbar.credits.used(lane)
-                [usize::from(port)],
+        let used = |lane: usize| match near.is_nic() {
+            true => network.nics[near.unit()].sender.credits.used(0, lane),
+            false => network.switches[near.unit()].crossbar.credits.used(near.port(), lane),
         } as usize;
+        let credits = links.stages(near, links.latency, |mail| &mail.credits);
         assert!(network.held(far) <= protocol.allotment.flits());
         let flying = |lane: usize| {
-            let flits = links
-                .flits
-                .stages(far, links.latency)
-                .filter(|(_, it)| usize::from(it.lane) == lane);
-            let credits = links
-                .credits
-                .stages(near, links.latency)
-                .filter(|&(_, it)| usize::from(it) == lane);
+            let flits = links.stages(far, links.latency, |mail| &mail.flits);
+            let flits = flits.filter(|(_, it)| usize::from(it.lane) == lane);
+            let credits = credits.clone().filter(|&(_, it)| usize::from(it) == lane);
             flits.count() + credits.count()
         };
-        if far.is_nic {
-            let nic = &network.nics[far.unit as usize];
+        if far.is_nic() {
+            let nic = &network.nics[far.unit()];
             let landed = nic.transport.reservations().map_or(0, |it| it.landed());
             let owed = (nic.receiver.replies + nic.receiver.requests) as usize;
             let stored = nic.receiver.flits() + landed + owed;
@@ -162,9 +156,9 @@ fn assert_credits_are_conserved(network: &FatTree) {
             continue;
         }
         // A switch returns a flit's credit in the cycle in which it reads the flit.
-        let leaving = links.credits.stages(near, links.latency).find(|&(stage, _)| stage == 0);
+        let leaving = credits.clone().find(|&(stage, _)| stage == 0);
         for lane in 0..lanes {
-            let stored = network.switches[far.unit as usize].flits(far.port.into(), lane);
+            let stored = network.switches[far.unit()].flits(far.port(), lane);
             let counted_twice = usize::from(leaving.is_some_and(|(_, it)| usize::from(it) == lane));
             assert_eq!(flying(lane) + stored - counted_twice, used(lane));
         }
@@ -175,11 +169,13 @@ fn assert_at_rest(network: &FatTree, text: &str) {
     assert!(network.is_idle() && network.tally.lines.iter().all(|&lines| lines == 0), "{text}");
     assert_eq!(network.tally.paused, 0, "{text}");
     let lanes = network.nics[0].protocol.lanes();
-    let at_switches = network.switches.iter().map(|it| &it.outputs.crossbar.credits);
-    for credits in at_switches.chain(network.nics.iter().map(|nic| &nic.sender.credits)) {
-        assert!((0..lanes).flat_map(|lane| credits.used(lane)).all(|&used| used == 0), "{text}");
+    let at_switches = network.switches.iter().map(|it| (&it.crossbar.credits, it.ports));
+    for (credits, links) in at_switches.chain(network.nics.iter().map(|it| (&it.sender.credits, 1)))
+    {
+        let mut all = itertools::iproduct!(0..links, 0..lanes);
+        assert!(all.all(|(link, lane)| credits.used(link, lane) == 0), "{text}");
     }
-    let at_switches = network.switches.iter().flat_map(|it| &it.outputs.stops);
+    let at_switches = network.switches.iter().flat_map(|it| &it.stops);
     let at_nics = network.nics.iter().flat_map(|nic| &nic.stops).map(|stops| &stops.table);
     let mut tables = at_switches.flat_map(|stops| &stops.tables).chain(at_nics);
     assert!(tables.all(|table| table.is_clear()), "{text}");
@@ -392,24 +388,30 @@ struct Tampered<'a, F> {
     tamper: &'a F,
 }
 
-impl<F: Fn(usize, &mut usize, &mut Flit)> HostSide for Tampered<'_, F> {
+impl<F: Fn(usize, &mut u32, &mut Flit)> HostSide for Tampered<'_, F> {
     fn free_entry(&self, node: usize) -> Option<u8> {
-        self.network.free_entry(node)
+        self.network.nics.free_entry(node)
     }
 
     fn live_entries(&self, node: usize) -> u64 {
-        self.network.live_entries(node)
+        self.network.nics.live_entries(node)
     }
 
-    fn fetches(&self) -> &[(u32, Fetch)] {
-        self.network.fetches()
+    fn fetches(&self) -> impl Iterator<Item = (u32, Fetch)> {
+        self.network.nics.fetches()
     }
 
-    fn offers(&self, mut visit: impl FnMut(usize, Flit)) {
-        self.network.offers(|mut node, mut flit| {
+    fn offers(&self) -> impl Iterator<Item = (u32, Flit)> {
+        self.network.nics.offers().map(|(mut node, mut flit)| {
             (self.tamper)(self.deliveries.replace(self.deliveries.get() + 1), &mut node, &mut flit);
-            visit(node, flit);
-        });
+            (node, flit)
+        })
+    }
+}
+
+impl<F: Fn(usize, &mut u32, &mut Flit)> Network for Tampered<'_, F> {
+    fn host_side(&self) -> &impl HostSide {
+        self
     }
 
     fn flit_hops(&self) -> u64 {
@@ -422,14 +424,15 @@ impl<F: Fn(usize, &mut usize, &mut Flit)> HostSide for Tampered<'_, F> {
 }
 
 /// Two-flit packets from node 0 to node 1, numbered from 0, for `cycles` cycles.
-fn tampered(cycles: u64, tamper: impl Fn(usize, &mut usize, &mut Flit)) -> Outcome {
+fn tampered(cycles: u64, tamper: impl Fn(usize, &mut u32, &mut Flit)) -> Outcome {
     let (mut network, mut testbench) = set_up(&format!(
         "cycles = {cycles}\ntopology = {{ k = 2, n = 1 }}\nnic = {{ packet_flits = 2 }}\n{}",
         flow(0, 1, 100, 0)
     ));
     let (deliveries, tamper) = (&Cell::new(0), &tamper);
     while let Some(hosts) = testbench.drive(&Tampered { network: &network, deliveries, tamper }) {
-        network.step(hosts);
+        let accepts = network.nics.offers().map(|(node, _)| node).collect();
+        network.step(&HostActions { accepts, ..hosts.clone() });
     }
     testbench.finish(&Tampered { network: &network, deliveries, tamper })
 }
@@ -439,7 +442,7 @@ fn the_scoreboard_catches_each_kind_of_fault() {
     let clean = RefCell::new(Vec::new());
     tampered(200, |_, _, flit| clean.borrow_mut().push(*flit));
     let clean = clean.into_inner();
-    let at = |delivery: usize, change: &dyn Fn(&mut usize, &mut Flit)| {
+    let at = |delivery: usize, change: &dyn Fn(&mut u32, &mut Flit)| {
         let outcome = tampered(200, |number, node, flit| {
             if number == delivery {
                 change(node, flit);

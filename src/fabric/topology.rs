@@ -3,31 +3,43 @@
 use std::ops::Range;
 
 use crate::hw::addressing::Addressing;
+use crate::hw::pkg::MAX_SET;
 use crate::hw::switch::route::Straps;
 
-/// One end of a link: a port of a switch, or a node's NIC.
+/// One end of a link: a port of a switch, or a node's NIC. It is one word, as every flit takes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct End {
-    /// The switch, or the node.
-    pub unit: u32,
-    pub port: u8,
-    pub is_nic: bool,
-}
+pub struct End(u64);
 
 impl End {
     /// Beyond an up port of the top stage, which no route uses.
-    const OPEN: Self = Self { unit: u32::MAX, port: 0, is_nic: false };
+    const OPEN: Self = Self::new(false, 0, u32::MAX as usize, 0);
+
+    const fn new(is_nic: bool, region: usize, unit: usize, port: usize) -> Self {
+        Self((unit as u64) << 32 | (is_nic as u64) << 16 | (port as u64) << 8 | region as u64)
+    }
+
+    /// The switch, or the node.
+    #[inline(always)]
+    pub fn unit(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    #[inline(always)]
+    pub fn port(self) -> usize {
+        usize::from((self.0 >> 8) as u8)
+    }
+
+    #[inline(always)]
+    pub fn region(self) -> usize {
+        usize::from(self.0 as u8)
+    }
+
+    pub fn is_nic(self) -> bool {
+        self.0 >> 16 & 1 != 0
+    }
 
     pub fn is_linked(self) -> bool {
         self != Self::OPEN
-    }
-
-    fn nic(node: usize) -> Self {
-        Self { unit: node as u32, port: 0, is_nic: true }
-    }
-
-    fn switch(switch: usize, port: usize) -> Self {
-        Self { unit: switch as u32, port: port as u8, is_nic: false }
     }
 }
 
@@ -38,12 +50,40 @@ pub struct Place {
     pub path: usize,
 }
 
+/// A network is stepped by regions: runs of NICs, and then runs of switches. Each is small enough for
+/// a core's cache, and threads share them out. No result depends on their size.
+#[derive(Clone, Copy, Debug)]
+pub struct Regions {
+    /// The units of a region.
+    pub nics: usize,
+    pub switches: usize,
+    /// The regions of NICs, and of both kinds. They fit a set.
+    pub of_nics: usize,
+    pub count: usize,
+}
+
+impl Regions {
+    const NICS: usize = 256;
+    const PORTS: usize = 1024;
+    /// Each cycle of the links has a list for each pair of regions.
+    const MOST_LISTS: usize = 1 << 16;
+
+    fn new(nodes: usize, all_switches: usize, ports: usize, latency: usize) -> Self {
+        let most = (Self::MOST_LISTS / latency).isqrt().clamp(2, MAX_SET);
+        let nics = Self::NICS.max(nodes.div_ceil(most.div_ceil(3)));
+        let of_nics = nodes.div_ceil(nics);
+        let switches = (Self::PORTS / ports).max(all_switches.div_ceil(most - of_nics));
+        Self { nics, switches, of_nics, count: of_nics + all_switches.div_ceil(switches) }
+    }
+}
+
 #[derive(Debug)]
 pub struct Topology {
     pub addressing: Addressing,
     pub nodes: usize,
     pub switches: usize,
     pub ports: usize,
+    pub regions: Regions,
     /// The number of each stage's first switch, and last the number of switches.
     firsts: Box<[usize]>,
     /// The far end of each port of each switch, then of each NIC.
@@ -51,7 +91,7 @@ pub struct Topology {
 }
 
 impl Topology {
-    pub fn new(addressing: Addressing) -> Self {
+    pub fn new(addressing: Addressing, latency: usize) -> Self {
         let (k, up_ports) = (addressing.radix as usize, addressing.up_ports as usize);
         let (nodes, ports) = (addressing.nodes() as usize, addressing.ports());
         let (mut firsts, mut groups) = (vec![0], nodes);
@@ -61,21 +101,30 @@ impl Topology {
         }
         let switches = firsts[addressing.stages as usize];
         let (firsts, peers) = (firsts.into(), vec![End::OPEN; switches * ports + nodes].into());
-        let mut topology = Self { addressing, nodes, switches, ports, firsts, peers };
+        let regions = Regions::new(nodes, switches, ports, latency);
+        let mut topology = Self { addressing, nodes, switches, ports, regions, firsts, peers };
 
         for node in 0..nodes {
-            topology.connect(End::nic(node), End::switch(node / k, node % k));
+            topology.connect(topology.nic(node), topology.switch(node / k, node % k));
         }
         for below in 0..topology.stage(addressing.stages - 1).start {
             let Place { stage, group, path } = topology.place(below);
             let (paths, radix) = (up_ports.pow(stage), addressing.radix_at(stage + 1) as usize);
             let first = topology.stage(stage + 1).start + group / radix * paths * up_ports;
             for up in 0..up_ports {
-                let above = End::switch(first + path + up * paths, group % radix);
-                topology.connect(End::switch(below, k + up), above);
+                let above = topology.switch(first + path + up * paths, group % radix);
+                topology.connect(topology.switch(below, k + up), above);
             }
         }
         topology
+    }
+
+    fn nic(&self, node: usize) -> End {
+        End::new(true, node / self.regions.nics, node, 0)
+    }
+
+    fn switch(&self, switch: usize, port: usize) -> End {
+        End::new(false, self.regions.of_nics + switch / self.regions.switches, switch, port)
     }
 
     /// The switches of a stage.
@@ -101,11 +150,9 @@ impl Topology {
     }
 
     pub fn index(&self, end: End) -> usize {
-        let unit = end.unit as usize;
-        if end.is_nic {
-            self.switches * self.ports + unit
-        } else {
-            unit * self.ports + usize::from(end.port)
+        match end.is_nic() {
+            true => self.switches * self.ports + end.unit(),
+            false => end.unit() * self.ports + end.port(),
         }
     }
 
@@ -114,9 +161,10 @@ impl Topology {
         &self.peers[switch * self.ports..][..self.ports]
     }
 
+    /// By node.
     #[inline(always)]
-    pub fn nic_peer(&self, node: usize) -> End {
-        self.peers[self.switches * self.ports + node]
+    pub fn nic_peers(&self) -> &[End] {
+        &self.peers[self.switches * self.ports..]
     }
 
     /// Each direction of each link: the number of the sending end, that end, and the far one.

@@ -13,6 +13,7 @@ mod grid;
 pub mod job;
 pub mod mutate;
 pub mod plan;
+pub mod pool;
 pub mod process;
 pub mod prove;
 pub mod regress;

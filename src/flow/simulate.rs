@@ -45,7 +45,8 @@ impl Experiment {
         Ok((network, testbench))
     }
 
-    /// `observe` is called after each cycle that is not skipped.
+    /// `observe` is called after each cycle that is not skipped. Inside a rayon pool, a large network
+    /// takes all its threads.
     pub(super) fn step_through(
         &self,
         network: &mut FatTree,
@@ -53,8 +54,9 @@ impl Experiment {
         observe: &mut dyn FnMut(&Testbench, &FatTree) -> Result<()>,
     ) -> Result<RunResult> {
         let progress = Progress::new(&self.scenario.name, testbench.length());
-        while let Some(hosts) = testbench.drive(network) {
-            network.step(hosts);
+        let threads = rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads());
+        while testbench.begin(network) {
+            network.step_with(threads, |nics| testbench.act(nics));
             observe(testbench, network)?;
             if testbench.is_waiting() && network.is_idle() {
                 testbench.skip_ahead();

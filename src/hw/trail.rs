@@ -53,8 +53,9 @@ impl TrailFormat {
 
     #[inline(always)]
     pub fn add(self, trail: &mut Trail, record: Record) {
-        trail.copy_within(..self.hops - 1, 1);
-        trail[0] = self.pack(record);
+        let (old, record) = (*trail, self.pack(record));
+        *trail = std::array::from_fn(|hop| if hop == 0 { record } else { old[hop - 1] });
+        trail.get_mut(self.hops).into_iter().for_each(|oldest| *oldest = 0);
     }
 
     /// As one word of a RAM.

@@ -10,39 +10,63 @@ use crate::workload::{Class, Reading};
 /// that a percentile is within 0.01%.
 #[derive(Clone)]
 pub struct Times {
-    histogram: Histogram<u64>,
-    sum: u128,
-    max: u64,
+    /// By time, as far as short times have been seen. Counting here is several times as quick.
+    short: Vec<u64>,
+    long: Histogram<u64>,
+    long_sum: u128,
+    long_max: u64,
 }
 
 impl Default for Times {
     fn default() -> Self {
-        Self { histogram: Histogram::new(4).expect("4 digits are in range"), sum: 0, max: 0 }
+        let long = Histogram::new(4).expect("4 digits are in range");
+        Self { short: Vec::new(), long, long_sum: 0, long_max: 0 }
     }
 }
 
 impl Times {
+    const SHORT: u64 = 1 << 15;
+
     #[inline(always)]
     pub fn record(&mut self, cycles: u64) {
-        self.histogram.record(cycles).expect("the histogram grows as needed");
-        self.sum += u128::from(cycles);
-        self.max = self.max.max(cycles);
+        match self.short.get_mut(cycles as usize) {
+            Some(count) => *count += 1,
+            None => self.record_many(cycles, 1),
+        }
     }
 
-    pub fn record_zeros(&mut self, count: u64) {
-        self.histogram.record_n(0, count).expect("zero is in range");
+    pub fn record_many(&mut self, cycles: u64, count: u64) {
+        if cycles < Self::SHORT {
+            self.short.resize(self.short.len().max(cycles as usize + 1), 0);
+            self.short[cycles as usize] += count;
+        } else {
+            self.long.record_n(cycles, count).expect("the histogram grows as needed");
+            self.long_sum += u128::from(cycles) * u128::from(count);
+            self.long_max = self.long_max.max(cycles);
+        }
+    }
+
+    fn short(&self) -> impl Iterator<Item = (u64, u64)> {
+        (0..).zip(self.short.iter().copied()).filter(|&(_, count)| count > 0)
     }
 
     pub fn count(&self) -> u64 {
-        self.histogram.len()
+        self.long.len() + self.short.iter().sum::<u64>()
     }
 
     pub fn mean(&self) -> Option<f64> {
-        (self.count() > 0).then(|| self.sum as f64 / self.count() as f64)
+        let short: u128 =
+            self.short().map(|(time, count)| u128::from(time) * u128::from(count)).sum();
+        (self.count() > 0).then(|| (short + self.long_sum) as f64 / self.count() as f64)
     }
 
     pub fn quantile(&self, quantile: f64) -> Option<u64> {
-        (self.count() > 0).then(|| self.histogram.value_at_quantile(quantile).min(self.max))
+        let (mut all, mut max) = (self.long.clone(), self.long_max);
+        for (time, count) in self.short() {
+            all.record_n(time, count).expect("the histogram grows as needed");
+            max = max.max(time);
+        }
+        (!all.is_empty()).then(|| all.value_at_quantile(quantile).min(max))
     }
 }
 

@@ -3,7 +3,7 @@
 //! In lockstep each instance takes its inputs from the model's links. That is the same as wiring
 //! the instances together, because every output is compared.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -20,8 +20,9 @@ use crate::cosim::monitor::Monitor;
 use crate::fabric::fat_tree::FatTree;
 use crate::fabric::host_side::{HostActions, HostSide};
 use crate::fabric::links::Links;
-use crate::fabric::topology::Topology;
+use crate::fabric::topology::{End, Topology};
 use crate::hw::Twin;
+use crate::hw::flit::LinkInputs;
 use crate::hw::nic::nic::{HostPins, Nic, NicInputs};
 use crate::hw::parameters::Parameters;
 use crate::hw::switch::route::Straps;
@@ -86,7 +87,7 @@ pub struct Parts {
     switch_straps: Vec<Straps>,
     /// Of each NIC.
     addresses: Vec<u32>,
-    pub topology: Rc<Topology>,
+    pub topology: Arc<Topology>,
     scrambler: Scrambler,
 }
 
@@ -133,25 +134,20 @@ impl Parts {
 
     /// Puts what `links` deliver in this cycle on the inputs.
     pub fn gather(&mut self, links: &Links) {
-        let (switches, nics) = (&mut self.switches.parts, &mut self.nics.parts);
-        for (switch, input, flit) in links.flits.at_switches() {
-            switches[switch].inputs.links.put_flit(input, flit);
+        for mail in links.arriving().mails() {
+            mail.flits.iter().for_each(|&(to, flit)| self.pins(to).put_flit(to.port(), flit));
+            mail.credits.iter().for_each(|&(to, it)| self.pins(to).put_credit(to.port(), it));
+            mail.trails.iter().for_each(|(to, it)| self.pins(*to).put_trail(to.port(), it));
+            mail.notices.iter().for_each(|&(to, it)| self.pins(to).notice[to.port()] = it);
         }
-        for (switch, output, lane) in links.credits.at_switches() {
-            switches[switch].inputs.links.put_credit(output, lane);
+    }
+
+    #[inline(always)]
+    fn pins(&mut self, end: End) -> &mut LinkInputs {
+        match end.is_nic() {
+            true => &mut self.nics.parts[end.unit()].inputs.link,
+            false => &mut self.switches.parts[end.unit()].inputs.links,
         }
-        for (switch, output, notice) in links.notices.at_switches() {
-            switches[switch].inputs.links.notice[output] = notice;
-        }
-        if let Some(trails) = &links.trails {
-            for (switch, input, trail) in trails.at_switches() {
-                switches[switch].inputs.links.put_trail(input, &trail);
-            }
-            trails.at_nics().for_each(|(node, it)| nics[node].inputs.link.put_trail(0, &it));
-        }
-        links.notices.at_nics().for_each(|(node, it)| nics[node].inputs.link.notice[0] = it);
-        links.flits.at_nics().for_each(|(node, flit)| nics[node].inputs.link.put_flit(0, flit));
-        links.credits.at_nics().for_each(|(node, lane)| nics[node].inputs.link.put_credit(0, lane));
     }
 }
 
@@ -176,13 +172,15 @@ impl Shadow for Parts {
         hosts: Option<&HostActions>,
     ) -> Result<(), Box<Finding>> {
         self.gather(&model.links);
-        hosts.inspect(|hosts| self.apply(model.fetches(), hosts));
+        hosts.inspect(|hosts| self.apply(model.nics.fetches(), hosts));
 
         macro_rules! run_bank {
             ($bank:ident) => {
                 let Bank { parts, frame, .. } = &mut self.$bank;
                 frame.reset = hosts.is_none();
-                for (Part { instance, inputs, .. }, twin) in parts.iter_mut().zip(&model.$bank) {
+                for (Part { instance, inputs, .. }, twin) in
+                    parts.iter_mut().zip(model.$bank.iter())
+                {
                     frame.pack(twin, inputs);
                     monitor.cycle(instance, cycle, frame, |comparer| {
                         twin.registers(comparer);
@@ -206,10 +204,10 @@ impl Shadow for Parts {
         cycle: u64,
         model: &FatTree,
     ) -> Result<(), Box<Finding>> {
-        for (part, twin) in self.switches.parts.iter().zip(&model.switches) {
+        for (part, twin) in self.switches.parts.iter().zip(model.switches.iter()) {
             monitor.compare(&part.instance, cycle, None, |comparer| twin.registers(comparer))?;
         }
-        for (part, twin) in self.nics.parts.iter().zip(&model.nics) {
+        for (part, twin) in self.nics.parts.iter().zip(model.nics.iter()) {
             monitor.compare(&part.instance, cycle, None, |comparer| twin.registers(comparer))?;
         }
         Ok(())

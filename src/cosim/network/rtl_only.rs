@@ -15,8 +15,8 @@ use crate::cosim::frame::{Frame, read_bits};
 use crate::cosim::harness::Harness;
 use crate::cosim::instance::Instance;
 use crate::fabric::fat_tree::FatTree;
-use crate::fabric::host_side::{HostActions, HostSide};
-use crate::fabric::links::Links;
+use crate::fabric::host_side::{HostActions, HostSide, Network};
+use crate::fabric::links::{Links, Outbox};
 use crate::fabric::testbench::{Outcome, Testbench};
 use crate::fabric::topology::End;
 use crate::hw::Twin;
@@ -102,7 +102,7 @@ impl LinkTaps {
         (twin, frame): (&T, &mut Frame),
         cycle: u64,
         peers: &[End],
-        links: &mut Links,
+        outbox: &mut Outbox,
     ) -> Result<(), Box<Finding>> {
         frame.pack(twin, &mut part.inputs);
         part.instance.drive(cycle, frame)?;
@@ -114,16 +114,16 @@ impl LinkTaps {
         for port in members(read(valid, 0)).filter(|&port| peers[port].is_linked()) {
             let (header, lane) = (Header(read(header, port)), read(lane, port) as Lane);
             let flit = Flit { header, data: read(data, port), lane, head: read(head, port) != 0 };
-            links.flits.send(peers[port], flit);
+            outbox.flit(peers[port], flit);
             if let (tap, hops @ 1..) = self.trail
                 && flit.head
             {
                 let record = |hop| if hop < hops { read(tap, port * hops + hop) } else { 0 };
-                links.send_trail(peers[port], std::array::from_fn(record));
+                outbox.trail(peers[port], std::array::from_fn(record));
             }
         }
         for port in members(read(credit_valid, 0)).filter(|&port| peers[port].is_linked()) {
-            links.credits.send(peers[port], read(credit_lane, port) as Lane);
+            outbox.credit(peers[port], read(credit_lane, port) as Lane);
         }
         Ok(())
     }
@@ -156,31 +156,33 @@ impl RtlNetwork {
         hosts: &HostActions,
     ) -> Result<(), Box<Finding>> {
         self.parts.gather(&self.links);
-        self.parts.apply(&self.fetches, hosts);
+        self.parts.apply(self.fetches.iter().copied(), hosts);
+        let outbox = &mut self.links.ends().1[0];
         let Parts { switches, nics, topology, .. } = &mut self.parts;
 
         for (switch, part) in switches.parts.iter_mut().enumerate() {
             let (shape, peers) =
                 ((&shapes.switches[0], &mut switches.frame), topology.switch_peers(switch));
-            self.switch_link.step(part, shape, cycle, peers, &mut self.links)?;
+            self.switch_link.step(part, shape, cycle, peers, outbox)?;
             let Some(tap) = self.notice else { continue };
             let notices = (0..peers.len()).map(|port| (port, read(&part.instance, tap, port)));
             for (port, notice) in notices.filter(|&(port, it)| it != 0 && peers[port].is_linked()) {
-                self.links.notices.send(peers[port], notice);
+                outbox.notice(peers[port], notice);
             }
         }
-        self.flit_hops += self.links.flits.just_sent() as u64;
+        self.flit_hops += outbox.seal() as u64;
 
         self.fetches.clear();
         for (node, part) in nics.parts.iter_mut().enumerate() {
-            let (shape, peers) = ((&shapes.nics[0], &mut nics.frame), [topology.nic_peer(node)]);
-            self.nic_link.step(part, shape, cycle, &peers, &mut self.links)?;
+            let (shape, peers) = ((&shapes.nics[0], &mut nics.frame), [topology.nic_peers()[node]]);
+            self.nic_link.step(part, shape, cycle, &peers, outbox)?;
             let [valid, head, entry, body] = self.fetch.map(|tap| read(&part.instance, tap, 0));
             let [again, index] = self.refetch.map(|tap| read(&part.instance, tap, 0));
             let (head, entry, body) = (head != 0, entry as u8, u4::extract_u64(body, 0));
             let fetch = Fetch { head, entry, body, again: again != 0, index: index as u8 };
             self.fetches.extend((valid != 0).then_some((node as u32, fetch)));
         }
+        outbox.seal();
         self.links.advance();
         self.parts.quieten();
         Ok(())
@@ -198,17 +200,22 @@ impl HostSide for RtlNetwork {
         read(&self.parts.nics.parts[node].instance, self.live, 0)
     }
 
-    fn fetches(&self) -> &[(u32, Fetch)] {
-        &self.fetches
+    fn fetches(&self) -> impl Iterator<Item = (u32, Fetch)> {
+        self.fetches.iter().copied()
     }
 
-    fn offers(&self, mut visit: impl FnMut(usize, Flit)) {
-        for (node, part) in self.parts.nics.parts.iter().enumerate() {
+    fn offers(&self) -> impl Iterator<Item = (u32, Flit)> {
+        (0..).zip(&self.parts.nics.parts).filter_map(|(node, part)| {
             let [valid, head, header, data] = self.offer.map(|tap| read(&part.instance, tap, 0));
-            if valid != 0 {
-                visit(node, Flit { header: Header(header), data, lane: 0, head: head != 0 });
-            }
-        }
+            let flit = Flit { header: Header(header), data, lane: 0, head: head != 0 };
+            (valid != 0).then_some((node, flit))
+        })
+    }
+}
+
+impl Network for RtlNetwork {
+    fn host_side(&self) -> &impl HostSide {
+        self
     }
 
     fn flit_hops(&self) -> u64 {

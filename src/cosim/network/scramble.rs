@@ -54,7 +54,7 @@ pub trait HostBank {
     /// The pins of `node`, and its index among them.
     fn at(&mut self, node: u32) -> (&mut HostPins, usize);
 
-    fn apply(&mut self, fetches: &[(u32, Fetch)], actions: &HostActions) {
+    fn apply(&mut self, fetches: impl Iterator<Item = (u32, Fetch)>, actions: &HostActions) {
         for &(node, post) in &actions.posts {
             let (pins, at) = self.at(node);
             pins.post_valid[at] = 1;
@@ -62,7 +62,7 @@ pub trait HostBank {
             pins.post_class[at] = post.class.into();
             pins.post_flits[at] = post.flits.into();
         }
-        for (&(node, fetch), payload) in fetches.iter().zip(&actions.payloads) {
+        for ((node, fetch), payload) in fetches.zip(&actions.payloads) {
             let (pins, at) = self.at(node);
             pins.fetch_data[at] = payload.data;
             if fetch.head {

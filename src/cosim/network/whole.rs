@@ -67,7 +67,7 @@ impl Shadow for Whole {
         model.pins(&mut self.pins, &mut self.scrambler);
         quieten_hosts(&mut self.pins.hosts);
         self.pins.salt = model.salt().into();
-        hosts.inspect(|hosts| self.pins.hosts.apply(model.fetches(), hosts));
+        hosts.inspect(|hosts| self.pins.hosts.apply(model.nics.fetches(), hosts));
         self.frame.reset = hosts.is_none();
         self.frame.pack(model, &mut self.pins);
         self.frame.unpack(model, &mut self.pins);

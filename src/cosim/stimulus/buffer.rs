@@ -37,7 +37,7 @@ impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
         // A port that stays blocked while the others flow is what makes packets overtake.
         let blocked = bit(dice.biased(BLOCK_ONE_PORT, ports + 1) % 64);
         inputs.ways.fill_with(|| if B::HAS_LANES { 0 } else { dice.set(ROOM, ports) });
-        for head in twin.buffer.heads() {
+        for head in twin.buffer.heads(0) {
             let port = usize::from(head.request.port) % ports;
             inputs.ways[usize::from(head.lane)] = u64::from(dice.chance(ROOM)) << port;
         }
@@ -61,7 +61,7 @@ impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
             }
         }
         for (lane, way) in (0..).zip(&mut inputs.ways).filter(|_| B::HAS_LANES) {
-            let waits = twin.buffer.heads().iter().any(|head| head.lane == lane);
+            let waits = twin.buffer.heads(0).iter().any(|head| head.lane == lane);
             *way &= way.wrapping_neg() * u64::from(waits);
         }
         let granted = inputs.gnt & twin.request(inputs);

@@ -81,7 +81,7 @@ impl Stimulus<Switch> for Neighbours {
             protocol,
             &mut inputs.links,
             |input, lane| protocol.allotment.free(lane, |lane| twin.flits(input, lane)),
-            |output, lane| twin.outputs.crossbar.credits.expects(output, lane),
+            |output, lane| twin.crossbar.credits.expects(output, lane),
         );
     }
 }

@@ -1,21 +1,23 @@
-//! What the hosts and the reports see of a [`FatTree`].
+//! What the testbench and the reports see of a [`FatTree`].
 
 use super::FatTree;
-use crate::fabric::host_side::HostSide;
-use crate::fabric::tally::Tally;
+use crate::fabric::host_side::{HostSide, Network};
 use crate::fabric::topology::End;
-use crate::hw::flit::Flit;
-use crate::hw::nic::nic_sender::Fetch;
 use crate::hw::pkg::Transport;
 use crate::report::statistics::{Congestion, Pauses, RateControl, Reservations};
 
 impl FatTree {
     /// The flits in the input buffer of one end.
-    pub fn held(&self, End { unit, port, is_nic }: End) -> usize {
-        match is_nic {
-            true => self.nics[unit as usize].receiver.flits(),
-            false => self.switches[unit as usize].held(port.into()),
+    pub fn held(&self, end: End) -> usize {
+        match end.is_nic() {
+            true => self.nics[end.unit()].receiver.flits(),
+            false => self.switches[end.unit()].held(end.port()),
         }
+    }
+
+    /// Those that were sent. Each dropped packet has become one.
+    fn control_flits(&self) -> u64 {
+        self.nics.count(|it| it.control_sent) + self.tally.reservations.drops
     }
 
     /// The flits stored at each input of each switch.
@@ -26,62 +28,46 @@ impl FatTree {
     }
 }
 
-impl HostSide for FatTree {
-    #[inline(always)]
-    fn free_entry(&self, node: usize) -> Option<u8> {
-        self.nics[node].sender.free_entry()
-    }
-
-    fn live_entries(&self, node: usize) -> u64 {
-        self.nics[node].sender.table.live()
-    }
-
-    fn fetches(&self) -> &[(u32, Fetch)] {
-        &self.fetches
-    }
-
-    #[inline(always)]
-    fn offers(&self, mut visit: impl FnMut(usize, Flit)) {
-        self.offering.for_each(|node| {
-            if let Some(flit) = self.nics[node].receiver.offer() {
-                visit(node, flit);
-            }
-        });
+impl Network for FatTree {
+    fn host_side(&self) -> &impl HostSide {
+        &self.nics
     }
 
     fn flit_hops(&self) -> u64 {
-        self.flit_hops
+        self.switches.flit_hops()
     }
 
     fn flits_inside(&self) -> Option<u64> {
         let in_switches: usize = self.stored().map(|(_, _, flits)| flits).sum();
         let in_nics: usize = self.nics.iter().map(|nic| nic.receiver.flits()).sum();
-        let all = (in_switches + in_nics + self.links.flits.in_flight()) as u64;
+        let all = (in_switches + in_nics + self.links.flits_in_flight()) as u64;
         let dropped = self.tally.reservations.dropped_flits;
-        Some((all + dropped).saturating_sub(self.tally.control_in_flight()))
+        let control = self.control_flits() - self.nics.count(|it| it.control_arrived);
+        Some((all + dropped).saturating_sub(control))
     }
 
     fn congestion(&self, cycles: u64) -> Option<Congestion> {
-        let protocol = self.nics[0].protocol;
+        let protocol = self.nics.protocol;
         let (isolates, throttles) =
             (protocol.keys.is_some(), protocol.transport == Transport::IbCc);
         (isolates || throttles).then(|| Congestion {
             isolates,
             throttles,
+            becns: self.nics.count(|it| it.control_arrived),
             ..self.tally.congestion(cycles)
         })
     }
 
     fn reservations(&self) -> Option<Reservations> {
-        let Tally { control_sent: control_flits, reservations, .. } = self.tally;
-        let reserves = self.nics[0].protocol.transport.reserves();
-        reserves.then_some(Reservations { control_flits, ..reservations })
+        let (control_flits, full_cycles) =
+            (self.control_flits(), self.nics.count(|it| it.full_cycles));
+        let reserves = self.nics.protocol.transport.reserves();
+        reserves.then_some(Reservations { control_flits, full_cycles, ..self.tally.reservations })
     }
 
     fn rate_control(&self) -> Option<RateControl> {
-        let Tally { control_sent: control_flits, .. } = self.tally;
-        let (paces, marks) = (self.nics[0].protocol.transport.paces(), self.tally.marks());
-        paces.then_some(RateControl { marks, control_flits })
+        let (paces, marks) = (self.nics.protocol.transport.paces(), self.tally.marks());
+        paces.then_some(RateControl { marks, control_flits: self.control_flits() })
     }
 
     fn pauses(&self) -> Option<Pauses> {
@@ -89,11 +75,10 @@ impl HostSide for FatTree {
     }
 
     fn longest_queue(&self) -> Option<u32> {
-        self.switches[0].outputs.feedback.as_ref()?;
+        self.switches[0].extras.feedback.as_ref()?;
         let mut longest = 0;
-        self.busy_switches.for_each(|switch| {
-            let backlog =
-                self.switches[switch].outputs.feedback.iter().map(|it| it.backlog.longest());
+        self.switches.for_each_busy(|switch| {
+            let backlog = switch.extras.feedback.iter().map(|it| it.backlog.longest());
             longest = backlog.fold(longest, u32::max);
         });
         Some(longest)

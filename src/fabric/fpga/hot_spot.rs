@@ -32,16 +32,16 @@ pub fn run(queuing: Queuing, sending: u64, cycles: u64) -> Result<[Counters; NOD
     let mut actions = HostActions::default();
     for cycle in 0..cycles {
         actions.clear();
-        let fetches = tree.fetches().iter();
-        actions.payloads.extend(fetches.map(|&(node, fetch)| hosts[node as usize].fetch(fetch)));
+        let fetches = tree.nics.fetches();
+        actions.payloads.extend(fetches.map(|(node, fetch)| hosts[node as usize].fetch(fetch)));
         for (node, host) in hosts.iter_mut().enumerate().filter(|_| cycle < sending) {
-            let post = tree.free_entry(node).and_then(|entry| host.post(entry));
+            let post = tree.nics.free_entry(node).and_then(|entry| host.post(entry));
             actions.posts.extend(post.map(|post| (node as u32, post)));
         }
-        tree.offers(|node, flit| {
-            hosts[node].receive(tree.topology.addressing, flit);
-            actions.accepts.push(node as u32);
-        });
+        for (node, flit) in tree.nics.offers() {
+            hosts[node as usize].receive(tree.topology.addressing, flit);
+            actions.accepts.push(node);
+        }
         tree.step(&actions);
     }
     Ok(hosts.map(|host| host.counters))

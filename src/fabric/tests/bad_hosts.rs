@@ -27,7 +27,7 @@ fn run(transport: &str, mistake: Option<[u64; 3]>) -> (Vec<(u64, usize)>, Vec<u8
             [hosts.post_destination[node], hosts.post_class[node], hosts.post_flits[node]] =
                 post.unwrap_or_default();
         }
-        tree.offers(|node, _| deliveries.push((cycle, node)));
+        deliveries.extend(tree.nics.offers().map(|(node, _)| (cycle, node as usize)));
         tree.tick(&inputs, outputs.rewound());
     }
     (deliveries, tree.nics.iter().map(|nic| nic.guard.errors).collect())

@@ -5,7 +5,6 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{classes, drained, flow, run, set_up, shares};
 use crate::fabric::fat_tree::FatTree;
-use crate::fabric::topology::End;
 use crate::hw::flit::Flit;
 use crate::hw::keys::Prefix;
 use crate::hw::nic::source_route::source_route;
@@ -65,11 +64,11 @@ fn path(network: &FatTree, source: u32, destination: u32) -> Vec<(usize, u8)> {
     let [from, to] = [source, destination].map(|node| addressing.address(node));
     let flit =
         Flit { header: addressing.header(0, from, to, Default::default()), ..Flit::default() };
-    let (mut end, mut hops) = (network.topology.nic_peer(source as usize), Vec::new());
-    while let End { unit, is_nic: false, .. } = end {
-        let port = network.switches[unit as usize].router.route.port(flit.header, || 0);
-        hops.push((unit as usize, port));
-        end = network.topology.switch_peers(unit as usize)[usize::from(port)];
+    let (mut end, mut hops) = (network.topology.nic_peers()[source as usize], Vec::new());
+    while !end.is_nic() {
+        let port = network.switches[end.unit()].router.route.port(flit.header, || 0);
+        hops.push((end.unit(), port));
+        end = network.topology.switch_peers(end.unit())[usize::from(port)];
     }
     hops
 }
@@ -103,7 +102,7 @@ fn a_drbcm_mask_matches_just_the_packets_that_will_cross_its_root() {
         let text = format!("topology = {{ {tree} }}\nswitch = {{ queuing = 'drbcm' }}\n");
         let (network, _) = set_up(&(text + &flow(0, 1, 1, 0)));
         let (addressing, nodes) = (network.topology.addressing, network.topology.nodes as u32);
-        let stops = |switch: usize| network.switches[switch].outputs.stops.as_ref().unwrap();
+        let stops = |switch: usize| network.switches[switch].stops.as_ref().unwrap();
         for source in [0, nodes / 2, nodes - 1] {
             let paths = Vec::from_iter((0..nodes).map(|node| path(&network, source, node)));
             for (hot, other) in itertools::iproduct!(0..nodes, 0..nodes) {

@@ -146,32 +146,27 @@ fn a_packet_is_dropped_once_it_has_waited_its_time_in_all_switches_together() {
 /// A network whose NICs ask again for a packet that was never dropped.
 struct Repeating<'a> {
     network: &'a FatTree,
-    fetches: Vec<(u32, Fetch)>,
+    instead_of: u8,
 }
 
 impl HostSide for Repeating<'_> {
     fn free_entry(&self, node: usize) -> Option<u8> {
-        self.network.free_entry(node)
+        self.network.nics.free_entry(node)
     }
 
     fn live_entries(&self, node: usize) -> u64 {
-        self.network.live_entries(node)
+        self.network.nics.live_entries(node)
     }
 
-    fn fetches(&self) -> &[(u32, Fetch)] {
-        &self.fetches
+    fn fetches(&self) -> impl Iterator<Item = (u32, Fetch)> {
+        self.network.nics.fetches().map(|(node, fetch)| match fetch.index == self.instead_of {
+            true => (node, Fetch { again: true, index: 0, ..fetch }),
+            false => (node, fetch),
+        })
     }
 
-    fn offers(&self, visit: impl FnMut(usize, Flit)) {
-        self.network.offers(visit);
-    }
-
-    fn flit_hops(&self) -> u64 {
-        0
-    }
-
-    fn flits_inside(&self) -> Option<u64> {
-        None
+    fn offers(&self) -> impl Iterator<Item = (u32, Flit)> {
+        self.network.nics.offers()
     }
 }
 
@@ -180,16 +175,11 @@ fn the_scoreboard_catches_a_packet_that_is_resent_without_cause() {
     let cause = |instead_of: u8| {
         let text = "topology = { k = 2, n = 1 }\nnic.transport = 'bfrp'\n";
         let (mut network, mut testbench) = set_up(&format!("{text}{}", flow(0, 1, 64, 0)));
-        loop {
-            let repeat = |&(node, fetch): &(u32, Fetch)| match fetch.index == instead_of {
-                true => (node, Fetch { again: true, index: 0, ..fetch }),
-                false => (node, fetch),
-            };
-            let fetches = network.fetches().iter().map(repeat).collect();
-            let seen = Repeating { network: &network, fetches };
-            let Some(hosts) = testbench.drive(&seen) else { break testbench.finish(&seen).cause };
+        while testbench.begin(&network) {
+            let hosts = testbench.act(&Repeating { network: &network, instead_of });
             network.step(hosts);
         }
+        testbench.finish(&network).cause
     };
     assert_eq!(cause(99), None);
     let (in_flight, delivered) = (cause(1).unwrap(), cause(9).unwrap());

@@ -42,15 +42,14 @@ fn path(network: &mut FatTree, source: usize, destination: usize) -> Vec<Hop> {
     let [from, to] = [source, destination].map(|node| protocol.addressing.address(node as u32));
     let header = protocol.addressing.header(0, from, to, Default::default());
     let mut lane = queue(&protocol, network.salt(), from, to) as u16;
-    let (mut at, mut hops) = (topology.nic_peer(source), Vec::new());
-    while let End { unit, port, is_nic: false } = at {
+    let (mut at, mut hops) = (topology.nic_peers()[source], Vec::new());
+    while !at.is_nic() {
         let flit = Flit { header, lane, head: true, data: 0 };
-        let request = network.switches[unit as usize].router.request(port.into(), flit);
-        hops.push(Hop { switch: unit as usize, queue: lane.into(), output: request.port.into() });
-        (at, lane) =
-            (topology.switch_peers(unit as usize)[usize::from(request.port)], request.onward);
+        let request = network.switches[at.unit()].router.request(at.port(), flit);
+        hops.push(Hop { switch: at.unit(), queue: lane.into(), output: request.port.into() });
+        (at, lane) = (topology.switch_peers(at.unit())[usize::from(request.port)], request.onward);
     }
-    assert_eq!(at.unit as usize, destination);
+    assert_eq!(at.unit(), destination);
     let (k, stages) = (protocol.addressing.radix as usize, protocol.addressing.stages);
     let meeting =
         (1..stages).take_while(|&it| source / k.pow(it) != destination / k.pow(it)).count();
@@ -71,7 +70,7 @@ fn every_routing_reaches_every_node_by_a_shortest_path_and_uses_every_link() {
         let mut network = tree(topology, &format!("routing = '{routing}'"));
         let hops = all_paths(&mut network).flat_map(|(_, _, hops)| hops);
         let used = HashSet::<_>::from_iter(hops.map(|hop| (hop.switch, hop.output)));
-        let links = network.topology.links().filter(|(_, near, _)| !near.is_nic).count();
+        let links = network.topology.links().filter(|(_, near, _)| !near.is_nic()).count();
         // With k = 1 there is one node. The scattering routings may miss a link of a small tree.
         let is_even = routing.ends_with("mod-k") && !topology.starts_with("k = 1");
         assert!(!is_even || used.len() == links, "{topology} {routing}: {} of {links}", used.len());
@@ -195,7 +194,8 @@ fn a_threshold_keeps_a_flow_on_its_port_until_that_is_congested() {
             flow(0, 5, 1000, 0)
         );
         run_watching(&text, |network| {
-            ports.extend(network.links.flits.at_switches().map(|it| it.0).filter(|&it| it >= 4));
+            let ends = network.links.arriving().flits().map(|(end, _)| end);
+            ports.extend(ends.filter(|end| !end.is_nic() && end.unit() >= 4).map(End::unit));
         });
         ports.len()
     };

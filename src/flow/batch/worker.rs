@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::{Edit, Finished, Folder, Outcome, Record, Shard};
 use crate::cosim::sources::Sources;
+use crate::flow::pool::pool;
 use crate::flow::process::run_within;
 use crate::report::result::{Fault, Verdict};
 use crate::report::{files, progress};
@@ -29,8 +30,7 @@ pub fn run(folder: Folder, shard: Option<Shard>, jobs: Option<NonZeroUsize>) -> 
     let (count, kept) = (records.len(), records.iter().filter(|it| it.1.is_some()).count());
     let finished = AtomicUsize::new(kept);
 
-    let threads = jobs.map_or(0, |wanted| wanted.get().min(count));
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+    pool(jobs, count)?.install(|| {
         // The bridge hands the tasks out in order, so a plan can put its long jobs first.
         records.iter_mut().filter(|it| it.1.is_none()).par_bridge().try_for_each(|(task, slot)| {
             let Record { outcome, seconds, .. } = slot.insert(worker.record(*task)?);

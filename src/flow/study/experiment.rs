@@ -306,7 +306,9 @@ impl<'a> Recipe<'a> {
             scenario: digest(&contents),
             task: Task {
                 name: format!("{label}, seed {seed}"),
-                steps: vec![[&arguments[..], &[format!("--seed={seed}")]].concat()],
+                steps: vec![
+                    [&arguments[..], &[format!("--seed={seed}"), "--jobs=1".into()]].concat(),
+                ],
                 time_limit: self.time_limit,
                 takes_rtl: false,
                 edit: None,

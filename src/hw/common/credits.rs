@@ -1,5 +1,7 @@
 //! Twin of `fl_credits`: the credits for all lanes of the buffer at the far end of a link.
 
+use std::iter::repeat_n;
+
 use anyhow::{Result, ensure};
 
 use super::credit_counter::CreditCounter;
@@ -12,7 +14,6 @@ use crate::hw::pkg::{
     BufferKind, FlowControl, MAX_LANES, MAX_PACKET_FLITS, count_width, index_width,
 };
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{assign, bit, contains, low_bits};
 
 /// How the flits of an input buffer are divided among its lanes.
 #[derive(Clone, Copy, Debug)]
@@ -52,114 +53,95 @@ impl Allotment {
     }
 }
 
-/// The links on which some space fits one packet, and those on which it fits two.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Room {
-    pub for_one: u64,
-    pub for_two: u64,
-}
-
-impl Room {
-    fn everywhere(links: usize, free: u32, packet_flits: u32) -> Self {
-        let fits =
-            |packets| if free >= packets * packet_flits { low_bits(links as u32) } else { 0 };
-        Self { for_one: fits(1), for_two: fits(2) }
-    }
-
-    #[inline(always)]
-    fn note(&mut self, link: usize, free: u32, packet_flits: u32) {
-        assign(&mut self.for_one, link, free >= packet_flits);
-        assign(&mut self.for_two, link, free >= 2 * packet_flits);
-    }
-}
+/// What a lane that PFC has not paused has left.
+const UNCOUNTED: i32 = i32::MAX;
 
 /// The credits of some links, which the RTL keeps in an instance each.
 #[derive(Clone, Debug)]
 pub struct Credits {
     pub allotment: Allotment,
-    /// By lane, then by link.
-    used: Box<[u32]>,
-    pools: Box<[u32]>,
-    /// By lane.
-    in_reserve: Box<[Room]>,
-    in_pool: Room,
+    /// Of each reserve, by link and then by lane: below zero once it borrows. Then of each pool.
+    left: Box<[i32]>,
+    first_pool: u32,
+    /// Of a flit.
+    cost: i32,
 }
 
 impl Credits {
     pub fn new(links: usize, allotment: Allotment) -> Self {
-        let Allotment { lanes, mut reserve, mut pool, packet_flits, .. } = allotment;
-        if allotment.flow_control == FlowControl::Pfc {
-            (reserve, pool) = (u32::MAX, 0);
-        }
-        Self {
-            allotment,
-            used: vec![0; lanes * links].into(),
-            pools: vec![pool; links].into(),
-            in_reserve: vec![Room::everywhere(links, reserve, packet_flits); lanes].into(),
-            in_pool: Room::everywhere(links, pool, packet_flits),
-        }
+        let (reserve, pool, cost) = match allotment.flow_control {
+            FlowControl::Credit => (allotment.reserve as i32, allotment.pool as i32, 1),
+            FlowControl::Pfc => (UNCOUNTED, 0, 0),
+        };
+        let first_pool = links * allotment.lanes;
+        let left = repeat_n(reserve, first_pool).chain(repeat_n(pool, links)).collect();
+        Self { allotment, left, first_pool: first_pool as u32, cost }
     }
 
     #[inline(always)]
-    pub fn room(&self, lane: Lane) -> Room {
-        let (own, shared) = (self.in_reserve[usize::from(lane)], self.in_pool);
-        Room { for_one: own.for_one | shared.for_one, for_two: own.for_two | shared.for_two }
+    fn place(&self, link: usize, lane: usize) -> usize {
+        link * self.allotment.lanes + lane
     }
 
-    /// By link.
     #[inline(always)]
-    pub fn used(&self, lane: usize) -> &[u32] {
-        &self.used[lane * self.pools.len()..][..self.pools.len()]
+    fn pool(&self, link: usize) -> i32 {
+        self.left[self.first_pool as usize + link]
+    }
+
+    /// Whether that many packets fit in the lane's reserve, or in the pool.
+    #[inline(always)]
+    pub fn fit(&self, packets: u32, link: usize, lane: Lane) -> bool {
+        let own = self.left[self.place(link, lane.into())];
+        let space = if self.allotment.pool == 0 { own } else { own.max(self.pool(link)) };
+        space >= (packets * self.allotment.packet_flits) as i32
+    }
+
+    #[inline(always)]
+    pub fn used(&self, link: usize, lane: usize) -> u32 {
+        (self.cost * (self.allotment.reserve as i32 - self.left[self.place(link, lane)])) as u32
     }
 
     /// Whether the far end may send something back for `lane`.
     pub fn expects(&self, link: usize, lane: usize) -> bool {
-        self.used(lane)[link] > 0 || self.allotment.flow_control == FlowControl::Pfc
+        self.used(link, lane) > 0 || self.allotment.flow_control == FlowControl::Pfc
     }
 
     pub fn free(&self, link: usize, lane: usize) -> usize {
-        (self.allotment.reserve.saturating_sub(self.used(lane)[link]) + self.pools[link]) as usize
+        (self.allotment.reserve.saturating_sub(self.used(link, lane)) + self.pool(link) as u32)
+            as usize
     }
 
     #[inline(always)]
     pub fn take(&mut self, link: usize, lane: Lane) {
-        if self.allotment.flow_control == FlowControl::Credit {
-            self.count(link, lane, 1);
+        let left = &mut self.left[self.place(link, lane.into())];
+        *left -= self.cost;
+        if *left < 0 {
+            self.left[self.first_pool as usize + link] -= 1;
         }
     }
 
     #[inline(always)]
     pub fn give(&mut self, link: usize, lane: Lane) {
-        if self.allotment.flow_control == FlowControl::Credit {
-            return self.count(link, lane, -1);
+        let left = &mut self.left[self.place(link, lane.into())];
+        if self.cost == 0 {
+            *left ^= UNCOUNTED;
+            return;
         }
-        let room = &mut self.in_reserve[usize::from(lane)];
-        room.for_one ^= bit(link);
-        room.for_two = room.for_one;
-    }
-
-    #[inline(always)]
-    fn count(&mut self, link: usize, lane: Lane, change: i32) {
-        let Allotment { reserve, packet_flits, .. } = self.allotment;
-        let used = &mut self.used[usize::from(lane) * self.pools.len() + link];
-        let before = *used;
-        *used = (before as i32 + change) as u32;
-        if before.max(*used) <= reserve {
-            self.in_reserve[usize::from(lane)].note(link, reserve - *used, packet_flits);
-        } else {
-            self.pools[link] = (self.pools[link] as i32 - change) as u32;
-            self.in_pool.note(link, self.pools[link], packet_flits);
+        *left += 1;
+        if *left <= 0 {
+            self.left[self.first_pool as usize + link] += 1;
         }
     }
 
     #[inline(always)]
     pub fn link_registers(&self, probe: &mut impl Probe, link: usize) {
         let Allotment { flow_control, kind, lanes, reserve, pool, packet_flits } = self.allotment;
+        let own = self.left[self.place(link, 0)..][..lanes].iter();
         if flow_control == FlowControl::Pfc {
-            let paused = self.in_reserve.iter().map(|room| !contains(room.for_one, link));
+            let paused = own.map(|&left| left == 0);
             return scope!(probe, "g_pfc", probe.array("paused_q", 1, paused));
         }
-        let left = (0..lanes).map(|lane| reserve + pool - self.used(lane)[link]);
+        let (left, pooled) = (own.map(|&it| (it + pool as i32) as u32), || self.pool(link) as u32);
         match kind {
             BufferKind::Partitioned => scope!(probe, "g_partitioned", {
                 for (l, count) in left.clone().enumerate() {
@@ -170,13 +152,13 @@ impl Credits {
             }),
             BufferKind::Shared => scope!(probe, "g_shared", {
                 probe.array("left_q", self.allotment.used_width(), left.clone());
-                probe.value("pool_q", count_width(pool as usize), self.pools[link]);
+                probe.value("pool_q", count_width(pool as usize), pooled());
                 for n in 0..=2 {
                     let (left, level) = (left.clone(), pool + n * packet_flits);
                     scope!(probe, "g_reserve[{n}].u_level", level_registers(probe, left, level));
                 }
                 for n in 1..=2 {
-                    let (left, level) = ([self.pools[link]].into_iter(), n * packet_flits);
+                    let (left, level) = ([pooled()].into_iter(), n * packet_flits);
                     scope!(probe, "g_pool[{n}].u_level", level_registers(probe, left, level));
                 }
             }),
@@ -234,13 +216,14 @@ impl Twin for Credits {
     }
 
     fn tick(&mut self, inputs: &CreditsInputs, outputs: &mut impl Probe) {
-        outputs.array("used_o", self.allotment.used_width(), self.used.iter().copied());
+        let lanes = 0..self.allotment.lanes;
+        let used = lanes.clone().map(|lane| self.used(0, lane));
+        outputs.array("used_o", self.allotment.used_width(), used);
         if let Some(lane) = inputs.taker() {
             self.take(0, lane);
         }
-        let rooms = (0..self.allotment.lanes).map(|lane| self.room(lane as Lane));
-        outputs.array("room_o", 1, rooms.clone().map(|room| contains(room.for_one, 0)));
-        outputs.array("scarce_o", 1, rooms.map(|room| !contains(room.for_two, 0)));
+        outputs.array("room_o", 1, lanes.clone().map(|lane| self.fit(1, 0, lane as Lane)));
+        outputs.array("scarce_o", 1, lanes.map(|lane| !self.fit(2, 0, lane as Lane)));
         if inputs.give {
             self.give(0, inputs.give_lane as Lane);
         }

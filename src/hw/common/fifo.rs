@@ -1,5 +1,7 @@
 //! Twin of `fl_fifo`: a first-in, first-out queue of any depth.
 
+use std::hint::select_unpredictable;
+
 use anyhow::{Result, ensure};
 
 use crate::hw::Twin;
@@ -9,16 +11,50 @@ use crate::hw::pins::Pins;
 use crate::hw::pkg::{count_width, index_width};
 use crate::hw::probe::{Bits, Probe, Wide};
 
+/// Where the RTL keeps a queue's words.
+#[derive(Clone, Copy, Debug)]
+pub struct Ring {
+    pub depth: usize,
+    pub read_slot: usize,
+    pub count: usize,
+}
+
+/// `slot` as one of `depth`, if it is below twice that.
+#[inline(always)]
+pub fn wrap(slot: usize, depth: usize) -> usize {
+    slot.min(slot.wrapping_sub(depth))
+}
+
+impl Ring {
+    /// The slot of the word `position` places behind the oldest; `position` is at most the depth.
+    #[inline(always)]
+    pub fn slot(self, position: usize) -> usize {
+        wrap(self.read_slot + position, self.depth)
+    }
+
+    /// `words` come oldest first.
+    #[inline(always)]
+    pub fn registers(self, probe: &mut impl Probe, width: u32, words: impl Iterator<Item: Bits>) {
+        let Self { depth, read_slot, count } = self;
+        probe.words("words_q", width, depth, words.enumerate().map(|(at, it)| (self.slot(at), it)));
+        probe.value("write_slot_q", index_width(depth), self.slot(count));
+        probe.value("read_slot_q", index_width(depth), read_slot);
+        probe.value("count_q", count_width(depth), count);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Fifo<T> {
     words: Box<[T]>,
-    read_slot: u32,
+    /// Starts over whenever the queue is empty, so that a short queue stays in the cache.
+    front: u32,
     count: u32,
+    read_slot: u32,
 }
 
 impl<T: Clone + Default> Fifo<T> {
     pub fn new(depth: usize) -> Self {
-        Self { words: vec![T::default(); depth].into(), read_slot: 0, count: 0 }
+        Self { words: vec![T::default(); depth].into(), front: 0, count: 0, read_slot: 0 }
     }
 }
 
@@ -42,27 +78,30 @@ impl<T> Fifo<T> {
         self.len() == self.depth()
     }
 
-    /// The slot of the word `position` places behind the oldest; `position` is at most the depth.
     #[inline(always)]
-    pub fn slot(&self, position: usize) -> usize {
-        let slot = self.read_slot as usize + position;
-        slot.min(slot.wrapping_sub(self.depth()))
+    pub fn ring(&self) -> Ring {
+        Ring { depth: self.depth(), read_slot: self.read_slot as usize, count: self.len() }
+    }
+
+    #[inline(always)]
+    fn place(&self, position: usize) -> usize {
+        wrap(self.front as usize + position, self.depth())
     }
 
     #[inline(always)]
     pub fn at(&self, position: usize) -> &T {
-        &self.words[self.slot(position)]
+        &self.words[self.place(position)]
     }
 
     #[inline(always)]
     pub fn at_mut(&mut self, position: usize) -> &mut T {
-        &mut self.words[self.slot(position)]
+        &mut self.words[self.place(position)]
     }
 
     /// The oldest word; a stale one if the queue is empty.
     #[inline(always)]
     pub fn front(&self) -> &T {
-        &self.words[self.read_slot as usize]
+        &self.words[self.front as usize]
     }
 
     #[inline(always)]
@@ -74,16 +113,17 @@ impl<T> Fifo<T> {
 
     #[inline(always)]
     pub fn pop(&mut self) -> &T {
-        let slot = self.read_slot as usize;
-        self.read_slot = self.slot(1) as u32;
+        let place = self.front as usize;
         self.count -= 1;
-        &self.words[slot]
+        self.front = select_unpredictable(self.is_empty(), 0, self.place(1) as u32);
+        self.read_slot = self.ring().slot(1) as u32;
+        &self.words[place]
     }
 
-    /// The words from `position` on, each with its slot.
+    /// Oldest first.
     #[inline(always)]
-    pub fn slots_from(&self, position: usize) -> impl Iterator<Item = (usize, &T)> + Clone {
-        (position..self.len()).map(|position| (self.slot(position), self.at(position)))
+    pub fn iter(&self) -> impl Iterator<Item = &T> + Clone {
+        (0..self.len()).map(|position| self.at(position))
     }
 
     #[inline(always)]
@@ -93,11 +133,7 @@ impl<T> Fifo<T> {
         width: u32,
         pack: impl Fn(&'a T) -> V,
     ) {
-        let depth = self.depth();
-        probe.words("words_q", width, depth, self.slots_from(0).map(|(at, word)| (at, pack(word))));
-        probe.value("write_slot_q", index_width(depth), self.slot(self.len()));
-        probe.value("read_slot_q", index_width(depth), self.read_slot);
-        probe.value("count_q", count_width(depth), self.count);
+        self.ring().registers(probe, width, self.iter().map(pack));
     }
 }
 

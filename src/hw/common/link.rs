@@ -17,54 +17,40 @@ use crate::hw::probe::{Probe, scope};
 
 pub const MAX_LATENCY: usize = 10_000;
 
+/// `B` is a batch: all that is sent in one cycle.
 #[derive(Clone, Debug)]
-pub struct DelayLine<T> {
-    sent: Vec<T>,
+pub struct DelayLine<B> {
+    pub sent: B,
     /// What arrives in this cycle, in the next, and so on.
-    flying: VecDeque<Vec<T>>,
-    count: usize,
+    pub flying: VecDeque<B>,
 }
 
-impl<T: Clone> DelayLine<T> {
-    pub fn new(cycles: usize) -> Self {
-        Self { sent: Vec::new(), flying: vec![Vec::new(); cycles].into(), count: 0 }
+impl<B: Clone> DelayLine<B> {
+    pub fn new(cycles: usize, empty: B) -> Self {
+        Self { flying: vec![empty.clone(); cycles].into(), sent: empty }
     }
 
     #[inline(always)]
-    pub fn send(&mut self, item: T) {
-        self.sent.push(item);
-    }
-
-    #[inline(always)]
-    pub fn arriving(&self) -> &[T] {
+    pub fn arriving(&self) -> &B {
         self.flying.front().unwrap_or(&self.sent)
     }
 
-    pub fn just_sent(&self) -> usize {
-        self.sent.len()
-    }
-
-    /// What was sent before this cycle and has not left.
-    pub fn in_flight(&self) -> usize {
-        self.count
-    }
-
+    /// Leaves the batch that has arrived in `sent`, for the caller to empty.
+    #[inline(always)]
     pub fn advance(&mut self) {
         if let Some(arrived) = self.flying.pop_front() {
-            self.count = self.count + self.sent.len() - arrived.len();
             self.flying.push_back(std::mem::replace(&mut self.sent, arrived));
         }
-        self.sent.clear();
     }
 
     /// What `select` takes from the last `stages` cycles of the line, with its stage in the RTL.
     pub fn stages<V>(
         &self,
         stages: usize,
-        select: impl Fn(&T) -> Option<V> + Clone,
+        select: impl Fn(&B) -> Option<V> + Clone,
     ) -> impl Iterator<Item = (usize, V)> + Clone {
         let stages = self.flying.range(..stages).rev().enumerate();
-        stages.filter_map(move |(stage, items)| Some((stage, items.iter().find_map(&select)?)))
+        stages.filter_map(move |(stage, batch)| Some((stage, select(batch)?)))
     }
 }
 
@@ -111,9 +97,14 @@ pub fn link_registers(
 pub struct LinkBlock {
     format: FlitFormat,
     stages: usize,
-    flits: DelayLine<Flit>,
-    credits: DelayLine<Lane>,
-    notices: DelayLine<Notice>,
+    line: DelayLine<Load>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Load {
+    flit: Option<Flit>,
+    credit: Option<Lane>,
+    notice: Notice,
 }
 
 impl Twin for LinkBlock {
@@ -130,9 +121,7 @@ impl Twin for LinkBlock {
         Ok(Self {
             format: FlitFormat { notice_width, ..format },
             stages,
-            flits: DelayLine::new(stages),
-            credits: DelayLine::new(stages),
-            notices: DelayLine::new(stages),
+            line: DelayLine::new(stages, Load::default()),
         })
     }
 
@@ -141,27 +130,22 @@ impl Twin for LinkBlock {
     }
 
     fn registers(&self, probe: &mut impl Probe) {
-        let flits = self.flits.stages(self.stages, |&flit| Some(flit));
-        let credits = self.credits.stages(self.stages, |&lane| Some(lane));
-        let notices = self.notices.stages(self.stages, |&notice| Some(notice));
+        let flits = self.line.stages(self.stages, |load| load.flit);
+        let credits = self.line.stages(self.stages, |load| load.credit);
+        let notices = self.line.stages(self.stages, |load| Some(load.notice));
         link_registers(probe, self.format, self.stages, flits, credits, notices);
     }
 
     fn tick(&mut self, inputs: &LinkInputs, outputs: &mut impl Probe) {
-        inputs.flits().for_each(|(_, flit)| self.flits.send(flit));
-        inputs.credits().for_each(|(_, lane)| self.credits.send(lane));
-        if self.format.notice_width > 1 {
-            self.notices.send(inputs.notice[0]);
-        }
-
-        let (flit, credits) = (self.flits.arriving().first().copied(), self.credits.arriving());
+        self.line.sent = Load {
+            flit: inputs.flits().next().map(|(_, flit)| flit),
+            credit: inputs.credits().next().map(|(_, lane)| lane),
+            notice: if self.format.notice_width > 1 { inputs.notice[0] } else { 0 },
+        };
+        let Load { flit, credit, notice } = *self.line.arriving();
         self.format.show_flits(outputs, flit.is_some().into(), &[flit.unwrap_or_default()]);
-        self.format.show_credits(outputs, 1, credits.len() as u64, |_| credits[0]);
-        let notice = self.notices.arriving().first().copied().unwrap_or_default();
+        self.format.show_credits(outputs, 1, credit.is_some().into(), |_| credit.unwrap_or(0));
         outputs.value("in_notice_o", self.format.notice_width, notice);
-
-        self.flits.advance();
-        self.credits.advance();
-        self.notices.advance();
+        self.line.advance();
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! One ring holds every word. The RTL's window registers are the ring's oldest positions.
 
-use super::fifo::Fifo;
+use super::fifo::{Fifo, Ring};
 use crate::hw::pkg::{count_width, index_width};
 use crate::hw::probe::Probe;
 use crate::hw::set::low_bits;
@@ -18,23 +18,25 @@ impl<T: Copy> Fifo<T> {
         self.pop();
         word
     }
+}
 
+impl Ring {
+    /// `words` come oldest first.
     #[inline(always)]
     pub fn window_registers(
-        &self,
+        self,
         probe: &mut impl Probe,
         window: usize,
         width: u32,
-        pack: impl Fn(&T) -> u64,
+        mut words: impl Iterator<Item = u64>,
     ) {
-        let (depth, shown) = (self.depth(), self.len().min(window));
-        let behind = self.slots_from(window).map(|(slot, word)| (slot, pack(word)));
+        let Self { depth, count, .. } = self;
         let refill_slot = self.slot(if window < depth { window } else { window % depth });
-        probe.set("valid_q", window, low_bits(shown as u32));
-        probe.words("window_q", width, window, (0..shown).map(|at| (at, pack(self.at(at)))));
-        probe.words("words_q", width, depth, behind);
-        probe.value("write_slot_q", index_width(depth), self.slot(self.len()));
+        probe.set("valid_q", window, low_bits(count.min(window) as u32));
+        probe.words("window_q", width, window, (0..count.min(window)).zip(&mut words));
+        probe.words("words_q", width, depth, (window..count).map(|at| self.slot(at)).zip(words));
+        probe.value("write_slot_q", index_width(depth), self.slot(count));
         probe.value("refill_slot_q", index_width(depth), refill_slot);
-        probe.value("count_q", count_width(depth), self.len());
+        probe.value("count_q", count_width(depth), count);
     }
 }

@@ -112,6 +112,11 @@ impl Nic {
     #[inline(always)]
     pub fn schedule(&mut self, protocol: &Protocol) {
         let Self { sender, receiver, stops, transport, .. } = self;
+        // The compiler strips this copy of all that the other transports and the stops need.
+        if let (TransportUnit::Plain, None) = (&transport, &stops) {
+            sender.schedule(protocol, &TransportUnit::Plain, |_| 0);
+            return;
+        }
         let (address, live) = (sender.address, sender.table.live());
         let stopped = |live| stops.as_ref().map_or(0, |stops| stops.held(live, address));
         let start = sender.schedule(protocol, transport, stopped);

@@ -4,24 +4,18 @@
 //! before all of these, and a reply after them.
 
 use crate::hw::common::credits::Allotment;
-use crate::hw::common::fifo::Fifo;
+use crate::hw::common::fifo::{Fifo, Ring, wrap};
 use crate::hw::flit::{Flit, FlitFormat, Header, Lane};
 use crate::hw::pkg::{Queuing, count_width};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
 use crate::hw::set::low_bits;
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Word {
-    data: u64,
-    lane: Lane,
-    head: bool,
-}
-
 #[derive(Clone, Debug)]
 pub struct NicReceiver {
-    flits: Fifo<Word>,
-    headers: Fifo<Header>,
+    flits: Fifo<Flit>,
+    /// The RTL has a second queue, for the headers alone.
+    header_slot: u32,
     /// Above these bits, a stored header has those that the transport needs again.
     host_mask: u64,
     /// The lane of the credit on the link.
@@ -42,10 +36,9 @@ impl NicReceiver {
     }
 
     pub fn new(protocol: &Protocol) -> Self {
-        let depth = Self::depth(protocol);
         Self {
-            flits: Fifo::new(depth),
-            headers: Fifo::new(depth),
+            flits: Fifo::new(Self::depth(protocol)),
+            header_slot: 0,
             host_mask: low_bits(protocol.host_width),
             credit: None,
             replies: 0,
@@ -92,9 +85,8 @@ impl NicReceiver {
     /// The flit that the host is offered.
     #[inline(always)]
     pub fn offer(&self) -> Option<Flit> {
-        let Word { data, lane, head } = *self.flits.front();
-        let header = Header(self.headers.front().0 & self.host_mask);
-        self.offers().then_some(Flit { header, data, lane, head })
+        let flit = *self.flits.front();
+        self.offers().then_some(Flit { header: Header(flit.header.0 & self.host_mask), ..flit })
     }
 
     #[inline(always)]
@@ -105,17 +97,16 @@ impl NicReceiver {
     /// The host takes the offer. Returns the lane of its credit, and a head's stored header.
     #[inline(always)]
     pub fn deliver(&mut self) -> (Lane, Option<Header>) {
-        let Word { lane, head, .. } = *self.flits.pop();
+        let Flit { header, lane, head, .. } = *self.flits.pop();
+        self.header_slot =
+            wrap(self.header_slot as usize + usize::from(head), self.flits.depth()) as u32;
         self.pauses = self.owes();
-        (*self.credit.insert(lane), head.then(|| *self.headers.pop()))
+        (*self.credit.insert(lane), head.then_some(header))
     }
 
     #[inline(always)]
     pub fn receive(&mut self, flit: Flit) {
-        self.flits.push(Word { data: flit.data, lane: flit.lane, head: flit.head });
-        if flit.head {
-            self.headers.push(flit.header);
-        }
+        self.flits.push(flit);
     }
 
     #[inline(always)]
@@ -131,12 +122,15 @@ impl NicReceiver {
         probe.flag("credit_valid_q", credited);
         probe.value_if("credit_lane_q", lane_width, credited, lane);
 
-        let pack = |word: &Word| {
+        let pack = |word: &Flit| {
             let control = u128::from(word.head) << lane_width | u128::from(word.lane);
             control << data_width | u128::from(word.data)
         };
         scope!(probe, "u_flits", self.flits.registers(probe, 1 + lane_width + data_width, pack));
-        scope!(probe, "u_headers", self.headers.registers(probe, header_width, |header| header.0));
+        let headers = self.flits.iter().filter(|flit| flit.head).map(|flit| flit.header.0);
+        let (read_slot, count) = (self.header_slot as usize, headers.clone().count());
+        let ring = Ring { read_slot, count, ..self.flits.ring() };
+        scope!(probe, "u_headers", ring.registers(probe, header_width, headers));
         let Protocol { transport, allotment, .. } = protocol;
         let owed_width = count_width((allotment.reserve + allotment.pool) as usize);
         if transport.control_classes() > 0 {

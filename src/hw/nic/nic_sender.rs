@@ -194,7 +194,7 @@ impl NicSender {
 
     #[inline(always)]
     fn has_room(&self, lane: Lane) -> bool {
-        self.credits.room(lane).for_one != 0
+        self.credits.fit(1, 0, lane)
     }
 
     #[inline(always)]
@@ -205,7 +205,7 @@ impl NicSender {
         stopped: impl FnOnce(u64) -> u64,
     ) -> Option<usize> {
         let Self { table, scheduler, credits, .. } = self;
-        let has_room = |lane| credits.room(lane).for_one != 0;
+        let has_room = |lane| credits.fit(1, 0, lane);
         let mut gates = transport.gates(table.live());
         gates.held |= stopped(table.live());
         if transport.reservations().is_none() {

@@ -112,11 +112,11 @@ impl NotificationPoint {
     }
 
     fn table_registers(&self, probe: &mut impl Probe, flow_width: u32) {
-        let (count, rows, time_width) =
-            (self.rows.depth(), self.rows.slots_from(0), count_width(self.cycles as usize));
+        let (ring, time_width) = (self.rows.ring(), count_width(self.cycles as usize));
+        let (count, rows) =
+            (ring.depth, (0..).map(|at| ring.slot(at)).take(ring.count).zip(self.rows.iter()));
         let wrapped = |time: u32| u64::from(time) & low_bits(time_width);
-        let valid =
-            (0..count).map(|position| (self.rows.slot(position), position < self.rows.len()));
+        let valid = (0..count).map(|position| (ring.slot(position), position < self.rows.len()));
         let again = rows.clone().map(|(at, row)| (at, self.marked_again[&row.flow]));
         probe.words("valid_q", 1, count, valid);
         probe.words("marked_again_q", 1, count, again);
@@ -128,7 +128,7 @@ impl NotificationPoint {
             rows.map(|(at, row)| (at, wrapped(row.deadline))),
         );
         probe.value("now_q", time_width, wrapped(self.now));
-        probe.value("oldest_q", index_width(count), self.rows.slot(0));
-        probe.value("free_q", index_width(count), self.rows.slot(self.rows.len()));
+        probe.value("oldest_q", index_width(count), ring.read_slot);
+        probe.value("free_q", index_width(count), ring.slot(ring.count));
     }
 }

@@ -69,8 +69,8 @@ impl Allocator {
     pub fn allocate(&mut self, bidders: &mut impl Bidders) {
         match self {
             Self::Output(allocator) => allocator.allocate(bidders),
-            Self::Separable(allocator) => allocator.allocate(bidders),
             Self::Islip(allocator) => allocator.allocate(bidders),
+            Self::Separable(allocator) => allocator.allocate(bidders),
             Self::Wavefront(allocator) => allocator.allocate(bidders),
         }
     }

@@ -7,7 +7,7 @@ use crate::hw::Twin;
 use crate::hw::flit::{BODY_WIDTH, Flit, FlitFormat, Header, Lane, MAX_BUFFER_FLITS};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
-use crate::hw::pkg::{MAX_LANES, MAX_SET, index_width};
+use crate::hw::pkg::{MAX_LANES, MAX_PACKET_FLITS, MAX_SET, index_width};
 use crate::hw::probe::Probe;
 use crate::hw::set::{bit, low_bits, members};
 
@@ -44,15 +44,15 @@ impl<B: StandAlone> BufferBlock<B> {
 
     /// `req_o`, which depends on no other inputs than the ways and `free_i`.
     pub fn request(&self, inputs: &BufferInputs) -> u64 {
-        let asks = self.buffer.has_waiting() && !self.buffer.reader().has_more();
-        if asks { self.buffer.request(Self::ways(inputs), inputs.free) } else { 0 }
+        let asks = self.buffer.has_waiting(0) && !self.buffer.reader(0).has_more();
+        if asks { self.buffer.request(0, Self::ways(inputs), inputs.free) } else { 0 }
     }
 
     /// The flits that `lane` has room for.
     pub fn room(&self, lane: usize) -> usize {
         match B::IS_SHARED {
-            true => self.shape.depth - self.buffer.held(),
-            false => self.shape.depth / self.shape.lanes - self.buffer.flits(lane),
+            true => self.shape.depth - self.buffer.held(0),
+            false => self.shape.depth / self.shape.lanes - self.buffer.flits(0, lane),
         }
     }
 }
@@ -76,7 +76,16 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
         let depth =
             parts * parameters.number("Depth", 16, 1..=MAX_BUFFER_FLITS / parts, meaning)?;
         let format = FlitFormat::read(parameters, lanes)?;
-        let shape = BufferShape { ports, lanes, depth, route_width, deadline_width: 0, format };
+        let shape = BufferShape {
+            inputs: 1,
+            ports,
+            lanes,
+            depth,
+            packet_flits: MAX_PACKET_FLITS,
+            route_width,
+            deadline_width: 0,
+            format,
+        };
         Ok(Self { shape, buffer: B::new(shape, parameters)?, discarding: false })
     }
 
@@ -99,13 +108,13 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
     }
 
     fn registers(&self, probe: &mut impl Probe) {
-        self.buffer.registers(probe, &self.shape, self.discarding);
+        self.buffer.registers(probe, &self.shape, 0, self.discarding);
     }
 
     fn tick(&mut self, inputs: &BufferInputs, outputs: &mut impl Probe) {
         let shape @ BufferShape { ports, lanes, route_width, format, .. } = self.shape;
         if B::HAS_LANES {
-            let heads = self.buffer.heads();
+            let heads = self.buffer.heads(0);
             let waits = |lane| heads.iter().any(|head| usize::from(head.lane) == lane);
             let route = |head: &Head| (head.lane.into(), shape.pack(head.request) >> BODY_WIDTH);
             outputs.array("waiting_o", 1, (0..lanes).map(waits));
@@ -114,41 +123,41 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
         let requested = self.request(inputs);
         outputs.set("req_o", ports, requested);
         if B::HAS_LANES {
-            let picks = members(requested).map(|p| (p, self.buffer.pick(p, Self::ways(inputs))));
+            let picks = members(requested).map(|p| (p, self.buffer.pick(0, p, Self::ways(inputs))));
             let bits = picks.clone().flat_map(|(p, head)| {
                 (0..lanes).map(move |lane| (p * lanes + lane, usize::from(head.lane) == lane))
             });
             outputs.words("pick_o", 1, ports * lanes, bits);
-            let reader = self.buffer.reader();
+            let reader = self.buffer.reader(0);
             let of_leaving =
                 (0..ports).filter(|_| reader.has_more()).map(|p| (p, reader.due() > 2));
             let of_picks = picks.map(|(p, head)| (p, head.request.body.value() != 0));
             outputs.words("hold_o", 1, ports, of_leaving.chain(of_picks));
         }
 
-        let reading = self.buffer.reader().is_valid();
-        let flit = if reading { self.buffer.read() } else { Flit::default() };
+        let reading = self.buffer.reader(0).is_valid();
+        let flit = if reading { self.buffer.read(0) } else { Flit::default() };
         outputs.flag("out_valid_o", reading && !self.discarding);
         outputs.flag("out_head_o", flit.head);
         if B::HAS_LANES {
-            outputs.value_if("out_lane_o", format.lane_width, reading, self.buffer.leaving().lane);
+            outputs.value_if("out_lane_o", format.lane_width, reading, self.buffer.leaving(0).lane);
         }
         outputs.value_if("out_header_o", format.header_width, flit.head, flit.header.0);
         outputs.value_if("out_data_o", format.data_width, reading, flit.data);
         outputs.flag("credit_valid_o", reading);
 
-        if self.buffer.has_waiting() && !self.buffer.reader().is_valid() {
-            self.buffer.bid(Self::ways(inputs), inputs.free);
+        if self.buffer.has_waiting(0) && !self.buffer.reader(0).is_valid() {
+            self.buffer.bid(0, Self::ways(inputs), inputs.free);
         }
         if inputs.gnt != 0 {
-            self.buffer.start(inputs.gnt.trailing_zeros() as usize, Self::ways(inputs));
+            self.buffer.start(0, inputs.gnt.trailing_zeros() as usize, Self::ways(inputs));
             self.discarding = inputs.discard;
         }
         if B::HAS_LANES {
-            let started = (inputs.gnt != 0).then(|| usize::from(self.buffer.leaving().lane));
+            let started = (inputs.gnt != 0).then(|| usize::from(self.buffer.leaving(0).lane));
             outputs.array("start_o", 1, (0..lanes).map(|lane| Some(lane) == started));
         } else {
-            let next = self.buffer.reader();
+            let next = self.buffer.reader(0);
             outputs.value_if("hold_o", 1, next.is_valid(), next.has_more());
         }
 
@@ -157,7 +166,7 @@ impl<B: StandAlone> Twin for BufferBlock<B> {
             let port = (inputs.route & low_bits(index_width(ports))) as u8;
             let onward = (inputs.route >> index_width(ports)) as Lane;
             let flit = Flit { header, data: inputs.data, lane, head: inputs.head };
-            self.buffer.write(flit, Request { port, body: header.body(), onward, deadline: 0 });
+            self.buffer.write(0, flit, Request { port, body: header.body(), onward, deadline: 0 });
         }
     }
 }

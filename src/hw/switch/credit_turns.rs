@@ -2,10 +2,12 @@
 //!
 //! A clock edge is `cross` for each flit, `claim` for each head of a queue, and then `settle`.
 
+use std::hint::select_unpredictable;
+
 use crate::hw::common::rr_pick::RrPointer;
 use crate::hw::flit::Lane;
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{bit, low_bits};
+use crate::hw::set::{bit, contains, low_bits};
 
 #[derive(Clone, Copy, Debug)]
 struct Turn {
@@ -17,7 +19,7 @@ struct Turn {
     is_served: bool,
 }
 
-/// Empty in a switch with one queue an input, whose allocator is fair already.
+/// A switch with one queue an input has none, as its allocator is fair already.
 #[derive(Clone, Debug)]
 pub struct CreditTurns {
     /// By lane, then by output.
@@ -28,15 +30,9 @@ pub struct CreditTurns {
 }
 
 impl CreditTurns {
-    pub fn new(ports: usize, lanes: usize, has_one_head: bool) -> Self {
+    pub fn new(ports: usize, lanes: usize) -> Self {
         let turn = Turn { wanting: 0, holder: ports as u8 - 1, is_held: false, is_served: false };
-        let turns = vec![turn; if has_one_head { 0 } else { ports * lanes }].into();
-        Self { turns, ports, active: Vec::new() }
-    }
-
-    #[inline(always)]
-    pub fn are_taken(&self) -> bool {
-        !self.turns.is_empty()
+        Self { turns: vec![turn; ports * lanes].into(), ports, active: Vec::new() }
     }
 
     #[inline(always)]
@@ -46,18 +42,16 @@ impl CreditTurns {
 
     #[inline(always)]
     pub fn cross(&mut self, input: usize, output: usize, lane: Lane) {
-        if let Some(turn) = self.turns.get_mut(self.place(output, lane)) {
-            turn.is_served = turn.is_held && usize::from(turn.holder) == input;
-        }
+        let turn = &mut self.turns[self.place(output, lane)];
+        turn.is_served = turn.is_held & (usize::from(turn.holder) == input);
     }
 
     #[inline(always)]
     pub fn claim(&mut self, input: usize, output: usize, lane: Lane) {
         let place = self.place(output, lane);
         let turn = &mut self.turns[place];
-        if !turn.is_held && turn.wanting == 0 {
-            self.active.push(place as u32);
-        }
+        self.active.push(place as u32);
+        self.active.truncate(self.active.len() - usize::from(turn.is_held | (turn.wanting != 0)));
         turn.wanting |= bit(input);
     }
 
@@ -65,21 +59,23 @@ impl CreditTurns {
     #[inline(always)]
     pub fn allows(&self, input: usize, output: usize, lane: Lane) -> bool {
         let turn = self.turns[self.place(output, lane)];
-        !turn.is_held || usize::from(turn.holder) == input
+        !turn.is_held | (usize::from(turn.holder) == input)
     }
 
     #[inline(always)]
     pub fn settle(&mut self) {
-        self.active.retain(|&place| {
-            let Turn { wanting, mut holder, is_held, is_served } = self.turns[place as usize];
-            let keeps = is_held && !is_served && wanting & bit(holder.into()) != 0;
-            if !keeps && wanting != 0 {
-                holder = RrPointer::past(holder.into()).pick(wanting) as u8;
-            }
-            let is_held = wanting != 0;
-            self.turns[place as usize] = Turn { wanting: 0, holder, is_held, is_served: false };
-            is_held
-        });
+        let (active, mut kept) = (&mut self.active[..], 0);
+        for at in 0..active.len() {
+            let turn = &mut self.turns[active[at] as usize];
+            let Turn { wanting, holder, is_held, is_served } = *turn;
+            let keeps = is_held & !is_served & contains(wanting, holder.into()) | (wanting == 0);
+            let next = RrPointer::past(holder.into()).pick(wanting) as u8;
+            let holder = select_unpredictable(keeps, holder, next);
+            *turn = Turn { wanting: 0, holder, is_held: wanting != 0, is_served: false };
+            active[kept] = active[at];
+            kept += usize::from(wanting != 0);
+        }
+        self.active.truncate(kept);
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {

@@ -3,7 +3,7 @@
 use crate::hw::common::credits::{Allotment, Credits};
 use crate::hw::flit::{Flit, FlitFormat, Lane};
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{assign, bit, collect, contains, members};
+use crate::hw::set::{bit, collect, contains, members};
 
 #[derive(Clone, Debug)]
 pub struct Crossbar {
@@ -25,14 +25,6 @@ impl Crossbar {
             flits: vec![Flit::default(); ports].into(),
             credits: Credits::new(ports, allotment),
         }
-    }
-
-    /// Takes `flit` to `output`, which stays connected if `more` follow.
-    #[inline(always)]
-    pub fn cross(&mut self, output: usize, flit: Flit, more: bool) {
-        self.flits[output] = flit;
-        assign(&mut self.crossing, output, more);
-        self.credits.take(output, flit.lane);
     }
 
     #[inline(always)]

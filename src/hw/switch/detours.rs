@@ -104,16 +104,17 @@ impl Detours {
         let Limits { divert_flits, return_flits, stride, .. } = self.limits;
         let up = self.addressing.radix as usize..self.addressing.ports();
         for lane in self.stale.drain(..) {
-            let (used, old) = (credits.used(lane.into()), self.views[usize::from(lane)]);
+            let (used, old) =
+                (|port| credits.used(port, lane.into()), self.views[usize::from(lane)]);
             let mut view = View { congested: 0, emptiest: 0 };
             for first in up.clone().take(stride) {
                 let rivals = (first..up.end).step_by(stride);
-                let fewest = rivals.clone().map(|port| used[port]).min();
+                let fewest = rivals.clone().map(used).min();
                 for port in rivals {
                     let limit =
                         if contains(old.congested, port) { return_flits } else { divert_flits };
-                    view.congested |= bit(port) * u64::from(used[port] > limit);
-                    view.emptiest |= bit(port) * u64::from(Some(used[port]) == fewest);
+                    view.congested |= bit(port) * u64::from(used(port) > limit);
+                    view.emptiest |= bit(port) * u64::from(Some(used(port)) == fewest);
                 }
             }
             self.next_views.push((lane, view));

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::input_buffer::{BufferShape, Head, InputBuffer, Request, StandAlone, Ways};
+use super::input_buffer::{BufferShape, Head, InputBuffers, Request, StandAlone, Ways};
 use super::slot_store::SlotStore;
 use crate::hw::common::fifo::Fifo;
 use crate::hw::common::flit_counter::FlitCounter;
@@ -20,15 +20,20 @@ struct Packet {
 }
 
 #[derive(Clone, Debug)]
-pub struct ExchangeBuffer {
+struct Input {
     packets: Fifo<Packet>,
     store: SlotStore,
     reader: FlitCounter,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExchangeBuffers {
+    inputs: Box<[Input]>,
     window: u8,
     max_overtakes: u8,
 }
 
-impl ExchangeBuffer {
+impl ExchangeBuffers {
     /// Takes `Window` and `MaxOvertakes`.
     pub fn read_limits(parameters: &mut Parameters) -> Result<(u8, u8)> {
         let meaning = "Packets that may leave: 2 is consecutive exchange, 3 non-consecutive";
@@ -40,10 +45,10 @@ impl ExchangeBuffer {
     /// The position and the way of the oldest packet in the window that has a way among `ports`,
     /// and may pass those ahead.
     #[inline(always)]
-    fn chosen(&self, ways: impl Ways, ports: u64) -> Option<(usize, u64)> {
-        for position in 0..self.packets.len().min(self.window.into()) {
-            let packet = self.packets.at(position);
-            let way = ways(Head::new(0, packet.request)) & ports;
+    fn chosen(&self, input: usize, ways: impl Ways, ports: u64) -> Option<(usize, u64)> {
+        let packets = self.inputs[input].packets.iter().take(self.window.into());
+        for (position, packet) in packets.enumerate() {
+            let way = ways.of(Head::new(0, packet.request)) & ports;
             if way != 0 {
                 return Some((position, way));
             }
@@ -55,95 +60,97 @@ impl ExchangeBuffer {
     }
 }
 
-impl StandAlone for ExchangeBuffer {
+impl StandAlone for ExchangeBuffers {
     const MODULE: &'static str = "fl_exchange_buffer";
-    const HAS_LANES: bool = false;
     const IS_SHARED: bool = false;
 
     fn new(shape: BufferShape, parameters: &mut Parameters) -> Result<Self> {
         let (window, max_overtakes) = Self::read_limits(parameters)?;
-        Ok(Self {
-            packets: Fifo::new(shape.depth),
-            store: SlotStore::default(),
-            reader: FlitCounter::default(),
-            window,
-            max_overtakes,
-        })
+        let (packets, store, reader) =
+            (Fifo::new(shape.depth), Default::default(), Default::default());
+        let inputs = vec![Input { packets, store, reader }; shape.inputs].into();
+        Ok(Self { inputs, window, max_overtakes })
     }
 
     #[inline(always)]
-    fn request(&self, ways: impl Ways, free: u64) -> u64 {
-        self.chosen(ways, free).map_or(0, |(_, way)| way)
+    fn request(&self, input: usize, ways: impl Ways, free: u64) -> u64 {
+        self.chosen(input, ways, free).map_or(0, |(_, way)| way)
     }
 }
 
-impl InputBuffer for ExchangeBuffer {
-    fn reader(&self) -> FlitCounter {
-        self.reader
-    }
+impl InputBuffers for ExchangeBuffers {
+    const HAS_LANES: bool = false;
 
-    fn leaving(&self) -> Head {
-        Head::default()
+    #[inline(always)]
+    fn reader(&self, input: usize) -> FlitCounter {
+        self.inputs[input].reader
     }
 
     #[inline(always)]
-    fn read(&mut self) -> Flit {
-        self.reader.advance();
-        self.store.read()
-    }
-
-    fn has_waiting(&self) -> bool {
-        !self.packets.is_empty()
-    }
-
-    fn heads(&self) -> &[Head] {
-        &[]
+    fn read(&mut self, input: usize) -> Flit {
+        let Input { store, reader, .. } = &mut self.inputs[input];
+        reader.advance();
+        store.read()
     }
 
     #[inline(always)]
-    fn bid(&mut self, ways: impl Ways, free: u64) -> u64 {
-        self.request(ways, free)
+    fn has_waiting(&self, input: usize) -> bool {
+        !self.inputs[input].packets.is_empty()
     }
 
     #[inline(always)]
-    fn start(&mut self, port: usize, ways: impl Ways) {
-        let (position, _) = self.chosen(ways, bit(port)).expect("the port was requested");
-        (0..position).for_each(|ahead| self.packets.at_mut(ahead).overtaken += 1);
-        let packet = self.packets.take(position);
-        self.store.start(packet.slot);
-        self.reader.start(packet.request.body);
+    fn bid(&mut self, input: usize, ways: impl Ways, free: u64) -> u64 {
+        self.request(input, ways, free)
     }
 
     #[inline(always)]
-    fn write(&mut self, flit: Flit, request: Request) {
-        let slot = self.store.write(flit);
+    fn start(&mut self, input: usize, port: usize, ways: impl Ways) {
+        let (position, _) = self.chosen(input, ways, bit(port)).expect("the port was requested");
+        let Input { packets, store, reader } = &mut self.inputs[input];
+        (0..position).for_each(|ahead| packets.at_mut(ahead).overtaken += 1);
+        let packet = packets.take(position);
+        store.start(packet.slot);
+        reader.start(packet.request.body);
+    }
+
+    #[inline(always)]
+    fn write(&mut self, input: usize, flit: Flit, request: Request) {
+        let Input { packets, store, .. } = &mut self.inputs[input];
+        let slot = store.write(flit);
         if flit.head {
-            self.packets.push(Packet { slot, request, overtaken: 0 });
+            packets.push(Packet { slot, request, overtaken: 0 });
         }
     }
 
-    fn flits(&self, _: usize) -> usize {
-        self.store.flits()
+    fn flits(&self, input: usize, _: usize) -> usize {
+        self.held(input)
     }
 
-    fn held(&self) -> usize {
-        self.store.flits()
+    fn held(&self, input: usize) -> usize {
+        self.inputs[input].store.flits()
     }
 
-    fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, discarding: bool) {
-        let (window, reading) = (usize::from(self.window), self.reader.is_valid());
-        let overtaken = (0..window)
-            .map(|at| if at < self.packets.len() { self.packets.at(at).overtaken } else { 0 });
+    fn registers(
+        &self,
+        probe: &mut impl Probe,
+        shape: &BufferShape,
+        input: usize,
+        discarding: bool,
+    ) {
+        let Input { packets, store, reader } = &self.inputs[input];
+        let (window, reading) = (usize::from(self.window), reader.is_valid());
+        let overtaken =
+            (0..window).map(|at| if at < packets.len() { packets.at(at).overtaken } else { 0 });
         probe.array("overtaken_q", count_width(self.max_overtakes.into()), overtaken);
         probe.value_if("discard_q", 1, reading, discarding);
 
         let request_width = shape.request_width();
         let width = index_width(shape.depth) + request_width;
-        let pack =
-            |packet: &Packet| u64::from(packet.slot) << request_width | shape.pack(packet.request);
-        scope!(probe, "u_packets", self.packets.window_registers(probe, window, width, pack));
-        scope!(probe, "u_reader", self.reader.registers(probe));
-        scope!(probe, "u_store", self.store.registers(probe, shape, reading));
+        let words =
+            packets.iter().map(|it| u64::from(it.slot) << request_width | shape.pack(it.request));
+        scope!(probe, "u_packets", packets.ring().window_registers(probe, window, width, words));
+        scope!(probe, "u_reader", reader.registers(probe));
+        scope!(probe, "u_store", store.registers(probe, shape, reading));
     }
 }
 
@@ -155,19 +162,20 @@ mod tests {
 
     /// The order in which one-flit packets for `ports` leave while only `ready_ports` are ready.
     fn departures(given: [(&str, usize); 2], ports: &[u8], ready_ports: u64) -> Vec<u64> {
-        let block = BufferBlock::<ExchangeBuffer>::new(&mut Parameters::new(given));
+        let block = BufferBlock::<ExchangeBuffers>::new(&mut Parameters::new(given));
         let mut buffer = block.unwrap().buffer;
         for (data, &port) in (0..).zip(ports) {
             buffer.write(
+                0,
                 Flit { data, head: true, ..Flit::default() },
                 Request { port, ..Request::default() },
             );
         }
         let ways = |head: Head| bit(head.request.port.into()) & ready_ports;
         let next = || {
-            let port = crate::hw::set::members(buffer.request(ways, u64::MAX)).next()?;
-            buffer.start(port, ways);
-            Some(buffer.read().data)
+            let port = crate::hw::set::members(buffer.request(0, ways, u64::MAX)).next()?;
+            buffer.start(0, port, ways);
+            Some(buffer.read(0).data)
         };
         std::iter::from_fn(next).collect()
     }

@@ -1,4 +1,4 @@
-//! Twin of `fl_input_buffer`: what every input buffer offers the switch.
+//! Twin of `fl_input_buffer`: what the input buffers of every kind offer the switch.
 
 use anyhow::Result;
 use arbitrary_int::u4;
@@ -10,13 +10,16 @@ use crate::hw::pkg::index_width;
 use crate::hw::probe::Probe;
 use crate::hw::set::low_bits;
 
-/// The sizes of a buffer, which its owner keeps so that the buffer stays small.
+/// The sizes of some buffers.
 #[derive(Clone, Copy, Debug)]
 pub struct BufferShape {
+    /// The buffers, and the outputs that they lead to.
+    pub inputs: usize,
     pub ports: usize,
     pub lanes: usize,
     /// Flits, over all lanes.
     pub depth: usize,
+    pub packet_flits: u32,
     /// A route is the port, below as much of the onward lane as is stored.
     pub route_width: u32,
     /// Zero where no packet expires.
@@ -63,15 +66,20 @@ impl Head {
     }
 }
 
-/// The port at which a packet has credit in this cycle, free or not, as a set of one or none.
-pub trait Ways: Fn(Head) -> u64 + Copy {}
+pub trait Ways: Copy {
+    /// The port at which a packet has credit in this cycle, free or not, as a set of one or none.
+    fn of(self, head: Head) -> u64;
+}
 
-impl<F: Fn(Head) -> u64 + Copy> Ways for F {}
+impl<F: Fn(Head) -> u64 + Copy> Ways for F {
+    fn of(self, head: Head) -> u64 {
+        self(head)
+    }
+}
 
-/// A buffer that needs nothing of its switch but ways, and so can stand alone as a block.
-pub trait StandAlone: InputBuffer {
+/// A kind that needs nothing of its switch but ways, and so can stand alone as a block.
+pub trait StandAlone: InputBuffers {
     const MODULE: &'static str;
-    const HAS_LANES: bool;
     /// Whether any lane may take any slot.
     const IS_SHARED: bool;
 
@@ -79,46 +87,62 @@ pub trait StandAlone: InputBuffer {
     fn new(shape: BufferShape, parameters: &mut Parameters) -> Result<Self>;
 
     /// What `bid` would return, with no change.
-    fn request(&self, ways: impl Ways, free: u64) -> u64;
+    fn request(&self, input: usize, ways: impl Ways, free: u64) -> u64;
 
     /// The packet that asks for `port`, in a buffer with lanes.
-    fn pick(&self, _port: usize, _: impl Ways) -> Head {
+    fn pick(&self, _input: usize, _port: usize, _: impl Ways) -> Head {
         Head::default()
     }
 }
 
+/// The buffers of all inputs of a switch, which the RTL keeps in an instance each.
+///
 /// A clock edge is these calls in this order: `read`, `bid`, `start`, `age`, `write`.
-pub trait InputBuffer: Clone + 'static {
-    /// The flits of the packet that is leaving.
-    fn reader(&self) -> FlitCounter;
+pub trait InputBuffers: Clone + 'static {
+    /// Without, all packets are of lane 0 and there are no `heads`.
+    const HAS_LANES: bool;
 
-    fn leaving(&self) -> Head;
+    /// The flits of the packet that is leaving.
+    fn reader(&self, input: usize) -> FlitCounter;
+
+    #[inline(always)]
+    fn leaving(&self, _input: usize) -> Head {
+        Head::default()
+    }
 
     /// Takes this cycle's flit of the packet that is leaving, on its onward lane.
-    fn read(&mut self) -> Flit;
+    fn read(&mut self, input: usize) -> Flit;
 
-    fn has_waiting(&self) -> bool;
+    fn has_waiting(&self, input: usize) -> bool;
 
-    /// The packets that may ask, one a queue and in any order. None, for a buffer without lanes.
-    fn heads(&self) -> &[Head];
+    /// The packets that may ask, one a queue and in any order.
+    fn heads(&self, _input: usize) -> &[Head] {
+        &[]
+    }
 
     /// Those of the `free` ports that it asks for. Whenever a packet waits and none is leaving.
-    fn bid(&mut self, ways: impl Ways, free: u64) -> u64;
+    fn bid(&mut self, input: usize, ways: impl Ways, free: u64) -> u64;
 
     /// Starts the packet that asked for `port`.
-    fn start(&mut self, port: usize, ways: impl Ways);
+    fn start(&mut self, input: usize, port: usize, ways: impl Ways);
 
     /// Tells each head that has waited through this cycle whether it has expired.
-    fn age(&mut self, _has_expired: impl Fn(Head) -> bool) {}
+    fn age(&mut self, _input: usize, _has_expired: impl Fn(Head) -> bool) {}
 
     /// `request` has a meaning beside a head flit only.
-    fn write(&mut self, flit: Flit, request: Request);
+    fn write(&mut self, input: usize, flit: Flit, request: Request);
 
-    fn flits(&self, lane: usize) -> usize;
+    fn flits(&self, input: usize, lane: usize) -> usize;
 
     /// The flits of all lanes.
-    fn held(&self) -> usize;
+    fn held(&self, input: usize) -> usize;
 
     /// `discarding` is whether the packet that is leaving was granted with `discard_i`.
-    fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, discarding: bool);
+    fn registers(
+        &self,
+        probe: &mut impl Probe,
+        shape: &BufferShape,
+        input: usize,
+        discarding: bool,
+    );
 }

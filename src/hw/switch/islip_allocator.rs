@@ -1,16 +1,18 @@
 //! Twin of `fl_islip_allocator`: outputs grant and inputs accept, both round-robin.
 
+use std::hint::select_unpredictable;
+
 use super::allocator::Bidders;
 use crate::hw::common::rr_pick::RrPointer;
 use crate::hw::probe::Probe;
-use crate::hw::set::{bit, members};
+use crate::hw::set::{bit, contains, members};
 
 /// The input and the output of one index.
 #[derive(Clone, Copy, Debug, Default)]
 struct Port {
     grant: RrPointer,
     accept: RrPointer,
-    /// The inputs that ask for this output; empty between cycles.
+    /// The inputs that ask for this output, if any do.
     askers: u64,
     /// The outputs that grant this input; empty between iterations.
     granters: u64,
@@ -33,7 +35,10 @@ impl IslipAllocator {
         let mut asked = 0;
         for input in members(bidders.inputs()) {
             let request = bidders.request(input);
-            members(request).for_each(|output| ports[output].askers |= bit(input));
+            for output in members(request) {
+                let askers = &mut ports[output].askers;
+                *askers = select_unpredictable(contains(asked, output), *askers, 0) | bit(input);
+            }
             asked |= request;
         }
 
@@ -59,7 +64,6 @@ impl IslipAllocator {
             }
             free_inputs &= !granted;
         }
-        ports.iter_mut().for_each(|port| port.askers = 0);
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {

@@ -1,69 +1,170 @@
 //! Twin of `fl_lane_buffer`: one first-in, first-out queue for each lane.
+//!
+//! The RTL's rings would crowd the cache. So the packets of all queues share one store, as linked
+//! lists, and a queue only counts where its rings stand.
+
+use std::hint::select_unpredictable;
+use std::iter::successors;
 
 use super::input_buffer::{BufferShape, Request};
-use super::lane_reader::{LaneReader, Queues};
-use crate::hw::common::fifo::Fifo;
+use super::lane_reader::{LaneReaders, Queues};
+use crate::hw::common::fifo::{Ring, wrap};
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::pkg::index_width;
 use crate::hw::probe::{Probe, scope};
 
-pub type LaneBuffer = LaneReader<Partitions>;
+pub type LaneBuffers = LaneReaders<Partitions>;
 
-#[derive(Clone, Debug)]
-struct Partition {
-    flits: Fifo<(Header, u64)>,
-    packets: Fifo<Request>,
+/// A packet that is in no list, so that the end of one needs no branch.
+const NONE: u32 = 0;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Packet {
+    header: Header,
+    request: Request,
+    next: u32,
 }
 
-/// By lane.
+#[derive(Clone, Copy, Debug, Default)]
+struct Partition {
+    /// Of the packets that have not started.
+    first: u32,
+    last: u32,
+    /// In `data`.
+    write_at: u32,
+    read_at: u32,
+    flits: u32,
+    /// Of the RTL's rings: that of the flits, and that of the waiting packets.
+    read_slot: u16,
+    start_slot: u16,
+}
+
 #[derive(Clone, Debug)]
-pub struct Partitions(Box<[Partition]>);
+pub struct Partitions {
+    /// By input, then by lane.
+    partitions: Box<[Partition]>,
+    packets: Vec<Packet>,
+    /// Each packet has `1 << shift` words.
+    data: Vec<u64>,
+    shift: u32,
+    /// The list of packets that have left, the latest first.
+    free: u32,
+    lanes: usize,
+    depth: usize,
+}
+
+impl Partitions {
+    #[cold]
+    fn grow(&mut self) {
+        self.free = self.packets.len() as u32;
+        self.packets.push(Packet::default());
+        self.data.resize(self.packets.len() << self.shift, 0);
+    }
+
+    /// The oldest packet that has not started, if there is one.
+    #[inline(always)]
+    pub fn first(&self, queue: usize) -> &Request {
+        &self.packets[self.partitions[queue].first as usize].request
+    }
+
+    #[inline(always)]
+    pub fn has_waiting(&self, queue: usize) -> bool {
+        self.partitions[queue].first != NONE
+    }
+
+    #[inline(always)]
+    pub fn start_at(&mut self, queue: usize) -> Request {
+        let partition = &mut self.partitions[queue];
+        let Packet { request, next, .. } = self.packets[partition.first as usize];
+        partition.read_at = partition.first << self.shift;
+        partition.first = next;
+        partition.start_slot = wrap(usize::from(partition.start_slot) + 1, self.depth) as u16;
+        request
+    }
+
+    #[inline(always)]
+    pub fn read_at(&mut self, queue: usize, is_last: bool) -> (Header, u64) {
+        let partition = &mut self.partitions[queue];
+        let (place, data) =
+            (partition.read_at >> self.shift, self.data[partition.read_at as usize]);
+        partition.read_at += 1;
+        partition.flits -= 1;
+        partition.read_slot = wrap(usize::from(partition.read_slot) + 1, self.depth) as u16;
+        let packet = &mut self.packets[place as usize];
+        packet.next = self.free;
+        self.free = select_unpredictable(is_last, place, self.free);
+        (packet.header, data)
+    }
+
+    #[inline(always)]
+    pub fn write_at(&mut self, queue: usize, flit: Flit, request: Request) -> bool {
+        if flit.head && self.free == NONE {
+            self.grow();
+        }
+        let partition = &mut self.partitions[queue];
+        let is_first = flit.head && partition.first == NONE;
+        if flit.head {
+            let (place, packet) = (self.free, Packet { header: flit.header, request, next: NONE });
+            self.free = std::mem::replace(&mut self.packets[place as usize], packet).next;
+            self.packets[select_unpredictable(is_first, NONE, partition.last) as usize].next =
+                place;
+            partition.first = select_unpredictable(is_first, place, partition.first);
+            (partition.last, partition.write_at) = (place, place << self.shift);
+        }
+        self.data[partition.write_at as usize] = flit.data;
+        partition.write_at += 1;
+        partition.flits += 1;
+        is_first
+    }
+
+    /// The packets that have not started.
+    #[inline(always)]
+    fn waiting(&self, partition: &Partition) -> impl Iterator<Item = usize> + Clone {
+        let some = |place: u32| (place != NONE).then_some(place as usize);
+        successors(some(partition.first), move |&place| some(self.packets[place].next))
+    }
+}
 
 impl Queues for Partitions {
     const MODULE: &'static str = "fl_lane_buffer";
     const IS_SHARED: bool = false;
 
-    fn new(shape: &BufferShape) -> Self {
-        let depth = shape.depth / shape.lanes;
-        Self(
-            vec![Partition { flits: Fifo::new(depth), packets: Fifo::new(depth) }; shape.lanes]
-                .into(),
-        )
-    }
-
-    #[inline(always)]
-    fn first(&self, lane: Lane) -> Option<Request> {
-        let packets = &self.0[usize::from(lane)].packets;
-        (!packets.is_empty()).then_some(*packets.front())
-    }
-
-    #[inline(always)]
-    fn start(&mut self, lane: Lane) {
-        self.0[usize::from(lane)].packets.pop();
-    }
-
-    #[inline(always)]
-    fn read(&mut self, lane: Lane) -> (Header, u64) {
-        *self.0[usize::from(lane)].flits.pop()
-    }
-
-    #[inline(always)]
-    fn write(&mut self, flit: Flit, request: Request) -> bool {
-        let Partition { flits, packets } = &mut self.0[usize::from(flit.lane)];
-        flits.push((flit.header, flit.data));
-        if flit.head {
-            packets.push(request);
+    fn new(&BufferShape { inputs, lanes, depth, packet_flits, .. }: &BufferShape) -> Self {
+        Self {
+            partitions: vec![Partition::default(); inputs * lanes].into(),
+            packets: vec![Packet::default()],
+            data: Vec::new(),
+            shift: packet_flits.next_power_of_two().ilog2(),
+            free: NONE,
+            lanes,
+            depth: depth / lanes,
         }
-        flit.head && packets.len() == 1
     }
 
-    fn flits(&self, lane: usize) -> usize {
-        self.0[lane].flits.len()
+    #[inline(always)]
+    fn start(&mut self, input: usize, lane: Lane) -> (bool, Request) {
+        let queue = input * self.lanes + usize::from(lane);
+        self.start_at(queue);
+        (self.has_waiting(queue), *self.first(queue))
     }
 
-    fn held(&self) -> usize {
-        self.0.iter().map(|partition| partition.flits.len()).sum()
+    #[inline(always)]
+    fn read(&mut self, input: usize, lane: Lane, is_last: bool) -> (Header, u64) {
+        self.read_at(input * self.lanes + usize::from(lane), is_last)
+    }
+
+    #[inline(always)]
+    fn write(&mut self, input: usize, flit: Flit, request: Request) -> bool {
+        self.write_at(input * self.lanes + usize::from(flit.lane), flit, request)
+    }
+
+    fn flits(&self, input: usize, lane: usize) -> usize {
+        self.partitions[input * self.lanes + lane].flits as usize
+    }
+
+    fn held(&self, input: usize) -> usize {
+        (0..self.lanes).map(|lane| self.flits(input, lane)).sum()
     }
 
     /// The lanes lie one after the other in the payload and header RAMs.
@@ -72,37 +173,55 @@ impl Queues for Partitions {
         &self,
         probe: &mut impl Probe,
         shape: &BufferShape,
-        reader: FlitCounter,
-        lane: Lane,
+        input: usize,
+        (reader, lane): (FlitCounter, Lane),
     ) {
-        let (slots, format) = (shape.depth, shape.format);
-        let queues = self.0.iter().enumerate().map(|(l, it)| (l * it.flits.depth(), &it.flits));
-        probe.begin_words("data_q", format.data_width, slots);
-        for (first, flits) in queues.clone() {
-            flits.slots_from(0).for_each(|(slot, &(_, data))| probe.word(first + slot, data));
-        }
+        let (slots, format, depth) = (shape.depth, shape.format, self.depth);
+        let lanes = self.partitions[input * self.lanes..][..self.lanes].iter().enumerate();
+        let occupied = lanes.clone().filter(|(_, partition)| partition.flits > 0);
+        let slot = |l: usize, partition: &Partition, position: usize| {
+            l * depth + wrap(usize::from(partition.read_slot) + position, depth)
+        };
+        let due = |l: usize| if l == usize::from(lane) { reader.due() } else { 0 };
+        let flits = |place: usize| self.packets[place].header.flits() as usize;
 
-        probe.begin_words("header_q", format.header_width, slots);
-        for (l, (first, flits)) in queues.clone().enumerate() {
-            let in_mid_packet = usize::from(lane) == l && !reader.is_head();
-            let mut head = if in_mid_packet { reader.due() } else { 0 };
-            while head < flits.len() {
-                let (header, _) = *flits.at(head);
-                probe.word(first + flits.slot(head), header.0);
-                head += header.flits() as usize;
+        probe.begin_words("data_q", format.data_width, slots);
+        for (l, partition) in occupied.clone() {
+            let (mut at, mut left) = (partition.read_at as usize, due(l));
+            let mut next = partition.first as usize;
+            for position in 0..partition.flits as usize {
+                if left == 0 {
+                    (at, left) = (next << self.shift, flits(next));
+                    next = self.packets[next].next as usize;
+                }
+                probe.word(slot(l, partition, position), self.data[at]);
+                (at, left) = (at + 1, left - 1);
             }
         }
 
-        let write_slots = queues.clone().map(|(first, flits)| first + flits.slot(flits.len()));
-        let read_slots = queues.map(|(first, flits)| first + flits.slot(0));
+        probe.begin_words("header_q", format.header_width, slots);
+        for (l, partition) in occupied {
+            let mut position = due(l);
+            if position > 0 && reader.is_head() {
+                let place = (partition.read_at >> self.shift) as usize;
+                probe.word(slot(l, partition, 0), self.packets[place].header.0);
+            }
+            for place in self.waiting(partition) {
+                probe.word(slot(l, partition, position), self.packets[place].header.0);
+                position += flits(place);
+            }
+        }
+
+        let write_slots = lanes.clone().map(|(l, it)| slot(l, it, it.flits as usize));
         probe.array("write_slot_q", index_width(slots), write_slots);
-        probe.array("read_slot_q", index_width(slots), read_slots);
-        for (l, Partition { packets, .. }) in self.0.iter().enumerate() {
-            scope!(
-                probe,
-                "g_lane[{l}].u_packets",
-                packets.window_registers(probe, 2, shape.request_width(), |it| shape.pack(*it))
-            );
+        probe.array("read_slot_q", index_width(slots), lanes.clone().map(|(l, it)| slot(l, it, 0)));
+        for (l, partition) in lanes {
+            let words = self.waiting(partition).map(|at| shape.pack(self.packets[at].request));
+            let (read_slot, count) = (partition.start_slot.into(), self.waiting(partition).count());
+            scope!(probe, "g_lane[{l}].u_packets", {
+                let ring = Ring { depth, read_slot, count };
+                ring.window_registers(probe, 2, shape.request_width(), words);
+            });
         }
     }
 }

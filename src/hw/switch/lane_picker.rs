@@ -2,121 +2,134 @@
 //!
 //! A clock edge is `read` if a flit leaves, `bid` if a packet could start, and `choose` if one does.
 
-use super::input_buffer::{Head, Ways};
+use std::hint::select_unpredictable;
+
+use super::input_buffer::{BufferShape, Head, Ways};
 use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::flit::Lane;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::bit;
 
 const PATIENCE: u8 = 16;
+const NO_LANE: Lane = Lane::MAX;
 
-/// `heads` are always the next packets of the lanes that have one, in any order.
-#[derive(Clone, Debug)]
-pub struct LanePicker {
-    /// By port.
-    turns: Box<[IndexArbiter]>,
+#[derive(Clone, Copy, Debug)]
+struct Watch {
     watch: IndexArbiter,
     passed: u8,
-    /// The lane of this cycle's flit and whether it is a head, until `bid` counts it.
-    flit: Option<(Lane, bool)>,
-    /// What `insisted` was at the last `bid`.
-    bidder: Option<Lane>,
+    /// Whether this cycle's flit is of the watched lane, if a `bid` follows it.
+    is_served: bool,
+    /// The lane that alone may ask: with `passed` as it was before that flit, and at the last `bid`.
+    insisted: Lane,
+    bidder: Lane,
 }
 
-impl LanePicker {
-    pub fn new(ports: usize, lanes: usize) -> Self {
-        let arbiter = IndexArbiter::new(lanes);
-        let turns = vec![arbiter; if lanes > 1 { ports } else { 0 }].into();
-        Self { turns, watch: arbiter, passed: 0, flit: None, bidder: None }
+impl Watch {
+    #[inline(always)]
+    fn insist(&mut self) {
+        self.insisted = select_unpredictable(self.passed == PATIENCE, self.watch.last, NO_LANE);
+    }
+}
+
+/// Those of all inputs. `heads` are always the next packets of the lanes that have one, in any order.
+#[derive(Clone, Debug)]
+pub struct LanePickers {
+    watches: Box<[Watch]>,
+    /// By input, then by port.
+    turns: Box<[IndexArbiter]>,
+    ports: usize,
+    pub lanes: usize,
+}
+
+impl LanePickers {
+    pub fn new(&BufferShape { inputs, ports, .. }: &BufferShape, lanes: usize) -> Self {
+        let (watch, none) = (IndexArbiter::new(lanes), NO_LANE);
+        let watches = [Watch { watch, passed: 0, is_served: false, insisted: none, bidder: none }];
+        let turns = vec![watch; inputs * ports].into();
+        Self { watches: watches.repeat(inputs).into(), turns, ports, lanes }
     }
 
-    /// The lane that alone may ask.
     #[inline(always)]
-    fn insisted(&self) -> Option<Lane> {
-        (self.passed == PATIENCE).then_some(self.watch.last)
-    }
-
-    #[inline(always)]
-    pub fn read(&mut self, lane: Lane, is_head: bool, bid_follows: bool) {
-        self.flit = Some((lane, is_head));
-        if !bid_follows {
-            self.count_flit();
-        }
-    }
-
-    /// Says whether the watched lane has been served.
-    #[inline(always)]
-    fn count_flit(&mut self) -> bool {
-        let Some((lane, is_head)) = self.flit.take() else { return false };
-        let is_served = lane == self.watch.last;
-        self.passed = if is_served { 0 } else { PATIENCE.min(self.passed + u8::from(is_head)) };
-        is_served
+    pub fn read(&mut self, input: usize, lane: Lane, is_head: bool, bid_follows: bool) {
+        let it = &mut self.watches[input];
+        let (is_served, insisted) = (lane == it.watch.last, it.insisted);
+        it.passed = select_unpredictable(is_served, 0, PATIENCE.min(it.passed + u8::from(is_head)));
+        it.is_served = is_served & bid_follows;
+        it.insist();
+        it.insisted = select_unpredictable(bid_follows, insisted, it.insisted);
     }
 
     /// The ports that the lanes ask for, free or not.
-    #[inline(always)]
-    pub fn request(&self, heads: &[Head], ways: impl Ways) -> u64 {
-        let asking = heads.iter().filter(|head| self.insisted().is_none_or(|it| it == head.lane));
-        asking.fold(0, |ports, &head| ports | ways(head))
+    pub fn request(&self, input: usize, heads: &[Head], ways: impl Ways) -> u64 {
+        let asking = heads.iter().filter(|head| may_ask(self.watches[input].insisted, head));
+        asking.fold(0, |ports, &head| ports | ways.of(head))
     }
 
     /// `request`, and then the clock edge of the watch.
     #[inline(always)]
-    pub fn bid(&mut self, heads: &[Head], ways: impl Ways) -> u64 {
-        let (mut ports, mut watched_way, mut next) = (0, 0, None);
+    pub fn bid(&mut self, input: usize, heads: &[Head], ways: impl Ways) -> u64 {
+        let it = &mut self.watches[input];
+        let (watch, mut ports, mut watched_way, mut next) = (it.watch, 0, 0, u32::MAX);
         for &head in heads {
-            let way = ways(head);
+            let way = ways.of(head);
             ports |= way;
-            watched_way |= if head.lane == self.watch.last { way } else { 0 };
-            let rank = (way != 0).then(|| std::cmp::Reverse(self.watch.rank(head.lane)));
-            next = next.max(rank);
+            watched_way |= select_unpredictable(head.lane == watch.last, way, 0);
+            next = next.min(select_unpredictable(way != 0, watch.rank(head.lane).into(), u32::MAX));
         }
-        self.bidder = self.insisted();
-        if let (true, Some(next)) = (self.count_flit() || watched_way == 0, next) {
-            self.watch.last = self.watch.of_rank(next.0);
-        }
-        if self.bidder.is_some() { watched_way } else { ports }
+        let moves_on = (it.is_served | (watched_way == 0)) & (ports != 0);
+        it.watch.last = select_unpredictable(moves_on, watch.of_rank(next as u16), watch.last);
+        (it.bidder, it.is_served) = (it.insisted, false);
+        it.insist();
+        if it.bidder == NO_LANE { ports } else { watched_way }
     }
 
     /// The place in `heads` of the packet that asks for `port`, before this cycle's `bid`.
-    pub fn pick(&self, heads: &[Head], port: usize, ways: impl Ways) -> usize {
-        self.first_in_turn(heads, port, ways, self.insisted())
+    pub fn pick(&self, input: usize, heads: &[Head], port: usize, ways: impl Ways) -> usize {
+        let turn = self.turns[input * self.ports + port];
+        first_in_turn(turn, heads, port, ways, self.watches[input].insisted)
     }
 
     /// The place in `heads` of the packet that starts when `port` is granted.
     #[inline(always)]
-    pub fn choose(&mut self, heads: &[Head], port: usize, ways: impl Ways) -> usize {
-        let place = self.first_in_turn(heads, port, ways, self.bidder);
-        self.turns[port].last = heads[place].lane;
+    pub fn choose(&mut self, input: usize, heads: &[Head], port: usize, ways: impl Ways) -> usize {
+        let turn = &mut self.turns[input * self.ports + port];
+        let place = first_in_turn(*turn, heads, port, ways, self.watches[input].bidder);
+        turn.last = heads[place].lane;
         place
     }
 
-    #[inline(always)]
-    fn first_in_turn(
-        &self,
-        heads: &[Head],
-        port: usize,
-        ways: impl Ways,
-        only: Option<Lane>,
-    ) -> usize {
-        if heads.len() == 1 {
-            return 0;
+    pub fn registers(&self, probe: &mut impl Probe, input: usize) {
+        let Watch { watch, passed, .. } = self.watches[input];
+        probe.value("passed_q", 5, passed);
+        scope!(probe, "u_watch", watch.registers(probe, self.lanes));
+        for (p, turn) in self.turns[input * self.ports..][..self.ports].iter().enumerate() {
+            scope!(probe, "g_port[{p}].u_turn", turn.registers(probe, self.lanes));
         }
-        // A rank above a place, so that the least of these is the winner.
-        let bids = (0..).zip(heads).map(|(place, &head)| {
-            let asks = only.is_none_or(|lane| lane == head.lane) && ways(head) == bit(port);
-            u32::from(self.turns[port].rank(head.lane)) << 16
-                | place
-                | u32::from(asks).wrapping_sub(1)
-        });
-        usize::from(bids.fold(u32::MAX, u32::min) as u16)
     }
+}
 
-    pub fn registers(&self, probe: &mut impl Probe, lanes: usize) {
-        probe.value("passed_q", 5, self.passed);
-        scope!(probe, "u_watch", self.watch.registers(probe, lanes));
-        for (p, turn) in self.turns.iter().enumerate() {
-            scope!(probe, "g_port[{p}].u_turn", turn.registers(probe, lanes));
-        }
+#[inline(always)]
+fn may_ask(only: Lane, head: &Head) -> bool {
+    (only == NO_LANE) | (only == head.lane)
+}
+
+#[inline(always)]
+fn first_in_turn(
+    turn: IndexArbiter,
+    heads: &[Head],
+    port: usize,
+    ways: impl Ways,
+    only: Lane,
+) -> usize {
+    if heads.len() == 1 {
+        return 0;
     }
+    // A rank above a place, so that the least of these is the winner.
+    let mut least = u32::MAX;
+    for (place, head) in heads.iter().enumerate() {
+        let asks = may_ask(only, head) & (ways.of(*head) == bit(port));
+        let bid = u32::from(turn.rank(head.lane)) << 16 | place as u32;
+        least = least.min(select_unpredictable(asks, bid, u32::MAX));
+    }
+    usize::from(least as u16)
 }

@@ -3,6 +3,7 @@
 pub mod allocator;
 pub mod backlog;
 pub mod buffer_block;
+pub mod buffers;
 pub mod credit_turns;
 pub mod crossbar;
 pub mod detours;
@@ -27,6 +28,7 @@ pub mod router;
 pub mod separable_allocator;
 pub mod set_aside;
 pub mod shared_buffer;
+pub mod single_lane;
 pub mod slot_store;
 #[expect(clippy::module_inception, reason = "each twin has its RTL module's name")]
 pub mod switch;

@@ -2,6 +2,8 @@
 //!
 //! A cycle is `open`, a `claim` for each packet at the head of a queue, `rank`, and then `allows`.
 
+use std::hint::select_unpredictable;
+
 use crate::hw::flit::Lane;
 use crate::hw::probe::Probe;
 use crate::hw::protocol::Protocol;
@@ -19,9 +21,6 @@ struct Input {
     /// Where its packets have room in this cycle, and had in the last.
     claims: Levels,
     last: Levels,
-    /// What is left in this cycle for normal and for speculative packets.
-    for_normal: u64,
-    for_speculative: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +34,9 @@ pub struct Priorities {
     /// The ports that normal packets want in this cycle, and wanted in the last.
     wanted: u64,
     were_wanted: u64,
+    /// In this cycle: the ports that are free, and those that control packets may take.
+    free: u64,
+    for_control: u64,
 }
 
 impl Priorities {
@@ -47,6 +49,8 @@ impl Priorities {
             with_control: 0,
             wanted: 0,
             were_wanted: 0,
+            free: 0,
+            for_control: 0,
         }
     }
 
@@ -63,37 +67,33 @@ impl Priorities {
     /// `way` is `port` as a set, if the packet has room there.
     #[inline(always)]
     pub fn claim(&mut self, input: usize, port: usize, onward: Lane, way: u64) {
-        if onward < self.normal_lanes {
-            self.inputs[input].claims.normal |= way;
-            self.wanted |= bit(port);
-        } else if onward >= self.data_lanes {
-            self.inputs[input].claims.control |= way;
-            self.with_control |= bit(input);
-        }
+        let only_if = |condition: bool, set: u64| select_unpredictable(condition, set, 0);
+        let (is_normal, is_control) = (onward < self.normal_lanes, onward >= self.data_lanes);
+        let claims = &mut self.inputs[input].claims;
+        claims.normal |= only_if(is_normal, way);
+        claims.control |= only_if(is_control, way);
+        self.wanted |= only_if(is_normal, bit(port));
+        self.with_control |= only_if(is_control, bit(input));
     }
 
     /// `bidders` are the claimants that are not in mid-packet.
     #[inline(always)]
     pub fn rank(&mut self, bidders: u64, free: u64) {
         let with_control = members(bidders & self.with_control);
-        let for_control = with_control.fold(0, |ports, i| ports | self.inputs[i].last.control);
-        for i in members(bidders) {
-            let input = &mut self.inputs[i];
-            let yields = contains(self.with_control, i) && input.last.control & free != 0;
-            input.for_normal = if yields { 0 } else { !for_control };
-            let yields = input.last.normal & free != 0;
-            input.for_speculative = if yields { 0 } else { input.for_normal & !self.were_wanted };
-        }
+        self.for_control = with_control.fold(0, |ports, i| ports | self.inputs[i].last.control);
+        self.free = free;
     }
 
     /// The ports that are left for a bidder's packet.
     #[inline(always)]
     pub fn allows(&self, input: usize, onward: Lane) -> u64 {
-        match onward {
-            _ if onward >= self.data_lanes => u64::MAX,
-            _ if onward < self.normal_lanes => self.inputs[input].for_normal,
-            _ => self.inputs[input].for_speculative,
+        let Levels { control, normal } = self.inputs[input].last;
+        let yields = contains(self.with_control, input) & (control & self.free != 0);
+        let for_normal = select_unpredictable(yields, 0, !self.for_control);
+        if (self.normal_lanes..self.data_lanes).contains(&onward) {
+            return if normal & self.free != 0 { 0 } else { for_normal & !self.were_wanted };
         }
+        select_unpredictable(onward < self.normal_lanes, for_normal, u64::MAX)
     }
 
     /// `busy` are the inputs in mid-packet.

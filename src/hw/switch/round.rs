@@ -5,10 +5,10 @@ use super::credit_turns::CreditTurns;
 use super::crossbar::Crossbar;
 use super::detours::Detours;
 use super::feedback::Feedback;
-use super::input_buffer::{Head, InputBuffer, Request, Ways};
-use super::output_stops::OutputStops;
+use super::input_buffer::{Head, InputBuffers, Request, Ways};
 use super::priorities::Priorities;
 use super::time_to_wait::TimeToWait;
+use crate::hw::common::credits::Credits;
 use crate::hw::common::generator::Generator;
 use crate::hw::flit::{Flit, Lane};
 use crate::hw::keys::Notice;
@@ -44,67 +44,66 @@ pub trait Wires {
 
 impl Wires for () {}
 
-/// All that a switch keeps for its outputs.
-#[derive(Clone, Debug)]
-pub struct Outputs {
-    pub crossbar: Crossbar,
-    pub turns: CreditTurns,
+/// What only some switches have at their outputs.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
     pub detours: Option<Box<Detours>>,
-    pub stops: Option<Box<OutputStops>>,
     pub feedback: Option<Box<Feedback>>,
     pub priorities: Option<Box<Priorities>>,
     pub time_to_wait: Option<Box<TimeToWait>>,
 }
 
-impl Outputs {
+impl Extras {
+    pub fn are_none(&self) -> bool {
+        matches!(self, Self { detours: None, feedback: None, priorities: None, time_to_wait: None })
+    }
+
     /// The port that a packet wants, and its lane beyond. An expired one goes back as its NACK.
     #[inline(always)]
-    fn aim(&self, input: usize, head: Head) -> (usize, Lane) {
+    pub fn aim(&self, input: usize, head: Head) -> (usize, Lane) {
         let Request { port, onward, .. } = head.request;
         match &self.time_to_wait {
             Some(time) if head.has_expired => (input, time.reply_lane),
             _ => (self.detours.as_ref().map_or(port, |it| it.port(onward, port)).into(), onward),
         }
     }
+}
 
+/// The outputs, as one input sees them.
+#[derive(Clone, Copy)]
+struct Outlook<'a> {
+    input: usize,
+    credits: &'a Credits,
+    turns: Option<&'a CreditTurns>,
+    extras: &'a Extras,
+}
+
+impl Outlook<'_> {
     /// `port` as a set, if the input may spend its credit.
     #[inline(always)]
-    fn credited(&self, input: usize, port: usize, onward: Lane) -> u64 {
-        let room = self.crossbar.credits.room(onward);
-        let is_kept = self.turns.are_taken() && contains(room.for_one & !room.for_two, port);
-        let may_go = !is_kept || self.turns.allows(input, port, onward);
-        room.for_one & u64::from(may_go) << port
+    fn credited(self, port: usize, onward: Lane) -> u64 {
+        let may_go = self.credits.fit(2, port, onward)
+            || self.credits.fit(1, port, onward)
+                && self.turns.is_none_or(|turns| turns.allows(self.input, port, onward));
+        u64::from(may_go) << port
     }
+}
 
+impl Ways for Outlook<'_> {
     #[inline(always)]
-    fn ways(&self, input: usize) -> impl Ways {
-        move |head| {
-            let (port, onward) = self.aim(input, head);
-            let allowed = self.priorities.as_ref().map_or(u64::MAX, |it| it.allows(input, onward));
-            self.credited(input, port, onward) & allowed
-        }
-    }
-
-    /// The lane beyond, for the packet that is `leaving` an input.
-    pub fn onward(&self, leaving: Head) -> Lane {
-        self.aim(0, leaving).1
-    }
-
-    /// A credit has come back.
-    #[inline(always)]
-    pub fn credit(&mut self, output: usize, lane: Lane) {
-        self.crossbar.credits.give(output, lane);
-        self.detours.iter_mut().for_each(|detours| detours.note_change(output, lane));
-    }
-
-    pub fn notice(&mut self, output: usize, notice: Notice) {
-        self.stops.iter_mut().for_each(|stops| stops.hear(output, notice));
+    fn of(self, head: Head) -> u64 {
+        let (port, onward) = self.extras.aim(self.input, head);
+        let priorities = self.extras.priorities.as_ref();
+        self.credited(port, onward)
+            & priorities.map_or(u64::MAX, |it| it.allows(self.input, onward))
     }
 }
 
 pub struct Round<'a, B, W> {
-    pub buffers: &'a mut [B],
-    pub outputs: &'a mut Outputs,
+    pub buffers: &'a mut B,
+    pub crossbar: &'a mut Crossbar,
+    pub turns: Option<&'a mut CreditTurns>,
+    pub extras: &'a mut Extras,
     /// For a wavefront, with its seed.
     pub dice: (&'a mut Generator, u32),
     pub wires: &'a mut W,
@@ -115,20 +114,42 @@ pub struct Round<'a, B, W> {
     pub reading: u64,
 }
 
-impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
+macro_rules! outlook {
+    ($round:ident, $input:expr) => {{
+        let (credits, turns) = (&$round.crossbar.credits, $round.turns.as_deref());
+        Outlook { input: $input, credits, turns, extras: $round.extras }
+    }};
+}
+
+impl<B: InputBuffers, W: Wires> Round<'_, B, W> {
+    /// Returns `waiting` and `reading` for the next.
     #[inline(always)]
-    pub fn cross(&mut self) {
+    pub fn play(mut self, allocate: impl FnOnce(&mut Self)) -> (u64, u64) {
+        let has_waited = self.waiting != 0;
         self.drain();
-        let Outputs { crossbar, turns, detours, feedback, time_to_wait, .. } = self.outputs;
-        if let Some(telemetry) = feedback.as_mut().and_then(|it| it.telemetry_mut()) {
-            telemetry.settle(crossbar.heads());
+        self.cross();
+        self.claim();
+        allocate(&mut self);
+        if let Some(turns) = &mut self.turns {
+            turns.settle();
         }
-        crossbar.valid = crossbar.crossing;
+        if has_waited && let Some(time) = &mut self.extras.time_to_wait {
+            time.count();
+            members(self.waiting)
+                .for_each(|input| self.buffers.age(input, |it| time.is_overdue(it)));
+        }
+        (self.waiting, self.reading)
+    }
+
+    #[inline(always)]
+    fn cross(&mut self) {
+        let (crossbar, Extras { detours, feedback, time_to_wait, .. }) =
+            (&mut *self.crossbar, &mut *self.extras);
+        let mut staying = 0;
         for output in members(crossbar.crossing) {
             let input = usize::from(crossbar.source[output]);
-            let buffer = &mut self.buffers[input];
-            let mut flit = buffer.read();
-            let more = buffer.reader().is_valid();
+            let mut flit = self.buffers.read(input);
+            let more = self.buffers.reader(input).is_valid();
             let mut stays = more;
             if let Some(time) = time_to_wait.as_mut().filter(|_| flit.head) {
                 let is_dropped = contains(time.dropping, input);
@@ -139,78 +160,76 @@ impl<B: InputBuffer, W: Wires> Round<'_, B, W> {
                     self.wires.event(Event::Dropped);
                 }
             }
-            crossbar.cross(output, flit, stays);
-            turns.cross(input, output, flit.lane);
+            crossbar.credits.take(output, flit.lane);
+            if let Some(turns) = &mut self.turns {
+                turns.cross(input, output, flit.lane);
+            }
             if let Some(feedback) = feedback {
-                let is_victim = !contains(crossbar.credits.room(flit.lane).for_two, output);
+                let is_victim = !crossbar.credits.fit(2, output, flit.lane);
                 if feedback.cross(input, output, &mut flit, is_victim) {
                     self.wires.event(Event::Marked);
                 }
                 if let Some(telemetry) = feedback.telemetry().filter(|_| flit.head) {
                     self.wires.trail(output, &telemetry.leaving[output]);
                 }
-                crossbar.flits[output] = flit;
             }
-            detours.iter_mut().for_each(|detours| detours.note_change(output, flit.lane));
-            assign(&mut self.reading, input, more);
+            if let Some(detours) = detours {
+                detours.note_change(output, flit.lane);
+            }
+            crossbar.flits[output] = flit;
             self.wires.flit(output, flit);
-            if more && self.repays {
-                self.wires.credit(input, buffer.leaving().lane);
+            if more {
+                staying |= u64::from(stays) << output;
+                if self.repays {
+                    self.wires.credit(input, self.buffers.leaving(input).lane);
+                }
+            } else {
+                self.reading ^= bit(input);
             }
         }
+        crossbar.valid = std::mem::replace(&mut crossbar.crossing, staying);
     }
 
     /// Reads on in the dropped packets, for their credits.
     #[inline(always)]
     fn drain(&mut self) {
-        let Some(time) = &mut self.outputs.time_to_wait else { return };
+        let Some(time) = &mut self.extras.time_to_wait else { return };
         for input in members(time.draining) {
-            let buffer = &mut self.buffers[input];
-            buffer.read();
+            self.buffers.read(input);
             self.wires.event(Event::Discarded);
-            if !buffer.reader().is_valid() {
+            if !self.buffers.reader(input).is_valid() {
                 time.draining &= !bit(input);
                 self.reading &= !bit(input);
             } else if self.repays {
-                self.wires.credit(input, buffer.leaving().lane);
+                self.wires.credit(input, self.buffers.leaving(input).lane);
             }
         }
     }
 
     /// Tells the turns and the priorities what the head of each queue wants.
     #[inline(always)]
-    pub fn claim(&mut self) {
-        let mut priorities = self.outputs.priorities.take();
+    fn claim(&mut self) {
+        let Some(turns) = &mut self.turns else { return };
+        let mut priorities = self.extras.priorities.take();
         priorities.iter_mut().for_each(|it| it.open(self.waiting));
         for input in members(self.waiting) {
-            for &head in self.buffers[input].heads() {
-                let (port, onward) = self.outputs.aim(input, head);
-                self.outputs.turns.claim(input, port, onward);
+            for &head in self.buffers.heads(input) {
+                let (port, onward) = self.extras.aim(input, head);
+                turns.claim(input, port, onward);
                 if let Some(priorities) = &mut priorities {
-                    priorities.claim(
-                        input,
-                        port,
-                        onward,
-                        self.outputs.credited(input, port, onward),
-                    );
+                    let (credits, extras) = (&self.crossbar.credits, &*self.extras);
+                    let outlook = Outlook { input, credits, turns: Some(turns), extras };
+                    priorities.claim(input, port, onward, outlook.credited(port, onward));
                 }
             }
         }
-        let (bidders, free) = (self.waiting & !self.reading, !self.outputs.crossbar.crossing);
+        let (bidders, free) = (self.waiting & !self.reading, !self.crossbar.crossing);
         priorities.iter_mut().for_each(|it| it.rank(bidders, free));
-        self.outputs.priorities = priorities;
-    }
-
-    /// Ends a cycle in which some packet has waited.
-    #[inline(always)]
-    pub fn age(&mut self) {
-        let Some(time) = &mut self.outputs.time_to_wait else { return };
-        time.count();
-        members(self.waiting).for_each(|input| self.buffers[input].age(|it| time.is_overdue(it)));
+        self.extras.priorities = priorities;
     }
 }
 
-impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
+impl<B: InputBuffers, W: Wires> Bidders for Round<'_, B, W> {
     #[inline(always)]
     fn inputs(&self) -> u64 {
         self.waiting & !self.reading
@@ -218,21 +237,21 @@ impl<B: InputBuffer, W: Wires> Bidders for Round<'_, B, W> {
 
     #[inline(always)]
     fn request(&mut self, input: usize) -> u64 {
-        self.buffers[input].bid(self.outputs.ways(input), !self.outputs.crossbar.crossing)
+        self.buffers.bid(input, outlook!(self, input), !self.crossbar.crossing)
     }
 
     #[inline(always)]
     fn grant(&mut self, input: usize, output: usize) {
-        let buffer = &mut self.buffers[input];
-        buffer.start(output, self.outputs.ways(input));
-        self.outputs.crossbar.connect(input, output);
-        if let Some(time) = &mut self.outputs.time_to_wait {
-            assign(&mut time.dropping, input, buffer.leaving().has_expired);
+        self.buffers.start(input, output, outlook!(self, input));
+        self.crossbar.connect(input, output);
+        let leaving = self.buffers.leaving(input);
+        if let Some(time) = &mut self.extras.time_to_wait {
+            assign(&mut time.dropping, input, leaving.has_expired);
         }
-        assign(&mut self.waiting, input, buffer.has_waiting());
+        self.waiting ^= u64::from(!self.buffers.has_waiting(input)) << input;
         self.reading |= bit(input);
         if self.repays {
-            self.wires.credit(input, buffer.leaving().lane);
+            self.wires.credit(input, leaving.lane);
         }
     }
 

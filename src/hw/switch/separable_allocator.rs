@@ -14,12 +14,12 @@ pub struct SeparableAllocator {
 }
 
 /// The bidders, each cut down to the one request that its arbiter picks.
-struct Picked<'a, B> {
+struct Picked<'a> {
     arbiters: &'a mut [Arbiter],
-    bidders: &'a mut B,
+    bidders: &'a mut dyn Bidders,
 }
 
-impl<B: Bidders> Bidders for Picked<'_, B> {
+impl Bidders for Picked<'_> {
     fn inputs(&self) -> u64 {
         self.bidders.inputs()
     }
@@ -43,7 +43,7 @@ impl SeparableAllocator {
         Self { inputs, outputs: OutputAllocator::new(n, kind) }
     }
 
-    pub fn allocate(&mut self, bidders: &mut impl Bidders) {
+    pub fn allocate(&mut self, bidders: &mut dyn Bidders) {
         self.outputs.allocate(&mut Picked { arbiters: &mut self.inputs, bidders });
     }
 

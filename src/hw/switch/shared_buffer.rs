@@ -1,71 +1,76 @@
 //! Twin of `fl_shared_buffer`: a linked list of packets for each lane, in one store of slots.
 
 use super::input_buffer::{BufferShape, Request};
-use super::lane_reader::{LaneReader, Queues};
+use super::lane_reader::{LaneReaders, Queues};
 use super::packet_lists::PacketLists;
 use super::slot_store::SlotStore;
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::probe::{Probe, scope};
 
-pub type SharedBuffer = LaneReader<Lists>;
+pub type SharedBuffers = LaneReaders<Pools>;
 
 #[derive(Clone, Debug)]
-pub struct Lists {
+struct Pool {
     lanes: PacketLists<Request>,
     store: SlotStore,
 }
 
-impl Queues for Lists {
+/// By input.
+#[derive(Clone, Debug)]
+pub struct Pools(Box<[Pool]>);
+
+impl Queues for Pools {
     const MODULE: &'static str = "fl_shared_buffer";
     const IS_SHARED: bool = true;
 
     fn new(shape: &BufferShape) -> Self {
-        Self { lanes: PacketLists::new(shape.lanes), store: SlotStore::default() }
+        let pool = Pool { lanes: PacketLists::new(shape.lanes), store: SlotStore::default() };
+        Self(vec![pool; shape.inputs].into())
     }
 
     #[inline(always)]
-    fn first(&self, lane: Lane) -> Option<Request> {
-        self.lanes.first(lane.into())
+    fn start(&mut self, input: usize, lane: Lane) -> (bool, Request) {
+        let Pool { lanes, store } = &mut self.0[input];
+        store.start(lanes.pop(lane.into()).0);
+        lanes.first(lane.into()).map_or_else(Default::default, |next| (true, next))
     }
 
     #[inline(always)]
-    fn start(&mut self, lane: Lane) {
-        self.store.start(self.lanes.pop(lane.into()).0);
-    }
-
-    #[inline(always)]
-    fn read(&mut self, lane: Lane) -> (Header, u64) {
-        self.lanes.count_flits(lane.into(), -1);
-        let Flit { header, data, .. } = self.store.read();
+    fn read(&mut self, input: usize, lane: Lane, _: bool) -> (Header, u64) {
+        let Pool { lanes, store } = &mut self.0[input];
+        lanes.count_flits(lane.into(), -1);
+        let Flit { header, data, .. } = store.read();
         (header, data)
     }
 
     #[inline(always)]
-    fn write(&mut self, flit: Flit, request: Request) -> bool {
-        let slot = self.store.write(flit);
-        self.lanes.count_flits(flit.lane.into(), 1);
-        flit.head && self.lanes.push(flit.lane.into(), slot, request)
+    fn write(&mut self, input: usize, flit: Flit, request: Request) -> bool {
+        let Pool { lanes, store } = &mut self.0[input];
+        let slot = store.write(flit);
+        lanes.count_flits(flit.lane.into(), 1);
+        flit.head && lanes.push(flit.lane.into(), slot, request)
     }
 
-    fn flits(&self, lane: usize) -> usize {
-        self.lanes.flits(lane)
+    fn flits(&self, input: usize, lane: usize) -> usize {
+        self.0[input].lanes.flits(lane)
     }
 
-    fn held(&self) -> usize {
-        self.store.flits()
+    fn held(&self, input: usize) -> usize {
+        self.0[input].store.flits()
     }
 
     fn registers(
         &self,
         probe: &mut impl Probe,
         shape: &BufferShape,
-        reader: FlitCounter,
-        lane: Lane,
+        input: usize,
+        (reader, lane): (FlitCounter, Lane),
     ) {
+        let Pool { lanes, store } = &self.0[input];
         let popped = [reader.is_head().then_some(lane.into())];
         let (size, pack) = ((shape.depth, shape.request_width()), |it| shape.pack(it));
-        scope!(probe, "u_lanes", self.lanes.registers(probe, 0..shape.lanes, &popped, size, pack));
-        scope!(probe, "u_store", self.store.registers(probe, shape, reader.is_valid()));
+        scope!(probe, "u_lanes", lanes.registers(probe, 0..shape.lanes, &popped, size, pack));
+        scope!(probe, "u_store", store.registers(probe, shape, reader.is_valid()));
     }
 }

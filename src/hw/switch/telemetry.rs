@@ -48,13 +48,8 @@ impl Telemetry {
 
     #[inline(always)]
     pub fn arrive(&mut self, input: usize, header: &mut Header) {
-        header.0 |= u64::from(self.stores[input].put(&self.arriving[input])) << self.header_width;
-    }
-
-    /// Before any head crosses. `heads` are the outputs with a head on the link.
-    #[inline(always)]
-    pub fn settle(&mut self, heads: u64) {
-        members(heads).for_each(|output| self.stores[usize::from(self.sources[output].0)].settle());
+        header.0 |= u64::from(self.stores[input].put(&self.arriving[input], self.cycle))
+            << self.header_width;
     }
 
     /// Takes the ticket from a crossing header. Only data has flits `queued` behind it.
@@ -66,7 +61,7 @@ impl Telemetry {
         header: &mut Header,
         queued: Option<u32>,
     ) {
-        let mut trail = self.stores[input].take((header.0 >> self.header_width) as u16);
+        let mut trail = self.stores[input].take((header.0 >> self.header_width) as u16, self.cycle);
         header.0 &= low_bits(self.header_width);
         if let Some(queued) = queued {
             self.format
@@ -94,7 +89,11 @@ impl Telemetry {
         probe.words("is_data_q", 1, ports, sources.map(|(output, (_, is_data))| (output, is_data)));
         probe.words("record_q", format.record_width(), ports, records);
         for (i, store) in self.stores.iter().enumerate() {
-            scope!(probe, "g_input[{i}].u_store", store.registers(probe, format, depth));
+            scope!(
+                probe,
+                "g_input[{i}].u_store",
+                store.registers(probe, format, depth, self.cycle)
+            );
         }
     }
 }

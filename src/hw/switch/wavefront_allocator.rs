@@ -1,6 +1,7 @@
 //! Twin of `fl_wavefront_allocator`: sweeps the wrapped diagonals of the request matrix.
 
 use super::allocator::Bidders;
+use crate::hw::common::fifo::wrap;
 use crate::hw::pkg::index_width;
 use crate::hw::probe::Probe;
 use crate::hw::set::{bit, contains, members};
@@ -18,12 +19,12 @@ impl WavefrontAllocator {
         Self { diagonal: 0, waves: vec![0; n].into() }
     }
 
-    pub fn allocate(&mut self, bidders: &mut impl Bidders) {
+    pub fn allocate(&mut self, bidders: &mut dyn Bidders) {
         let n = self.waves.len();
         let mut waves = 0;
         for input in members(bidders.inputs()) {
             for output in members(bidders.request(input)) {
-                let wave = (input + output + n - self.diagonal) % n;
+                let wave = wrap(wrap(input + output, n) + n - self.diagonal, n);
                 self.waves[wave] |= bit(input);
                 waves |= bit(wave);
             }
@@ -32,7 +33,7 @@ impl WavefrontAllocator {
         let (mut free_inputs, mut free_outputs) = (u64::MAX, u64::MAX);
         for wave in members(waves) {
             for input in members(std::mem::take(&mut self.waves[wave]) & free_inputs) {
-                let output = (self.diagonal + wave + n - input) % n;
+                let output = wrap(wrap(self.diagonal + wave, n) + n - input, n);
                 if contains(free_outputs, output) {
                     free_inputs &= !bit(input);
                     free_outputs &= !bit(output);
@@ -41,7 +42,7 @@ impl WavefrontAllocator {
             }
         }
         if waves != 0 && !bidders.rest() {
-            self.diagonal = (self.diagonal + 1) % n;
+            self.diagonal = wrap(self.diagonal + 1, n);
         }
     }
 

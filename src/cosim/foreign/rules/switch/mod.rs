@@ -72,7 +72,7 @@ fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
     let golden = Switch::new(&mut Parameters::new(given))?;
     ensure!(
         golden.protocol.keys.is_none()
-            && golden.outputs.feedback.is_none()
+            && golden.extras.feedback.is_none()
             && golden.protocol.allotment.flow_control == FlowControl::Credit,
         "the rules for transactions know no notices, marks, trails or pauses; \
          check this switch in exact mode"

@@ -1,0 +1,80 @@
+//! `fl_lane_buffer` with one lane, which has nothing to pick.
+
+use super::input_buffer::{BufferShape, Head, InputBuffers, Request, Ways};
+use super::lane_buffer::Partitions;
+use super::lane_reader::{Queues, reader_registers};
+use crate::hw::common::flit_counter::FlitCounter;
+use crate::hw::flit::Flit;
+use crate::hw::probe::Probe;
+
+#[derive(Clone, Debug)]
+pub struct SingleLanes {
+    queues: Partitions,
+    readers: Box<[FlitCounter]>,
+}
+
+impl SingleLanes {
+    pub fn new(shape: BufferShape) -> Self {
+        let readers = vec![FlitCounter::default(); shape.inputs].into();
+        Self { queues: Partitions::new(&shape), readers }
+    }
+}
+
+impl InputBuffers for SingleLanes {
+    const HAS_LANES: bool = false;
+
+    #[inline(always)]
+    fn reader(&self, input: usize) -> FlitCounter {
+        self.readers[input]
+    }
+
+    #[inline(always)]
+    fn read(&mut self, input: usize) -> Flit {
+        let reader = &mut self.readers[input];
+        let head = reader.advance();
+        let (header, data) = self.queues.read_at(input, !reader.is_valid());
+        Flit { header, data, lane: 0, head }
+    }
+
+    #[inline(always)]
+    fn has_waiting(&self, input: usize) -> bool {
+        self.queues.has_waiting(input)
+    }
+
+    #[inline(always)]
+    fn bid(&mut self, input: usize, ways: impl Ways, free: u64) -> u64 {
+        let port = self.queues.first(input).port;
+        free & ways.of(Head::new(0, Request { port, ..Request::default() }))
+    }
+
+    #[inline(always)]
+    fn start(&mut self, input: usize, _: usize, _: impl Ways) {
+        let body = self.queues.start_at(input).body;
+        self.readers[input].start(body);
+    }
+
+    #[inline(always)]
+    fn write(&mut self, input: usize, flit: Flit, request: Request) {
+        self.queues.write_at(input, flit, request);
+    }
+
+    fn flits(&self, input: usize, _: usize) -> usize {
+        self.queues.held(input)
+    }
+
+    fn held(&self, input: usize) -> usize {
+        self.queues.held(input)
+    }
+
+    #[inline(always)]
+    fn registers(
+        &self,
+        probe: &mut impl Probe,
+        shape: &BufferShape,
+        input: usize,
+        discarding: bool,
+    ) {
+        self.queues.registers(probe, shape, input, (self.readers[input], 0));
+        reader_registers(probe, (self.readers[input], 0), discarding, None);
+    }
+}
