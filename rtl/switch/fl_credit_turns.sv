@@ -23,14 +23,15 @@ module fl_credit_turns #(
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
       logic is_held_q;
       logic [Ports-1:0] allowed_q;  // the holder, or all inputs if there is none
-      logic [Ports-1:0] wanting, next;
+      logic [Ports-1:0] wanting, served, next;
       logic passes;
 
       for (genvar i = 0; i < Ports; i++) begin : g_input
         assign wanting[i]      = want_i[i][l][o];
         assign room_o[i][l][o] = !scarce_i[l][o] || room_i[l][o] && allowed_q[i];
       end
-      assign passes = !is_held_q || (allowed_q & wanting & ~(lane_i[o][l] ? source_i[o] : '0)) == '0;
+      assign served = lane_i[o][l] ? source_i[o] : '0;
+      assign passes = !is_held_q || (allowed_q & wanting & ~served) == '0;
 
       fl_rr_arbiter #(.N(Ports)) u_turn (
         .clk_i, .rst_i, .req_i(wanting), .advance_i(passes), .gnt_o(next)

@@ -15,10 +15,10 @@ use crate::report::progress;
 
 pub const LOG: &str = "yosys.log";
 
-/// ABC's usual script without its last step, `&mfs`, which takes most of its time and saves about
-/// one LUT in a hundred.
+/// Restructures for depth, and maps with the 700 ps that a wire takes in a full device. Yosys's own
+/// script assumes shorter wires, and spends most of its time in `&mfs`.
 const QUICK_ABC: &str = "scratchpad -set abc9.verify false; \
-    scratchpad -set abc9.script +&scorr;&sweep;&dc2;&dch,-f,-r;&if,{W},{D},{R},-v";
+    scratchpad -set abc9.script +&scorr;&sweep;&synch2;&if,-W,700,-v";
 
 pub struct Synthesizer {
     pub yosys: Tool,
