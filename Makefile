@@ -29,9 +29,10 @@ lint:
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	scripts/lint
 
+# ONLY picks parts by name, as in ONLY="threads size".
 bench:
 	@scripts/tool verilator >/dev/null
-	cargo bench --locked --bench speed
+	cargo bench --locked --bench speed -- $(ONLY)
 
 # The board demo, as flitlock-out/ulx3s.bit.
 bitstream: build

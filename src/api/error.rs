@@ -33,6 +33,15 @@ pub enum ErrorKind {
 
 /// An error with a message for people. `Debug` prints that message too, so that `unwrap` and `?`
 /// in a test show it as it is laid out.
+///
+/// ```
+/// use flitlock::{ErrorKind, Model};
+///
+/// let mut arbiter = Model::new("rr_arbiter", &[("N", "4")])?;
+/// let error = arbiter.set("req_i", 0b1_0000).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Width);
+/// # Ok::<(), flitlock::Error>(())
+/// ```
 pub struct Error {
     kind: ErrorKind,
     message: String,

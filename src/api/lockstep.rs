@@ -28,7 +28,7 @@ const MAX_QUOTED_CYCLES: usize = 20;
 /// A run of a [`Twin`] and its RTL in lockstep. It needs Verilator and a C++ compiler.
 ///
 /// Every output and every register is compared on every cycle. Registers start at random values,
-/// and the block is reset at random times in the first 32,768 cycles.
+/// and the block is reset at random times in the first 32,768 cycles. [`Twin`] has an example.
 #[derive(Clone, Debug)]
 #[must_use = "nothing is compared until it is run"]
 pub struct Lockstep {

@@ -16,6 +16,60 @@ use crate::hw::{self, parameters, pins, probe};
 /// The module has one clock `clk_i` and a synchronous, active-high reset `rst_i`. Its other ports
 /// end in `_i` and `_o`, and its flip-flops and RAMs in `_q`. A signal that only one twin has fails
 /// the run. A clone of a new twin is its state after reset, so a twin has no reset code.
+///
+/// ```
+/// use flitlock::{Error, ErrorKind, Lockstep, Parameters, Pins, Probe, Twin};
+///
+/// const RTL: &str = "
+///     module counter #(parameter int Width = 4) (
+///       input logic clk_i, rst_i, up_i, output logic [Width-1:0] count_o
+///     );
+///       logic [Width-1:0] count_q;
+///       assign count_o = count_q;
+///       always_ff @(posedge clk_i) count_q <= rst_i ? '0 : count_q + Width'(up_i);
+///     endmodule
+/// ";
+///
+/// #[derive(Clone)]
+/// struct Counter {
+///     width: u32,
+///     count: u64,
+/// }
+///
+/// impl Twin for Counter {
+///     const MODULE: &'static str = "counter";
+///     type Inputs = bool;
+///
+///     fn new(parameters: &mut Parameters) -> Result<Self, Error> {
+///         Ok(Self { width: parameters.number("Width", 4, 1..=32)?, count: 0 })
+///     }
+///
+///     fn pins(&self, up: &mut bool, pins: &mut Pins) {
+///         pins.flag("up_i", up);
+///     }
+///
+///     fn registers(&self, probe: &mut Probe) {
+///         probe.value("count_q", self.width, self.count);
+///     }
+///
+///     fn tick(&mut self, up: &bool, outputs: &mut Probe) {
+///         outputs.value("count_o", self.width, self.count);
+///         self.count = (self.count + u64::from(*up)) % (1 << self.width);
+///     }
+/// }
+///
+/// let dir = tempfile::tempdir()?;
+/// let lockstep = Lockstep::new::<Counter>(&dir).parameter("Width", 6).cycles(1000).out(&dir);
+/// std::fs::write(dir.path().join("counter.sv"), RTL)?;
+/// assert_eq!(lockstep.run()?.cycles, 1000);
+///
+/// // RTL that counts down is caught, and the error says where.
+/// std::fs::write(dir.path().join("counter.sv"), RTL.replace("+", "-"))?;
+/// let error = lockstep.run().unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Mismatch);
+/// assert_eq!(error.failure().unwrap().differences[0].signal, "counter.count_q");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Twin: Clone + Send + 'static {
     /// The module's name.
     const MODULE: &'static str;

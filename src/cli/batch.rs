@@ -70,6 +70,10 @@ impl Options {
         batch.run(sources, &dir, &self.placement())
     }
 
+    pub fn runs_here(&self) -> bool {
+        self.merge.is_empty() && self.slurm.is_none()
+    }
+
     pub fn merge(&self, expected: Expected) -> Result<Finished> {
         batch::merge(&self.merge, expected, |batch| self.dir(batch))
     }

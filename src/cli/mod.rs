@@ -2,8 +2,10 @@
 
 mod batch;
 mod check;
+mod completions;
 mod cosim;
 mod demo;
+mod doctor;
 mod export;
 mod list;
 mod mutate;
@@ -19,7 +21,7 @@ mod vectors;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cosim::tools::ToolError;
 use crate::report::progress;
@@ -64,6 +66,10 @@ enum Command {
     Export(export::Arguments),
     /// Simulate the board demo against the model, and make its bitstream
     Demo(demo::Arguments),
+    /// Show which outside tools were found, and how to get the others
+    Doctor(doctor::Arguments),
+    /// Print a script that completes flitlock's commands in a shell
+    Completions(completions::Arguments),
     #[command(hide = true)]
     Work(batch::Work),
 }
@@ -84,6 +90,8 @@ pub fn main() -> ExitCode {
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
         Command::Demo(arguments) => demo::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
         Command::Work(arguments) => batch::work(&arguments),
     };
     ExitCode::from(match outcome {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::batch::Options;
 use super::options::print;
 use crate::cosim::sources::Sources;
+use crate::cosim::tools::YOSYS;
 use crate::flow::batch::{Batch, Expected, Shard};
 use crate::flow::study::{self, Study};
 use crate::flow::sweep::{self, COMMAND, Report};
@@ -51,6 +52,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let (options, sources) = (&arguments.options, Sources::embedded());
     let study = arguments.study.as_deref().map(|path| arguments.load(path)).transpose()?;
+    if study.as_ref().is_some_and(|it| it.outline.designs > 0) && options.runs_here() {
+        // Only the runs need it, but they would fail one by one.
+        (!arguments.list).then(|| YOSYS.find()).transpose()?;
+    }
     let finished = match study.map(|study| sweep::batch(&study, &sources)) {
         Some(batch) if arguments.list => {
             return print(options.json, &Listing::new(&batch, options.shard)?)

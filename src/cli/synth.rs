@@ -48,6 +48,10 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["seed", "seeds", "mhz"])]
     no_place: bool,
 
+    /// Give the area without nextpnr, so that a design of any size passes
+    #[arg(long, conflicts_with_all = ["seed", "seeds", "mhz", "no_place"])]
+    no_fit: bool,
+
     /// Measure the scenario with every mechanism in turn, and write mechanisms.md
     #[arg(long, conflicts_with = "parameters")]
     mechanisms: bool,
@@ -76,10 +80,12 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let synthesizer = Synthesizer::new(arguments.device)?;
     let (first, seeds) =
         (arguments.seed.into(), if arguments.no_place { 0 } else { arguments.seeds });
+    let time_limit = Duration::from_secs(arguments.timeout.into());
+    let placer = (!arguments.no_fit).then(|| Placer::new(&synthesizer, time_limit)).transpose()?;
     let request = Request {
         sources: &sources,
         synthesizer: &synthesizer,
-        placer: &Placer::new(&synthesizer, Duration::from_secs(arguments.timeout.into()))?,
+        placer: placer.as_ref(),
         seeds: first..first + seeds,
         least_mhz: arguments.mhz,
         out: output.dir(),

@@ -22,9 +22,9 @@ impl std::error::Error for ToolError {}
 /// What a program must be, and where a user gets it.
 pub struct Wanted {
     title: &'static str,
-    program: &'static str,
+    pub program: &'static str,
     /// Names the program instead of the search.
-    variable: &'static str,
+    pub variable: &'static str,
     version_arguments: &'static [&'static str],
     /// Takes what those arguments print.
     is_suitable: fn(&str) -> bool,

@@ -8,6 +8,7 @@ mod docs;
 mod export;
 mod faults;
 mod input;
+mod install;
 mod library;
 mod mutate;
 mod netlist;

@@ -233,3 +233,30 @@ fn a_study_of_isolation_plots_lines_over_time_and_a_reference_beside_control_bit
     assert!(!workspace.read("run/plots/results.lines_mean.svg").contains("lists"));
     assert!(workspace.read("run/plots/results.lines.svg").contains("stage 2"));
 }
+
+#[test]
+fn a_price_is_what_synth_gives_for_the_switches_and_nics_of_a_node() {
+    let workspace = with_study(
+        "scenario = 'uniform'\nseeds = 1\nplot = 'accepted'\nagainst = 'luts'\n\
+         axes = { traffic.load = [0.2, 0.4], switch.buffer_flits = [4, 8] }\n\
+         [set]\nwarmup = 0\ncycles = 200\ntopology = { kind = 'crossbar', k = 2, n = 1 }\n\
+         link.payload_bits = 4\nnic = { packet_flits = 1, flow_entries = 2 }",
+    );
+    let without_yosys = |line| Run::of(workspace.command(line).env("YOSYS", "none"));
+    without_yosys("sweep s.toml").exits(3).says("cannot find Yosys");
+    without_yosys("sweep s.toml --quick").exits(0);
+    let commands = without_yosys("sweep s.toml --list").exits(0).stdout;
+    let designs = commands.lines().filter_map(|line| line.strip_prefix("flitlock synth"));
+    let designs = Vec::from_iter(designs);
+    assert_eq!(designs.len(), 4, "the load changes no hardware");
+
+    let result = workspace.json("sweep s.toml --out o", 0);
+    let [switch, nic] = [2, 3].map(|it| workspace.json(&format!("synth{}", designs[it]), 0));
+    assert_eq!((&switch["module"], switch.get("fits")), (&"fl_switch".into(), None));
+    let figures = &result["experiments"][0]["points"][3]["classes"]["uniform"];
+    for key in ["luts", "flip_flops", "ram_bits"] {
+        let expected = number(&switch[key]) / 2.0 + number(&nic[key]);
+        assert_eq!(number(&figures[key]["mean"]), expected, "{key}");
+    }
+    assert!(workspace.read("o/plots/results.accepted-luts.svg").contains("LUT4s/node"));
+}

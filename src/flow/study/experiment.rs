@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::axes::{self, Axis, Steps};
 use super::metric::Metric;
+use super::price::{Designs, Share};
 use super::reference::{self, Reference};
 use super::{Options, keys};
 use crate::flow::batch::{DEFAULT_TIME_LIMIT, MAX_TIME_LIMIT, Task, digest};
@@ -34,6 +35,8 @@ pub struct Experiment {
     /// The class that is plotted; by default, each run's first.
     pub class: Option<String>,
     pub plot: Vec<Metric>,
+    /// Each gives every plotted figure a second plot, with this as its x.
+    pub against: Vec<Metric>,
     pub references: Vec<Reference>,
     /// An axis, and the value of it that the others are compared with.
     pub baseline: Option<(usize, usize)>,
@@ -48,6 +51,8 @@ pub struct Point {
     /// One run each.
     pub seeds: Vec<u64>,
     pub is_detailed: bool,
+    /// Empty unless the experiment shows a price.
+    pub hardware: Vec<Share>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,8 +65,14 @@ pub struct Skipped {
 pub struct Run {
     pub task: Task,
     pub fingerprint: String,
-    /// The same, of its scenario alone.
-    scenario: String,
+}
+
+/// A point's scenario, which has been checked.
+struct Examined {
+    label: String,
+    scenario: Scenario,
+    /// The same, as arguments of a command.
+    target: Vec<String>,
 }
 
 /// The sections that describe an experiment. Of two that give one key, the later counts.
@@ -119,12 +130,13 @@ struct Recipe<'a> {
 }
 
 impl Experiment {
-    /// Adds its runs to `runs`, point by point and seed by seed.
+    /// Adds its runs to `runs`, point by point and seed by seed, and its hardware to `designs`.
     pub fn read(
         name: &str,
         layers: &Layers,
         options: &Options,
         runs: &mut Vec<Run>,
+        designs: &mut Designs,
     ) -> Result<Self> {
         let recipe = Recipe::read(layers, options)?;
         let axes = Vec::from_iter(recipe.steps.iter().map(|steps| steps.axis.clone()));
@@ -133,6 +145,7 @@ impl Experiment {
             description: layers.own().text("description")?.unwrap_or_default().into(),
             class: layers.with("class").text("class")?.map(String::from),
             plot: read_plot(layers.with("plot"), recipe.saturates)?,
+            against: read_metrics(layers.with("against"), "against", recipe.saturates)?,
             references: reference::read(layers.with("reference"), axes.last(), options.is_quick)?,
             baseline: read_baseline(layers.with("baseline"), &axes)?,
             points: Vec::new(),
@@ -152,14 +165,26 @@ impl Experiment {
         let wants_none = detail.table("detail")?.is_some_and(|table| table.is_empty());
         let detailed = &detailed[..if wants_none { 0 } else { detailed.len().min(MAX_DETAILED) }];
 
+        let mut shown = experiment.plot.iter().chain(&experiment.against);
+        let is_priced = shown.any(|metric| metric.is_price()) && !options.is_quick;
         let mut scenarios = Vec::new();
         for values in Vec::from_iter(sizes().map(|size| 0..size).multi_cartesian_product()) {
             let is_detailed = detailed.contains(&values);
-            match recipe.runs(&experiment, &values, is_detailed) {
-                Ok((seeds, added)) => {
-                    scenarios.push(added[0].scenario.clone());
-                    runs.extend(added);
-                    experiment.points.push(Point { values, seeds, is_detailed });
+            match recipe.point(&experiment, &values) {
+                Ok(point) => {
+                    let Examined { label, scenario, target } = &point;
+                    let (seeds, contents) = (recipe.seeds(scenario.seed), scenario.contents()?);
+                    let flags = recipe.flags(&experiment, is_detailed);
+                    runs.extend(seeds.iter().map(|&seed| Run {
+                        fingerprint: digest(&(label, &contents, &flags, seed)),
+                        task: recipe.task(&point, &flags, seed),
+                    }));
+                    scenarios.push(digest(&contents));
+                    let hardware = match is_priced {
+                        true => designs.shares(scenario, label, target, options.time_limit)?,
+                        false => Vec::new(),
+                    };
+                    experiment.points.push(Point { values, seeds, is_detailed, hardware });
                 }
                 Err(error) => match error.downcast_ref::<Unpaired>() {
                     Some(it) if experiment.skipped.len() + 1 < count / recipe.seeds(0).len() => {
@@ -217,16 +242,20 @@ fn read_plot(section: &Section, saturates: bool) -> Result<Vec<Metric>> {
         };
         return Ok(usual.into());
     }
+    read_metrics(section, "plot", saturates)
+}
+
+fn read_metrics(section: &Section, key: &str, saturates: bool) -> Result<Vec<Metric>> {
     let metric = |word: &str| {
         let advice = alternatives(word, &Metric::names());
         let metric = Metric::named(word);
         let metric = metric.ok_or_else(|| {
-            section.error("plot", format!("no figure is {}; {advice}", quoted(word)))
+            section.error(key, format!("no figure is {}; {advice}", quoted(word)))
         })?;
         let cause = format!("{metric} needs saturation = true");
-        section.require(saturates || !metric.needs_saturation(), "plot", cause).map(|()| metric)
+        section.require(saturates || !metric.needs_saturation(), key, cause).map(|()| metric)
     };
-    section.texts("plot")?.into_iter().unique().map(metric).collect()
+    section.texts(key)?.into_iter().unique().map(metric).collect()
 }
 
 fn read_baseline(section: &Section, axes: &[Axis]) -> Result<Option<(usize, usize)>> {
@@ -265,13 +294,8 @@ impl<'a> Recipe<'a> {
             .collect()
     }
 
-    /// The seeds and the runs of one point. Refuses what the runs themselves would.
-    fn runs(
-        &self,
-        experiment: &Experiment,
-        values: &[usize],
-        is_detailed: bool,
-    ) -> Result<(Vec<u64>, Vec<Run>)> {
+    /// Refuses what the point's runs themselves would.
+    fn point(&self, experiment: &Experiment, values: &[usize]) -> Result<Examined> {
         let own =
             self.steps.iter().zip(values).flat_map(|(steps, &it)| grid::pairs(&steps.settings[it]));
         let pairs = [self.fixed.clone(), own.collect(), self.options.set.clone()].concat();
@@ -290,32 +314,26 @@ impl<'a> Recipe<'a> {
             let origin = blamed.map_or(self.layers.own().origin, |(steps, _)| &steps.origin);
             error.context(format!("{origin}: in {label}"))
         })?;
+        let mut target = vec![self.scenario.to_string_lossy().into_owned()];
+        target.extend(pairs.into_iter().flat_map(|pair| ["--set".into(), pair]));
+        Ok(Examined { label, scenario, target })
+    }
 
+    fn flags(&self, experiment: &Experiment, is_detailed: bool) -> Vec<String> {
         let class = experiment.class.as_ref().map_or(String::new(), |class| format!("={class}"));
-        let flags = [
-            self.saturates.then(|| format!("--saturate{class}")),
-            is_detailed.then(|| "--page".into()),
-        ];
-        let flags = Vec::from_iter(flags.into_iter().flatten());
-        let mut arguments = vec!["sim".into(), self.scenario.to_string_lossy().into_owned()];
-        arguments
-            .extend(pairs.into_iter().flat_map(|pair| ["--set".into(), pair]).chain(flags.clone()));
-        let (seeds, contents) = (self.seeds(scenario.seed), scenario.contents()?);
-        let run = |seed: &u64| Run {
-            fingerprint: digest(&(&label, &contents, &flags, seed)),
-            scenario: digest(&contents),
-            task: Task {
-                name: format!("{label}, seed {seed}"),
-                steps: vec![
-                    [&arguments[..], &[format!("--seed={seed}"), "--jobs=1".into()]].concat(),
-                ],
-                time_limit: self.time_limit,
-                takes_rtl: false,
-                edit: None,
-            },
-        };
-        let runs = seeds.iter().map(run).collect();
-        Ok((seeds, runs))
+        let saturate = self.saturates.then(|| format!("--saturate{class}"));
+        saturate.into_iter().chain(is_detailed.then(|| "--page".into())).collect()
+    }
+
+    fn task(&self, Examined { label, target, .. }: &Examined, flags: &[String], seed: u64) -> Task {
+        let last = [format!("--seed={seed}"), "--jobs=1".into()];
+        Task {
+            name: format!("{label}, seed {seed}"),
+            steps: vec![[&["sim".into()], &target[..], flags, &last].concat()],
+            time_limit: self.time_limit,
+            takes_rtl: false,
+            edit: None,
+        }
     }
 
     fn examine(&self, pairs: &[String], class: Option<&str>) -> Result<Scenario> {

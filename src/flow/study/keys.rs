@@ -7,7 +7,7 @@ macro_rules! experiment_keys {
     ($($own:literal),*) => {
         &[
             "description", "scenario", "set", "axes", "cases", "seeds", "class", "saturation", "plot",
-            "baseline", "detail", "time_limit", "quick", "reference", $($own),*
+            "against", "baseline", "detail", "time_limit", "quick", "reference", $($own),*
         ]
     };
 }

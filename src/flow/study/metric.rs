@@ -34,6 +34,9 @@ pub enum Metric {
     QueueP99,
     Paused,
     ControlBits,
+    Luts,
+    FlipFlops,
+    RamBits,
 }
 
 const RATE: &str = "flits/cycle/source";
@@ -42,6 +45,9 @@ const SLOWDOWN: &str = "times alone";
 const QUEUE: &str = "flits";
 
 impl Metric {
+    /// Those that synthesis gives, under the keys of its own result.
+    pub const PRICES: [Self; 3] = [Self::Luts, Self::FlipFlops, Self::RamBits];
+
     /// The title, the unit, and the decimal places that a table shows.
     fn facts(self) -> (&'static str, &'static str, usize) {
         match self {
@@ -69,6 +75,9 @@ impl Metric {
             Self::ControlOverhead => ("Control overhead", "flits/flit of data", 3),
             Self::Drops => ("Drops", "packets of all classes", 0),
             Self::ControlBits => ("Control state", "bits/port", 0),
+            Self::Luts => ("Logic", "LUT4s/node", 0),
+            Self::FlipFlops => ("Registers", "flip-flops/node", 0),
+            Self::RamBits => ("RAM", "bits/node", 0),
         }
     }
 
@@ -90,7 +99,15 @@ impl Metric {
 
     /// Whether it is the same for every class of a run.
     pub fn is_of_the_run(self) -> bool {
-        !self.places_in_run().is_empty()
+        self.is_price() || !self.places_in_run().is_empty()
+    }
+
+    pub fn is_price(self) -> bool {
+        Self::PRICES.contains(&self)
+    }
+
+    pub fn is_better_when_higher(self) -> bool {
+        self.unit() == RATE || matches!(self, Self::Carried | Self::Total | Self::Jain)
     }
 
     /// Where a result may have it, as JSON pointers, if it is of the whole run.

@@ -4,6 +4,7 @@ mod axes;
 mod experiment;
 mod keys;
 mod metric;
+mod price;
 mod reference;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ use crate::input::section::Section;
 use crate::input::shelf::Shelf;
 use crate::input::text::{alternatives, quoted};
 use experiment::Layers;
+use price::Designs;
 
 pub const SHELF: Shelf = Shelf { folder: "studies", noun: "study" };
 const MAX_FILE_MEBIBYTES: u64 = 4;
@@ -46,13 +48,15 @@ pub struct Options {
 pub struct Outline {
     pub description: String,
     pub is_quick: bool,
+    /// How many of the runs synthesize a design.
+    pub designs: usize,
     pub experiments: Vec<Experiment>,
 }
 
 pub struct Study {
     pub name: String,
     pub outline: Outline,
-    /// By experiment, point and seed.
+    /// Those that synthesize, which take longest; then by experiment, point and seed.
     pub runs: Vec<Run>,
     /// Whether `only` left some experiment out.
     pub is_selection: bool,
@@ -83,18 +87,24 @@ impl Study {
             bail!("no experiment is {}; {}", quoted(glob), alternatives(glob, &names));
         }
 
-        let (mut experiments, mut runs) = (Vec::new(), Vec::new());
+        let (mut experiments, mut runs, mut designs) = (Vec::new(), Vec::new(), Designs::default());
         for (name, layers) in named.iter().filter(|(name, _)| options.only.picks(name)) {
             if !layers.is_skipped()? {
-                experiments.push(Experiment::read(name, layers, options, &mut runs)?);
+                experiments.push(Experiment::read(name, layers, options, &mut runs, &mut designs)?);
             }
         }
         ensure!(!runs.is_empty(), "{}: the quick form skips every selected experiment", top.origin);
         let description = top.text("description")?.unwrap_or_default().into();
+        let designs = designs.runs();
         Ok(Self {
             name: name_or_path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            outline: Outline { description, is_quick: options.is_quick, experiments },
-            runs,
+            outline: Outline {
+                description,
+                is_quick: options.is_quick,
+                designs: designs.len(),
+                experiments,
+            },
+            runs: designs.into_iter().chain(runs).collect(),
             is_selection: !names.iter().all(|name| options.only.picks(name)),
         })
     }

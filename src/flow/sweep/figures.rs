@@ -9,12 +9,13 @@ use super::tables;
 use crate::flow::study::{Axis, Metric};
 use crate::report::estimate::Estimate;
 use crate::report::page::{Page, Problem, Section};
-use crate::report::plot::{self, Chart, Figure, Labelled, Panel, Steps};
+use crate::report::plot::{self, Chart, Figure, Labelled, Mark, Panel, Scatter, Steps};
 use crate::report::tables::counted;
 
 /// A larger grid is for the CSV files.
 const MAX_PANELS: usize = 24;
 const MAX_SERIES: usize = 16;
+const MAX_MARKS: usize = 64;
 const MAX_PROBLEMS: usize = 100;
 
 pub fn page(report: &Report) -> Result<Page> {
@@ -78,6 +79,23 @@ fn section(findings: &Findings, said_above: &str) -> Result<Section> {
         }));
     }
 
+    for (&metric, &cost) in experiment.plot.iter().cartesian_product(&experiment.against) {
+        let Some(scatter) = scatter(findings, metric, cost) else { continue };
+        let marks = scatter.panels.iter().map(|(_, marks)| marks.len());
+        if marks.len() > MAX_PANELS || marks.max() > Some(MAX_MARKS) {
+            notes.push(format!(
+                "No plot of {metric} against {cost}: one has at most {MAX_PANELS} panels of \
+                 {MAX_MARKS} points."
+            ));
+            continue;
+        }
+        figures.extend(scatter.svg()?.map(|svg| Figure {
+            name: format!("{metric}-{cost}"),
+            caption: format!("{caption} The line joins those that nothing cheaper beats."),
+            svg,
+        }));
+    }
+
     let detailed = Vec::from_iter(findings.points.iter().filter(|it| !it.details.is_empty()));
     let is_common = |axis: usize| detailed.iter().map(|it| it.point.values[axis]).all_equal();
     let sets = Vec::from_iter(detailed.iter().map(|measured| Labelled {
@@ -93,6 +111,44 @@ fn section(findings: &Findings, said_above: &str) -> Result<Section> {
         .iter_mut()
         .for_each(|figure| figure.name = format!("{}.{}", experiment.name, figure.name));
     Ok(Section { title: experiment.name.clone(), notes, figures, table: tables::plotted(findings) })
+}
+
+/// `None` if no run passed.
+fn title(Findings { experiment, points, .. }: &Findings, metric: Metric) -> Option<String> {
+    let first = || points.iter().find_map(|it| it.classes.keys().next());
+    let class = experiment.class.as_ref().or_else(first)?;
+    let class = if metric.is_of_the_run() { String::new() } else { format!(", {class} traffic") };
+    Some(format!("{}: {}{class}", experiment.name, metric.title().to_lowercase()))
+}
+
+fn with_unit(metric: Metric) -> String {
+    format!("{} ({})", metric.title(), metric.unit())
+}
+
+/// The last axis names the marks, and the others give the panels.
+fn scatter(findings: &Findings, metric: Metric, cost: Metric) -> Option<Scatter> {
+    let Findings { experiment, points, .. } = findings;
+    let last = experiment.axes.len().checked_sub(1)?;
+    let mark = |Measured { point, classes, .. }: &Measured| {
+        Some(Mark {
+            name: experiment.axes[last].labels[point.values[last]].clone(),
+            cost: findings.figure(classes, cost)?.mean,
+            value: findings.figure(classes, metric)?,
+        })
+    };
+    let panels = points.chunk_by(|a, b| a.point.values[..last] == b.point.values[..last]);
+    let panels = panels.map(|points| {
+        let title = experiment.describe(&points[0].point.values, |axis| axis < last);
+        (title, points.iter().filter_map(mark).collect())
+    });
+    Some(Scatter {
+        title: title(findings, metric)?,
+        x_title: with_unit(cost),
+        y_title: with_unit(metric),
+        may_be_logarithmic: metric.may_be_logarithmic(),
+        is_higher_better: metric.is_better_when_higher(),
+        panels: panels.collect(),
+    })
 }
 
 /// `None` for an experiment without axes.
@@ -126,19 +182,14 @@ fn chart(findings: &Findings, metric: Metric) -> Option<Chart> {
             marks,
         }
     });
-    let class = experiment
-        .class
-        .as_ref()
-        .or_else(|| points.iter().find_map(|it| it.classes.keys().next()))?;
-    let class = if metric.is_of_the_run() { String::new() } else { format!(", {class} traffic") };
     let doubles = |numbers: &[f64]| {
         let spans_much = numbers.iter().cartesian_product(numbers).any(|(a, b)| *a >= 16.0 * b);
         spans_much && numbers.iter().all(|it| *it >= 1.0 && it.log2().fract() == 0.0)
     };
     Some(Chart {
-        title: format!("{}: {}{class}", experiment.name, metric.title().to_lowercase()),
+        title: title(findings, metric)?,
         x_title: x.title(),
-        y_title: format!("{} ({})", metric.title(), metric.unit()),
+        y_title: with_unit(metric),
         steps: match &numbers {
             Some(numbers) if doubles(numbers) => Steps::Doubling,
             Some(_) => Steps::Linear,

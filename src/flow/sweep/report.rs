@@ -35,6 +35,9 @@ pub struct Report {
     pub shard: Option<Shard>,
     #[serde(flatten)]
     pub stamp: Stamp,
+    /// The versions of Yosys that gave the prices.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    synthesizers: Vec<String>,
     pub passed: usize,
     pub failures: Vec<Failure>,
     pub warnings: Vec<String>,
@@ -97,13 +100,25 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     read().with_context(|| format!("cannot read {}; --fresh runs it again", path.display()))
 }
 
+/// For each node. Empty unless all of the point's designs have an area.
+fn price(point: &Point, areas: &[Option<Value>]) -> Vec<(Metric, f64)> {
+    let total = |metric: Metric| {
+        let shares = point.hardware.iter().map(|share| {
+            Some(share.per_node * areas[share.design].as_ref()?[metric.to_string()].as_f64()?)
+        });
+        Some((metric, shares.sum1::<Option<f64>>()??))
+    };
+    Metric::PRICES.into_iter().filter_map(total).collect()
+}
+
 impl Sample {
-    fn read(seed: u64, dir: &Path) -> Result<Self> {
+    fn read(seed: u64, dir: &Path, price: &[(Metric, f64)]) -> Result<Self> {
         let result: Value = read(&dir.join("result.json"))?;
         let classes = result["classes"].as_object().into_iter().flat_map(|classes| classes.keys());
         let figures = |class: &String| {
             let metrics = Metric::VARIANTS.iter();
-            (class.clone(), metrics.filter_map(|&it| Some((it, it.of(&result, class)?))).collect())
+            let figures = metrics.filter_map(|&it| Some((it, it.of(&result, class)?)));
+            (class.clone(), figures.chain(price.iter().copied()).collect())
         };
         let with_bands = |class: &String| {
             let bands = result["classes"][class]["bands"].as_object().into_iter().flatten();
@@ -189,8 +204,10 @@ impl Report {
         let outline =
             Outline::deserialize(&folder.batch.brief).context("the run's study is damaged")?;
         let points = outline.experiments.iter().flat_map(|experiment| &experiment.points);
-        let runs: usize = points.map(|point| point.seeds.len()).sum();
-        ensure!(runs == folder.batch.tasks.len(), "the run's study is damaged");
+        let mut shares = points.clone().flat_map(|point| &point.hardware);
+        let has_designs = shares.all(|share| share.design < outline.designs);
+        let runs = points.fold(outline.designs, |runs, it| runs.saturating_add(it.seeds.len()));
+        ensure!(has_designs && runs == folder.batch.tasks.len(), "the run's study is damaged");
         let mut report = Self {
             schema: SCHEMA,
             result: Verdict::Pass,
@@ -199,6 +216,7 @@ impl Report {
             quick: outline.is_quick,
             shard,
             stamp: folder.batch.stamp(),
+            synthesizers: Vec::new(),
             passed: 0,
             failures: Vec::new(),
             warnings: Vec::new(),
@@ -221,15 +239,23 @@ impl Report {
         report.passed = records.len() - report.failures.len();
         report.warnings = report.warnings.into_iter().unique().collect();
 
-        let mut first_task = 0;
+        let area =
+            |task: usize| passed[task].then(|| read(&folder.task_dir(task).join("result.json")));
+        let areas: Vec<Option<Value>> =
+            (0..outline.designs).map(|task| area(task).transpose()).try_collect()?;
+        let versions = areas.iter().flatten().filter_map(|area| area["tools"]["yosys"].as_str());
+        report.synthesizers = versions.unique().map(String::from).collect();
+
+        let mut first_task = outline.designs;
         for experiment in outline.experiments {
             let mut points = Vec::new();
             for point in &experiment.points {
                 let tasks = (first_task..).zip(&point.seeds).filter(|(task, _)| passed[*task]);
                 let dirs = tasks.map(|(task, &seed)| (seed, folder.task_dir(task)));
+                let price = price(point, &areas);
                 let runs = dirs
                     .clone()
-                    .map(|(seed, dir)| Sample::read(seed, &dir))
+                    .map(|(seed, dir)| Sample::read(seed, &dir, &price))
                     .collect::<Result<Vec<_>>>()?;
                 let details = dirs
                     .filter(|_| point.is_detailed)

@@ -75,6 +75,10 @@ pub fn plotted(findings: &Findings) -> Table {
         let change = compares.then(|| "change\n%".into());
         [format!("{metric}\n{}", metric.unit())].into_iter().chain(change)
     });
+    let has = |metric| points.iter().any(|it| findings.figure(&it.classes, metric).is_some());
+    let costs = experiment.against.iter().copied().filter(|&it| !experiment.plot.contains(&it));
+    let costs = Vec::from_iter(costs.filter(|&it| has(it)));
+    let titles = titles.chain(costs.iter().map(|metric| format!("{metric}\n{}", metric.unit())));
     let row = |measured: &Measured| {
         let text = |it: Option<Estimate>, places| it.map_or("-".into(), |it| it.text(places));
         let figures = experiment.plot.iter().flat_map(|&metric| {
@@ -83,7 +87,11 @@ pub fn plotted(findings: &Findings) -> Table {
                 .into_iter()
                 .chain(change)
         });
-        labels(findings, measured).into_iter().chain(figures).collect()
+        let costs = costs.iter().map(|&metric| {
+            let figure = findings.figure(&measured.classes, metric);
+            text(figure.map(|it| Estimate::exact(it.mean)), metric.places())
+        });
+        labels(findings, measured).into_iter().chain(figures).chain(costs).collect()
     };
     Table {
         header: experiment

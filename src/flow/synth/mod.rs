@@ -19,13 +19,14 @@ use rayon::prelude::*;
 
 use self::area::Area;
 pub use self::device::Device;
+use self::netlist::Netlist;
 pub use self::netlist::Synthesizer;
 use self::path::Tracer;
 pub use self::place::{Placer, Resource};
+use self::report::{Fit, Placement, Timing};
 pub use self::report::{Measurement, Measurements};
-use self::report::{Placement, Timing};
 use super::subject::Subject;
-use super::yosys::NETLIST;
+use super::yosys::{Module, NETLIST};
 use crate::cosim::sources::Sources;
 use crate::report::files;
 use crate::report::result::{RtlOrigin, SCHEMA, Verdict};
@@ -33,7 +34,8 @@ use crate::report::result::{RtlOrigin, SCHEMA, Verdict};
 pub struct Request<'a> {
     pub sources: &'a Sources,
     pub synthesizer: &'a Synthesizer,
-    pub placer: &'a Placer<'a>,
+    /// `None` to stop after synthesis.
+    pub placer: Option<&'a Placer<'a>>,
     /// Empty to stop before placement.
     pub seeds: Range<u64>,
     pub least_mhz: Option<f64>,
@@ -42,36 +44,13 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     pub fn measure(&self, subject: &Subject) -> Result<Measurement> {
-        let &Self { sources, synthesizer, placer, .. } = self;
+        let &Self { sources, synthesizer, .. } = self;
         let netlist = synthesizer.map(sources, &subject.top)?;
         let mapped = netlist.mapped()?;
-        let packed = placer.between_registers(&netlist, None)?;
-        let resources = packed.resources();
-        let fits = resources.iter().all(|it| it.used <= it.available);
-
-        let place = |seed| -> Result<_> {
-            let report = placer.between_registers(&netlist, Some(seed))?;
-            Ok((Placement { seed, mhz: report.mhz()? }, report))
-        };
-        let seeds = Vec::from_iter(self.seeds.clone().filter(|_| fits));
-        let mut placed: Vec<_> = seeds.into_par_iter().map(place).collect::<Result<_>>()?;
-        let seeds = Vec::from_iter(placed.iter().map(|(placement, _)| *placement));
-        placed.sort_by(|(a, _), (b, _)| a.mhz.total_cmp(&b.mhz));
-        let median = placed.get(placed.len().saturating_sub(1) / 2);
-        let timing = median.map(|(placement, report)| Timing {
-            mhz: placement.mhz,
-            seeds,
-            critical_path: Tracer::new(sources, &netlist.elaborated, &mapped)
-                .trace(report.critical_path()),
-        });
-
         let saved = self.out.join(format!("{}-{}", subject.name, synthesizer.device));
-        let last = median.map_or(&packed, |(_, report)| report);
-        for (dir, file) in
-            [(&netlist.dir, NETLIST), (&netlist.dir, netlist::LOG), (&last.dir, place::LOG)]
-        {
-            files::write(&saved.join(file), &fs::read(dir.join(file))?)?;
-        }
+        let save = |dir: &Path, file| files::write(&saved.join(file), &fs::read(dir.join(file))?);
+        save(&netlist.dir, NETLIST)?;
+        save(&netlist.dir, netlist::LOG)?;
 
         let mut measurement = Measurement {
             schema: SCHEMA,
@@ -81,19 +60,45 @@ impl Request<'_> {
             module: subject.top.module,
             device: synthesizer.device,
             area: Area::of(&netlist.elaborated, &mapped),
-            fits,
-            resources,
-            timing,
+            fit: None,
+            timing: None,
             cause: None,
             configuration: subject.top.configuration(),
             rtl: RtlOrigin { origin: sources.origin.clone(), hash: sources.hash.clone() },
-            tools: BTreeMap::from([
-                ("yosys", synthesizer.yosys.version.clone()),
-                ("nextpnr", placer.nextpnr.version.clone()),
-            ]),
+            tools: BTreeMap::from([("yosys", synthesizer.yosys.version.clone())]),
             saved: saved.display().to_string(),
         };
+        if let Some(placer) = self.placer {
+            let packed = placer.between_registers(&netlist, None)?;
+            let fit = Fit::new(packed.resources());
+            let placed = if fit.fits { self.place(placer, &netlist, &mapped)? } else { None };
+            save(&placed.as_ref().map_or(&packed, |(_, report)| report).dir, place::LOG)?;
+            measurement.tools.insert("nextpnr", placer.nextpnr.version.clone());
+            (measurement.fit, measurement.timing) = (Some(fit), placed.map(|(timing, _)| timing));
+        }
         measurement.judge(self.least_mhz);
         Ok(measurement)
+    }
+
+    /// With the report of the median seed, if there is any seed.
+    fn place(
+        &self,
+        placer: &Placer,
+        netlist: &Netlist,
+        mapped: &Module,
+    ) -> Result<Option<(Timing, place::Report)>> {
+        let place = |seed| -> Result<_> {
+            let report = placer.between_registers(netlist, Some(seed))?;
+            Ok((Placement { seed, mhz: report.mhz()? }, report))
+        };
+        let mut placed: Vec<_> =
+            Vec::from_iter(self.seeds.clone()).into_par_iter().map(place).collect::<Result<_>>()?;
+        let seeds = Vec::from_iter(placed.iter().map(|(placement, _)| *placement));
+        placed.sort_by(|(a, _), (b, _)| a.mhz.total_cmp(&b.mhz));
+        let median = placed.into_iter().nth(seeds.len().saturating_sub(1) / 2);
+        Ok(median.map(|(Placement { mhz, .. }, report)| {
+            let tracer = Tracer::new(self.sources, &netlist.elaborated, mapped);
+            (Timing { mhz, seeds, critical_path: tracer.trace(report.critical_path()) }, report)
+        }))
     }
 }

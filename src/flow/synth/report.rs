@@ -25,9 +25,8 @@ pub struct Measurement {
     pub device: Device,
     #[serde(flatten)]
     pub area: Area,
-    pub fits: bool,
-    /// As nextpnr packed them, with the registers round the design.
-    pub resources: Vec<Resource>,
+    #[serde(flatten)]
+    pub fit: Option<Fit>,
     #[serde(flatten)]
     pub timing: Option<Timing>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,6 +35,19 @@ pub struct Measurement {
     pub rtl: RtlOrigin,
     pub tools: BTreeMap<&'static str, String>,
     pub saved: String,
+}
+
+#[derive(Serialize)]
+pub struct Fit {
+    pub fits: bool,
+    /// As nextpnr packed them, with the registers round the design.
+    resources: Vec<Resource>,
+}
+
+impl Fit {
+    pub fn new(resources: Vec<Resource>) -> Self {
+        Self { fits: resources.iter().all(|it| it.used <= it.available), resources }
+    }
 }
 
 #[derive(Serialize)]
@@ -55,9 +67,9 @@ pub struct Placement {
 impl Measurement {
     pub(super) fn judge(&mut self, least_mhz: Option<f64>) {
         let reached = self.timing.as_ref().map(|timing| timing.mhz);
-        self.cause = match reached.zip(least_mhz) {
-            _ if !self.fits => Some(shortfall(self.device, &self.resources)),
-            Some((mhz, least)) if mhz < least => {
+        self.cause = match (self.misfit(), reached.zip(least_mhz)) {
+            (Some(fit), _) => Some(shortfall(self.device, &fit.resources)),
+            (_, Some((mhz, least))) if mhz < least => {
                 let late = 1000.0 / mhz - 1000.0 / least;
                 Some(format!("it misses {least} MHz by {late:.2} ns"))
             }
@@ -66,10 +78,14 @@ impl Measurement {
         self.result = if self.cause.is_some() { Verdict::Failed } else { Verdict::Pass };
     }
 
+    fn misfit(&self) -> Option<&Fit> {
+        self.fit.as_ref().filter(|fit| !fit.fits)
+    }
+
     pub(super) fn rate(&self) -> String {
         match &self.timing {
             Some(timing) => format!("{:.1}", timing.mhz),
-            None => if self.fits { "not placed" } else { "does not fit" }.into(),
+            None => self.misfit().map_or("not placed", |_| "does not fit").into(),
         }
     }
 }
@@ -101,10 +117,12 @@ impl Display for Measurement {
             "ram",
             format_args!("{bits}, in {blocks} and {} of those LUT4s", count(area.ram_luts as u64)),
         )?;
-        let shares = self.resources.iter().filter(|it| it.available > 0).map(|it| {
-            format!("{:.0}% of its {}", 100.0 * it.used as f64 / it.available as f64, it.name)
-        });
-        line(f, "device", format_args!("{}: {}", self.device, shares.format(", ")))?;
+        if let Some(Fit { resources, .. }) = &self.fit {
+            let shares = resources.iter().filter(|it| it.available > 0).map(|it| {
+                format!("{:.0}% of its {}", 100.0 * it.used as f64 / it.available as f64, it.name)
+            });
+            line(f, "device", format_args!("{}: {}", self.device, shares.format(", ")))?;
+        }
         line(f, "saved", &self.saved)?;
         if !area.memories.is_empty() {
             writeln!(f, "\n{}", arrays(&area.memories))?;

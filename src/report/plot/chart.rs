@@ -6,7 +6,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::scale::Scale;
-use super::{Area, CHAR_WIDTH, INK, WIDTH, fitted, font, render, write};
+use super::{Area, CHAR_WIDTH, INK, WIDTH, Y_LABELS_WIDTH, fitted, frame, render, write};
 use crate::report::estimate::Estimate;
 
 /// Okabe and Ito's colours, which the colour-blind can tell apart.
@@ -30,7 +30,6 @@ const MARKERS: [&[(i32, i32)]; 5] = [
 ];
 const MAX_MARKERS: usize = 20;
 const ROW_HEIGHT: u32 = 26;
-const Y_LABELS_WIDTH: u32 = 76;
 
 pub enum Steps {
     Linear,
@@ -56,7 +55,7 @@ pub struct Panel {
     pub marks: Vec<Vec<(f64, Estimate)>>,
 }
 
-fn colour(series: usize) -> RGBColor {
+pub(super) fn colour(series: usize) -> RGBColor {
     COLOURS[series % COLOURS.len()]
 }
 
@@ -149,29 +148,9 @@ impl Chart {
     }
 
     fn draw(&self, panel: &Panel, area: &Area, (x, y): &(Scale, Scale)) -> Result<()> {
-        let width = area.dim_in_pixel().0;
-        let middle = (width + Y_LABELS_WIDTH) as i32 / 2;
-        write(area, &fitted(&panel.title, width - Y_LABELS_WIDTH), 17, HPos::Center, (middle, 10))?;
-        let mut chart = ChartBuilder::on(area)
-            .margin(8)
-            .margin_top(24)
-            .margin_bottom(18)
-            .margin_right(24)
-            .x_label_area_size(44)
-            .y_label_area_size(Y_LABELS_WIDTH)
-            .build_cartesian_2d(x.clone(), y.clone())?;
-        let mut mesh = chart.configure_mesh();
-        if matches!(self.steps, Steps::Named(_)) {
-            mesh.disable_x_mesh();
-        }
-        mesh.bold_line_style(RGBColor(225, 229, 234))
-            .label_style(font(15))
-            .axis_desc_style(font(16))
-            .x_desc(fitted(&self.x_title, width - Y_LABELS_WIDTH))
-            .y_desc(&self.y_title)
-            .draw()?;
-
         let has_lines = !matches!(self.steps, Steps::Named(_));
+        let titles = [&*panel.title, &self.x_title, &self.y_title];
+        let mut chart = frame(area, titles, (x, y), has_lines)?;
         for (series, marks) in panel.marks.iter().enumerate() {
             let bar = if has_lines { 0.0 } else { 0.84 / self.series.len() as f64 };
             let offset = bar * (series as f64 + 0.5 - self.series.len() as f64 / 2.0);
