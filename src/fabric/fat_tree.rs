@@ -63,6 +63,10 @@ impl FatTree {
         Ok(network)
     }
 
+    pub fn read_shape(parameters: &mut Parameters) -> Result<Addressing> {
+        Addressing::read(parameters, 2)
+    }
+
     /// Only in the state after reset.
     fn strap(&mut self, salt: u16) {
         for (index, switch) in self.switches.iter_mut().enumerate() {
@@ -135,7 +139,7 @@ impl Twin for FatTree {
     type Inputs = TreeInputs;
 
     fn new(parameters: &mut Parameters) -> Result<Self> {
-        let addressing = Addressing::read(parameters, 2)?;
+        let addressing = Self::read_shape(parameters)?;
         ensure!(addressing.up_ports > 0 || addressing.stages == 1, "a tree needs UpPorts");
         let latency = parameters.number("Latency", 1, 1..=MAX_LATENCY, "Cycles of a link")?;
         let (switch, nic) = (Switch::in_tree(parameters, addressing)?, Nic::new(parameters)?);

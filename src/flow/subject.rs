@@ -20,7 +20,7 @@ use crate::hw::switch::switch::Switch;
 use crate::scenario::Scenario;
 
 /// No FPGA that the open tools know holds more, and Yosys would work on it for hours.
-const MAX_FABRIC_NODES: usize = 64;
+const MAX_FABRIC_NODES: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -49,18 +49,14 @@ impl Subject {
     }
 
     pub fn part(scenario: &Scenario, part: Part) -> Result<Self> {
-        let (nodes, ports) = (scenario.topology.nodes(), scenario.topology.ports());
+        let ports = scenario.topology.ports();
         let mut parameters = scenario.parameters();
         let (top, make_bench) = match part {
             Part::Switch => design::<Switch, Neighbours>(parameters.with("Ports", ports))?,
             Part::Nic => design::<Nic, HostAndLink>(parameters)?,
             Part::Fabric => {
-                ensure!(
-                    nodes <= MAX_FABRIC_NODES,
-                    "a whole fabric may have {MAX_FABRIC_NODES} nodes, not {nodes}; take its \
-                     switch and its NIC"
-                );
-                design::<FatTree, Hosts>(parameters)?
+                require_small_fabric(&mut parameters)?;
+                (design::<FatTree, Hosts>(parameters)?.0, fabric_bench as MakeBench)
             }
             Part::Adapter => {
                 ensure!(
@@ -102,6 +98,21 @@ impl Subject {
     pub fn bench(&self) -> Result<Box<dyn Bench>> {
         (self.make_bench)(self.parameters())
     }
+}
+
+fn require_small_fabric(parameters: &mut Parameters) -> Result<()> {
+    let nodes = FatTree::read_shape(parameters)?.nodes();
+    ensure!(
+        nodes <= MAX_FABRIC_NODES,
+        "a whole fabric may have {MAX_FABRIC_NODES} nodes, not {nodes}; take its switch and its NIC"
+    );
+    Ok(())
+}
+
+/// `-G` can grow a fabric past what its scenario was checked for.
+fn fabric_bench(mut parameters: Parameters) -> Result<Box<dyn Bench>> {
+    require_small_fabric(&mut parameters)?;
+    bench::<FatTree, Hosts>(parameters)
 }
 
 /// `parameters` may hold some that `T` does not have.

@@ -16,6 +16,12 @@ pub fn apply(root: &mut Entry, argument: &str) -> Result<()> {
     let (selector, key) = rest.rsplit_once('.').map_or((None, rest), |(s, key)| (Some(s), key));
     let (section, key) = (normal_key(section), normal_key(key));
 
+    let parent = selector.and_then(|path| path.rsplit('.').next()).map(normal_key);
+    if let Some(set) = parent.filter(|it| keys::NODE_KEYS.contains(&it.as_str()))
+        && keys::RANGE.names.contains(&key.as_str())
+    {
+        bail!("{origin}: a set of nodes is set whole, as in {set}={{{key}={value}}}");
+    }
     let Some(keys) = keys::ALL.iter().find(|keys| keys.section == section) else {
         let sections: Vec<_> = keys::ALL[1..].iter().map(|keys| keys.section).collect();
         let advice = alternatives(&section, &sections);

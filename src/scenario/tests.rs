@@ -188,6 +188,7 @@ fn bad_values_and_pairings_are_refused_with_the_cause() {
     for (overrides, cause) in [
         ("seed", "--set seed: expected key=value"),
         ("swich.queues=1", "did you mean \"switch\"?"),
+        ("traffic.sources.except=1", "is set whole, as in sources={except=1}"),
         ("seed=-1", "--set seed=-1: seed: expected a whole number"),
         ("cycles=1.5", "found 1.5"),
         ("topology.kind=torus", "accepted: crossbar, k-ary-n-tree, rlft"),
@@ -302,7 +303,7 @@ fn values_with_units_are_recorded_in_cycles_and_flits() {
 
 #[test]
 fn shipped_scenarios_load_by_name() {
-    assert_eq!(shipped().count(), 18);
+    assert_eq!(shipped().count(), 19);
     for (name, description) in shipped() {
         let scenario = Scenario::load(Path::new(name), &[]).unwrap();
         assert!(SHELF.find(Path::new(name)).is_some() && !description.is_empty());

@@ -11,7 +11,8 @@ fn load(text: &str, options: &Options) -> Result<Study, String> {
 }
 
 fn commands(study: &Study) -> Vec<String> {
-    study.runs.iter().map(|run| run.task.steps[0][1..].join(" ").replace("--set ", "")).collect()
+    let commands = study.runs.iter().map(|run| run.task.steps[0][1..].join(" "));
+    commands.map(|it| it.strip_suffix(" --jobs=1").unwrap().replace("--set ", "")).collect()
 }
 
 #[test]
