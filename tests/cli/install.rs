@@ -24,7 +24,7 @@ fn bash_completes_commands_options_and_values() {
         [("swe", "sweep"), ("sim --satu", "--saturate"), ("synth --device ice40-u", "ice40-up5k")]
     {
         let line = format!(
-            "source script; COMP_WORDS=(flitlock {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+            "source ./script; COMP_WORDS=(flitlock {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
              _flitlock flitlock ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
         );
         let run = Run::of(Command::new("bash").args(["-c", &line]).current_dir(workspace.path("")));

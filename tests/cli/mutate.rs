@@ -13,13 +13,13 @@ fn with_cycles(cycles: u64) -> Workspace {
     workspace
 }
 
-/// The mutant of the credit counter whose line becomes `now`.
+/// The mutant of the credit counter's flags whose line becomes `now`.
 fn mutant(workspace: &Workspace, options: &str, now: &str) -> Value {
-    let listing = workspace.json(&format!("mutate --list --module credit_counter {options}"), 0);
+    let listing = workspace.json(&format!("mutate --list --module credit_level {options}"), 0);
     listing["mutants"].as_array().unwrap().iter().find(|it| it["now"] == now).expect(now).clone()
 }
 
-const LATE_FLAG: &str = "enough_q <= int'(count_q) > Need - 1;";
+const LATE_FLAG: &str = "enough_q[n] <= int'(count_i[n]) > Level - 1;";
 
 #[test]
 fn a_sample_is_killed_and_modules_that_no_job_builds_are_named() {
@@ -34,10 +34,10 @@ fn a_survivor_fails_the_run_and_its_diff_applies() {
     workspace.edit_rtl("common/fl_fifo.sv", "endmodule", "endmodule");
     let found = mutant(&workspace, "", LATE_FLAG);
     let command = format!("mutate plan.toml --rtl-dir edited --out run --only {}", found["id"]);
-    workspace.run(&command).exits(1).says("0 of 1 killed").says(&format!("+      {LATE_FLAG}"));
+    workspace.run(&command).exits(1).says("0 of 1 killed").says(&format!("+        {LATE_FLAG}"));
 
     let equivalent = format!(
-        "[[equivalent]]\nfile = 'fl_credit_counter.sv'\nwas = {}\nnow = {}\nreason = 'on trust'\n",
+        "[[equivalent]]\nfile = 'fl_credit_level.sv'\nwas = {}\nnow = {}\nreason = 'on trust'\n",
         found["was"], found["now"]
     );
     workspace.write("plan.toml", &(workspace.read("plan.toml") + &equivalent));
@@ -57,8 +57,8 @@ fn a_survivor_fails_the_run_and_its_diff_applies() {
 #[test]
 fn a_mutant_that_does_not_build_is_not_counted() {
     let workspace = with_cycles(3000);
-    let guarded = "localparam logic One = 1'b1;\nif (!One) $error(\"no\");\nassign count_o = count_q & {CountWidth{One}};";
-    workspace.edit_rtl("common/fl_credit_counter.sv", "assign count_o = count_q;", guarded);
+    let guarded = "localparam logic One = 1'b1;\nif (!One) $error(\"no\");\nassign reached_o = {N{One}} & take_i";
+    workspace.edit_rtl("common/fl_credit_level.sv", "assign reached_o = take_i", guarded);
     let ids = ["localparam logic One = 1'b0;", LATE_FLAG]
         .map(|now| mutant(&workspace, "--rtl-dir edited", now)["id"].clone());
     let report = workspace

@@ -60,9 +60,9 @@ fn a_proof_names_its_properties_and_covers_and_leaves_nothing_behind() {
         "properties": {
             "credits_are_conserved_A": "proven",
             "room_is_exact_A": "proven",
-            "u_dut.flags_follow_count_A": "proven",
             "u_dut.no_overdraft_M": "proven",
-            "u_dut.no_surplus_M": "proven"
+            "u_dut.no_surplus_M": "proven",
+            "u_dut.u_room.flags_follow_count_A": "proven"
         },
         "covers": {
             "g_both_cover.takes_and_gives_C": "reached",

@@ -60,7 +60,8 @@ pub fn lint(module: &str, parameters: &Value) -> Run {
     Run::of(verilator.args(rtl_files()))
 }
 
-/// Generic synthesis, up to where memories would be mapped for a device.
+/// Generic synthesis, up to where memories would be mapped for a device. `opt` removes what is left
+/// of a register that went into a RAM.
 fn synthesizes(module: &str, parameters: &Value) {
     let workspace = Workspace::new();
     let mut files = Vec::new();
@@ -69,8 +70,8 @@ fn synthesizes(module: &str, parameters: &Value) {
         std::fs::copy(file, workspace.path(&files[index])).unwrap();
     }
     let script = format!(
-        "read_slang --ignore-assertions --top {module} {} {}; synth -run :fine; check -assert; \
-         select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff* t:$mem*",
+        "read_slang --ignore-assertions --top {module} {} {}; synth -run :fine; opt -fast; \
+         check -assert; select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff* t:$mem*",
         Vec::from_iter(overrides(parameters)).join(" "),
         files.join(" ")
     );

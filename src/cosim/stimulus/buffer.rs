@@ -23,20 +23,10 @@ pub struct Packets {
 impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
     fn shape(&self, dice: &mut Dice, twin: &BufferBlock<B>, inputs: &mut BufferInputs) {
         let BufferShape { ports, lanes, .. } = twin.shape;
-        // A port that stays blocked while the others flow is what makes packets overtake.
-        let blocked = bit(dice.biased(BLOCK_ONE_PORT, ports + 1) % 64);
         inputs.valid = dice.chance(SEND);
         if inputs.valid {
             inputs.header = shape_length(dice, inputs.header, MAX_PACKET_FLITS);
             inputs.lane = dice.biased(SAME_LANE, lanes) as u64;
-            // A blocked lane that is fed further takes all of a shared buffer, and nothing flows.
-            let is_blocked = twin.buffer.heads(0).iter().any(|head| {
-                let port = usize::from(head.request.port) % ports;
-                u64::from(head.lane) == inputs.lane && bit(port) == blocked
-            });
-            if B::HAS_LANES && is_blocked && dice.chance(PORT_OF_LANE) {
-                inputs.lane = (inputs.lane + 1) % lanes as u64;
-            }
             inputs.route &= !low_bits(index_width(ports));
             // A lane that keeps to its own port can pass a blocked lane many times in a row.
             inputs.route |= match B::HAS_LANES && dice.chance(PORT_OF_LANE) {
@@ -44,14 +34,20 @@ impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
                 false => dice.biased(SAME_DESTINATION, ports) as u64,
             };
         }
+        // A port that stays blocked while the others flow is what makes packets overtake.
+        let blocked = bit(dice.biased(BLOCK_ONE_PORT, ports + 1) % 64);
         inputs.ways.fill_with(|| if B::HAS_LANES { 0 } else { dice.set(ROOM, ports) });
         for head in twin.buffer.heads(0) {
             let port = usize::from(head.request.port) % ports;
             inputs.ways[usize::from(head.lane)] = u64::from(dice.chance(ROOM)) << port;
         }
         inputs.free = dice.set(FREE, ports) & !blocked;
+        let starves = B::HAS_LANES && lanes > 1 && ports > 1 && dice.is_directed();
+        if starves {
+            starve_first_lane(dice, twin, inputs);
+        }
         let requested = dice.member(twin.request(inputs));
-        inputs.gnt = requested.filter(|_| dice.chance(GRANT)).map_or(0, bit);
+        inputs.gnt = requested.filter(|_| starves || dice.chance(GRANT)).map_or(0, bit);
         inputs.discard &= dice.chance(DISCARD);
     }
 
@@ -75,4 +71,20 @@ impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
         let granted = inputs.gnt & twin.request(inputs);
         inputs.gnt = granted & granted.wrapping_neg();
     }
+}
+
+/// Lane 0 has credit for a port that is never free, while short packets of the others pass it.
+fn starve_first_lane<B: StandAlone>(
+    dice: &mut Dice,
+    twin: &BufferBlock<B>,
+    inputs: &mut BufferInputs,
+) {
+    let waits = twin.buffer.heads(0).iter().any(|head| head.lane == 0);
+    inputs.valid = true;
+    inputs.lane = if waits { 1 + dice.below(twin.shape.lanes - 1) as u64 } else { 0 };
+    inputs.header = shape_length(dice, inputs.header, 1);
+    for head in twin.buffer.heads(0) {
+        inputs.ways[usize::from(head.lane)] = bit(usize::from(head.lane != 0));
+    }
+    inputs.free = bit(1);
 }

@@ -63,6 +63,11 @@ impl Dice {
         }
     }
 
+    /// Whether this is one of the few cycles that go to a case that chance would hardly build.
+    pub fn is_directed(&self) -> bool {
+        self.cycle % 4096 >= 4096 - 128
+    }
+
     /// A set in which each of `count` members is by its own chance.
     pub fn set(&mut self, knob: Knob, count: usize) -> u64 {
         // Each bit of the odds, lowest first, halves the chance so far and may add a half.
