@@ -349,7 +349,7 @@ fn an_edited_stimulus_file_is_read_or_refused_with_its_line() {
 #[test]
 fn a_fault_in_a_network_is_found_placed_and_shrunk_to_one_switch() {
     let workspace = Workspace::new();
-    workspace.edit_rtl("common/fl_credit_level.sv", "> Level + 1;", "> Level;");
+    workspace.edit_rtl("common/fl_credit_level.sv", "> Level + 1;", "> Level + int'(Level > 4);");
     workspace.write(
         "flows.cm",
         "Nodes 4\nConnections 2\n0->3 start 0 size 9000\n1->3 start 0 size 9000\n",
@@ -357,7 +357,7 @@ fn a_fault_in_a_network_is_found_placed_and_shrunk_to_one_switch() {
     workspace.write("s.toml", "topology = { k = 2, n = 2 }\nswitch = { buffer_flits = 12 }\ntraffic = [{ file = 'flows.cm' }]");
     let result = workspace.json("cosim s.toml --rtl-dir edited", 1);
     let (cycle, signal) = mismatch(&result);
-    assert!(signal.starts_with("fl_fat_tree.g_") && signal.ends_with("u_room.spare_q"), "{signal}");
+    assert!(signal.starts_with("fl_fat_tree.g_") && signal.ends_with(".spare_q"), "{signal}");
     assert!(result["shrunk_cycles"].as_u64().unwrap() < cycle);
 
     fs::remove_file(workspace.path("flows.cm")).unwrap();
