@@ -52,9 +52,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let (options, sources) = (&arguments.options, Sources::embedded());
     let study = arguments.study.as_deref().map(|path| arguments.load(path)).transpose()?;
-    if study.as_ref().is_some_and(|it| it.outline.designs > 0) && options.runs_here() {
+    let is_priced = study.as_ref().is_some_and(|it| it.outline.designs > 0);
+    if is_priced && options.runs_here() && !arguments.list {
         // Only the runs need it, but they would fail one by one.
-        (!arguments.list).then(|| YOSYS.find()).transpose()?;
+        YOSYS.find()?;
     }
     let finished = match study.map(|study| sweep::batch(&study, &sources)) {
         Some(batch) if arguments.list => {

@@ -63,13 +63,13 @@ fn a_wrong_next_state_that_reaches_no_output() {
 #[test]
 fn a_missing_reset_shows_at_power_on_or_at_a_later_reset() {
     let workspace = Workspace::new();
-    workspace.edit_rtl("common/fl_flit_counter.sv", "      valid_q <= 1'b0;\n", "");
+    workspace.edit_rtl("common/fl_flit_counter.sv", "      head_q  <= 1'b0;\n", "");
     let cycles = (1..=6).map(|seed| {
         let result =
             workspace.json(&format!("cosim lane_buffer --rtl-dir edited --seed {seed}"), 1);
-        assert_eq!(mismatch(&result).1, "fl_lane_buffer.u_reader.u_flits.valid_q");
+        assert_eq!(mismatch(&result).1, "fl_lane_buffer.u_reader.u_flits.head_q");
         let saved = result["saved"].as_str().unwrap();
-        workspace.run(&format!("replay {saved} --shrunk")).exits(1).says("valid_q");
+        workspace.run(&format!("replay {saved} --shrunk")).exits(1).says("head_q");
         mismatch(&result).0
     });
     let cycles = Vec::from_iter(cycles);
@@ -357,7 +357,7 @@ fn a_fault_in_a_network_is_found_placed_and_shrunk_to_one_switch() {
     workspace.write("s.toml", "topology = { k = 2, n = 2 }\nswitch = { buffer_flits = 12 }\ntraffic = [{ file = 'flows.cm' }]");
     let result = workspace.json("cosim s.toml --rtl-dir edited", 1);
     let (cycle, signal) = mismatch(&result);
-    assert!(signal.starts_with("fl_fat_tree.g_") && signal.ends_with(".spare_q"), "{signal}");
+    assert!(signal.starts_with("fl_fat_tree.g_") && signal.ends_with("u_room.spare_q"), "{signal}");
     assert!(result["shrunk_cycles"].as_u64().unwrap() < cycle);
 
     fs::remove_file(workspace.path("flows.cm")).unwrap();

@@ -70,8 +70,9 @@ fn synthesizes(module: &str, parameters: &Value) {
         std::fs::copy(file, workspace.path(&files[index])).unwrap();
     }
     let script = format!(
-        "read_slang --ignore-assertions --top {module} {} {}; synth -run :fine; opt -fast; \
-         check -assert; select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff* t:$mem*",
+        "read_slang --ignore-assertions --top {module} {} {}; synth -run :fine; \
+         select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff* t:$mem*; \
+         opt -fast; check -assert",
         Vec::from_iter(overrides(parameters)).join(" "),
         files.join(" ")
     );

@@ -5,10 +5,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::experiment::Run;
+use crate::fabric::fat_tree::FatTree;
 use crate::fabric::topology::Topology;
 use crate::flow::batch::{Task, digest};
 use crate::flow::subject::{Part, Subject};
-use crate::hw::addressing::Addressing;
 use crate::scenario::Scenario;
 
 /// In seconds.
@@ -35,7 +35,7 @@ impl Designs {
         target: &[String],
         time_limit: Option<u64>,
     ) -> Result<Vec<Share>> {
-        let addressing = Addressing::read(&mut scenario.parameters(), scenario.topology.k)?;
+        let addressing = FatTree::read_shape(&mut scenario.parameters())?;
         let Topology { switches, nodes, .. } = Topology::new(addressing, 1);
         let share = |(part, count): (Part, usize)| {
             let top = Subject::part(scenario, part)?.top;
