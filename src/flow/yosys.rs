@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -14,6 +15,9 @@ use crate::cosim::sources::Sources;
 use crate::cosim::tools::{self, Tool, ToolError};
 
 pub const NETLIST: &str = "netlist.json";
+
+/// Enough for the 20 errors after which slang gives up.
+const COMPLAINT_LINES: usize = 100;
 
 /// An array with several write ports can only become flip-flops. Left to itself, Yosys takes minutes
 /// to find that out in a large switch.
@@ -111,6 +115,8 @@ pub fn stage_for_slang(
     Ok(format!("read_slang --ignore-timing --unroll-limit 1000000 --top {top} -f arguments.f"))
 }
 
+/// The cause is at the end of a log that may have many thousands of lines.
 pub fn unreadable(sources: &Sources, top: &str, printed: &str) -> ToolError {
-    ToolError(format!("Yosys cannot read {top}:\n{}", sources.with_user_paths(printed)))
+    let end = printed.lines().tail(COMPLAINT_LINES).join("\n");
+    ToolError(format!("Yosys cannot read {top}:\n{}", sources.with_user_paths(&end)))
 }

@@ -13,6 +13,9 @@ fn doctor_says_what_it_found_and_how_to_get_the_rest() {
     let [verilator, _, yosys, ..] = &result["tools"].as_array().unwrap()[..] else { panic!() };
     let version = Run::of(Command::new(tool("verilator")).arg("--version")).stdout;
     assert_eq!(verilator["version"], version.trim());
+    let tools = result["tools"].as_array().unwrap();
+    let nextpnr = tools.iter().find(|it| it["name"] == "nextpnr-ecp5").unwrap();
+    assert!(nextpnr["version"].as_str().unwrap().contains("(Version "), "{nextpnr}");
     assert_eq!((&verilator["state"], &yosys["state"]), (&"found".into(), &"missing".into()));
 }
 

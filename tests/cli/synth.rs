@@ -96,3 +96,12 @@ fn bad_requests_are_refused_before_any_tool_runs() {
     let mut command = workspace.command("synth fifo");
     Run::of(command.env("NEXTPNR_ECP5", "absent")).exits(3).says("cannot find nextpnr-ecp5");
 }
+
+#[test]
+fn a_failure_late_in_synthesis_shows_its_cause_and_not_the_whole_log() {
+    let workspace = Workspace::new();
+    let latch = "always_latch if (push_i) count_o = count_q;";
+    workspace.edit_rtl("common/fl_fifo.sv", "assign count_o = count_q;", latch);
+    let run = workspace.run("synth fifo --no-fit --rtl-dir edited").exits(3).says("ERROR");
+    assert!(run.stderr.lines().count() < 110, "{}", run.stderr);
+}
