@@ -18,7 +18,7 @@ pub const LOG: &str = "yosys.log";
 /// Restructures for depth, and maps with the 700 ps that a wire takes in a full device. Yosys's own
 /// script assumes shorter wires, and spends most of its time in `&mfs`.
 const QUICK_ABC: &str = "scratchpad -set abc9.verify false; \
-    scratchpad -set abc9.script +&scorr;&sweep;&synch2;&if,-W,700,-v";
+    scratchpad -set abc9.script +&scorr;&sweep;&synch2,-K,4;&if,-C,24,-W,700,-v";
 
 pub struct Synthesizer {
     pub yosys: Tool,
