@@ -7,6 +7,7 @@ mod demo;
 mod docs;
 mod export;
 mod faults;
+mod fuzz;
 mod input;
 mod install;
 mod library;

@@ -147,7 +147,10 @@ fn a_killed_run_resumes_with_every_finished_job_and_only_on_the_same_inputs() {
     workspace.run("regress plan.toml --seed 4").exits(2).says("results of another plan");
     let manifest = format!("{RUN}/flitlock-run.json");
     let original = workspace.read(&manifest);
-    workspace.write(&manifest, &original.replace("\"model\": \"", "\"model\": \"old"));
+    let of_old_model = original.replace("\"model\": \"", "\"model\": \"old");
+    workspace.write(&manifest, &of_old_model);
+    workspace.run("regress plan.toml").exits(2).says("flitlock-run.json was edited or damaged");
+    workspace.write(&manifest, &with_own_digest(&of_old_model));
     workspace.run("regress plan.toml").exits(2).says("results of another model");
     workspace.write(&manifest, &original);
 
@@ -257,4 +260,13 @@ fn a_network_and_a_check_run_as_jobs() {
             .iter()
             .all(|it| files.as_array().unwrap().contains(&json!(it)))
     );
+}
+
+/// A manifest as the flitlock that it describes would have written it.
+fn with_own_digest(manifest: &str) -> String {
+    let mut batch: serde_json::Map<_, _> = serde_json::from_str(manifest).unwrap();
+    batch.shift_remove("format");
+    let old = batch.shift_remove("digest").unwrap();
+    let new = blake3::hash(&serde_json::to_vec(&batch).unwrap()).to_hex();
+    manifest.replace(old.as_str().unwrap(), &new[..16])
 }

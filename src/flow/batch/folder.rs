@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::{Batch, Finished, Record, Shard};
+use super::{Batch, Finished, Record, Shard, digest};
 use crate::cosim::sources::Sources;
 use crate::input::text::read_text;
 use crate::report::outputs::Outputs;
@@ -51,10 +52,13 @@ pub enum Start {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Manifest<B> {
+struct Manifest {
     format: u32,
+    /// Of the batch, whose parts refer to each other by index and so must stay as they were written.
+    #[serde(default)]
+    digest: String,
     #[serde(flatten)]
-    batch: B,
+    batch: Value,
 }
 
 pub struct Folder {
@@ -69,9 +73,11 @@ impl Folder {
         ensure!(path.exists(), "{} holds no run: it has no {MANIFEST}", dir.display());
         let (text, name) =
             (read_text(&path, MAX_MANIFEST_MEBIBYTES)?, || path.display().to_string());
-        let Manifest { format, batch: () } = serde_json::from_str(&text).with_context(name)?;
+        let Manifest { format, digest: expected, batch } =
+            serde_json::from_str(&text).with_context(name)?;
         ensure!(format == FORMAT, "{} has format {format}; this flitlock reads {FORMAT}", name());
-        let Manifest { batch, .. } = serde_json::from_str(&text).with_context(name)?;
+        ensure!(digest(&batch) == expected, "{} was edited or damaged", name());
+        let batch = serde_json::from_value(batch).with_context(name)?;
         Ok(Self { dir: dir.into(), batch, _locks: Vec::new() })
     }
 
@@ -138,7 +144,9 @@ impl Folder {
         }
 
         let folder = Self { dir: dir.into(), batch, _locks: running(dir, shard)? };
-        files::write_json(&dir.join(MANIFEST), &Manifest { format: FORMAT, batch: &folder.batch })?;
+        let batch = serde_json::to_value(&folder.batch)?;
+        let manifest = Manifest { format: FORMAT, digest: digest(&batch), batch };
+        files::write_json(&dir.join(MANIFEST), &manifest)?;
         sources
             .files()
             .try_for_each(|(path, text)| files::write(&folder.rtl().join(path), text))?;
