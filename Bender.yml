@@ -11,6 +11,7 @@ sources:
   - rtl/common/fl_encoder.sv
   - rtl/common/fl_fifo.sv
   - rtl/common/fl_flit_counter.sv
+  - rtl/common/fl_free_list.sv
   - rtl/common/fl_generator.sv
   - rtl/common/fl_index_arbiter.sv
   - rtl/common/fl_link.sv

@@ -100,13 +100,14 @@ package fl_pkg;
     Nack
   } kind_t;
 
+  typedef logic [5:0] entry_t;  // of a NIC's table, as a header has it
   typedef logic [5:0] index_t;  // a packet's place in its chunk
   typedef logic [11:0] budget_t;  // the cycles that a speculative packet may still wait
 
   // What a reserving transport adds to a header. CRSP has the kind and the entry alone.
   typedef struct packed {
     kind_t kind;
-    logic [5:0] entry;  // in the table of the data's sender
+    entry_t entry;  // in the table of the data's sender
     index_t index;
     budget_t budget;
   } tag_t;
@@ -128,7 +129,7 @@ package fl_pkg;
     logic mark;
     logic first, last;  // of its flow
     logic [3:0] epoch;  // tells the flows of one entry apart
-    logic [5:0] entry;
+    entry_t entry;
   } flow_tag_t;
 
   // What makes DCQCN change a flow's state, by priority.
@@ -209,10 +210,22 @@ package fl_pkg;
     return notifies(transport) || measures(transport);
   endfunction
 
+  // Whether an entry stays live after its flow's last packet.
+  function automatic bit keeps_entries(int transport);
+    return reserves(transport) || measures(transport);
+  endfunction
+
+  // Whether its control packets have a payload.
+  function automatic bit has_messages(int transport);
+    return reserves(transport) || paces(transport);
+  endfunction
+
   // {BECN, FECN}, a tag_t, a flow_tag_t, or HPCC's {ACK, entry}. The top bit marks control.
-  function automatic int transport_width(int transport);
-    return speculates(transport) ? $bits(tag_t) : transport == Crsp ? 9 : transport == IbCc ? 2
-        : notifies(transport) ? $bits(flow_tag_t) : measures(transport) ? 7 : 0;
+  function automatic int tag_width(int transport);
+    return speculates(transport) ? $bits(tag_t)
+        : transport == Crsp ? $bits(kind_t) + $bits(entry_t)
+        : notifies(transport) ? $bits(flow_tag_t)
+        : measures(transport) ? 1 + $bits(entry_t) : transport == IbCc ? 2 : 0;
   endfunction
 
   // A switch's record is {flits queued, flits sent, time}. The last two wrap.
@@ -233,7 +246,7 @@ package fl_pkg;
 
   // On a link, the transport's bits and then the route lie above the host's header.
   function automatic int extension_width(int queuing, int transport, int ports, int stages);
-    return route_width(queuing, ports, stages) + transport_width(transport);
+    return route_width(queuing, ports, stages) + tag_width(transport);
   endfunction
 
   // The bits by which a congestion tree is known, or none without isolation.
@@ -276,6 +289,22 @@ package fl_pkg;
     xorshift ^= xorshift << 5;
   endfunction
 
+  // For the generator of one port of one switch.
+  function automatic logic [30:0] port_seed(logic [24:0] place, logic [5:0] port, salt_t salt);
+    return {place, port} ^ {salt, 15'b0};
+  endfunction
+
+  // Whether a key equals home in all bits outside a mask that is shorter than the key. Its packet
+  // turns downward before it reaches the up port that such a mask stands for.
+  function automatic logic is_near_home(logic [63:0] key, home, mask, int width);
+    return !mask[width-1] && ((key ^ home) & ~mask) == '0;
+  endfunction
+
+  // Whether all packets from one node to another take one path.
+  function automatic bit keeps_order(int routing);
+    return routing != Random && routing != Adaptive;
+  endfunction
+
   // Whether a packet's queue in a switch follows the port that it takes there.
   function automatic bit follows_port(int queuing);
     return queuing == VoqSwitch || queuing == Obqa;
@@ -293,6 +322,10 @@ package fl_pkg;
   function automatic int default_queues(int queuing, int ports, int node_count);
     return queuing == VoqSwitch ? ports : queuing == VoqNet ? node_count
         : has_choice(queuing) ? 4 : 1;
+  endfunction
+
+  function automatic int default_buffer(int queuing);
+    return queuing == VoqNet ? Shared : Partitioned;
   endfunction
 
   // The last class is for a transport's replies, and the one before for its requests.

@@ -2,12 +2,13 @@
 // cycles late.
 //
 // The sender's output register is the link's first cycle, so Latency 1 is plain wire. Credits and
-// notices have their own wires: they stay in order and never wait for data. A header has meaning
-// beside a head flit only. A NoticeWidth of 1 carries nothing.
+// notices have their own wires: they stay in order and never wait for data. A header and a trail
+// have meaning beside a head flit only. A TrailWidth or NoticeWidth of 1 carries nothing.
 module fl_link #(
   parameter  int Latency     = 2,
   parameter  int Lanes       = 1,
   parameter  int HeaderWidth = 32,
+  parameter  int TrailWidth  = 1,
   parameter  int DataWidth   = 32,
   parameter  int NoticeWidth = 1,
   localparam int LaneWidth   = fl_pkg::index_width(Lanes)
@@ -19,6 +20,7 @@ module fl_link #(
   input  logic                   in_head_i,
   input  logic [LaneWidth-1:0]   in_lane_i,
   input  logic [HeaderWidth-1:0] in_header_i,
+  input  logic [TrailWidth-1:0]  in_trail_i,
   input  logic [DataWidth-1:0]   in_data_i,
   output logic                   in_credit_valid_o,
   output logic [LaneWidth-1:0]   in_credit_lane_o,
@@ -28,6 +30,7 @@ module fl_link #(
   output logic                   out_head_o,
   output logic [LaneWidth-1:0]   out_lane_o,
   output logic [HeaderWidth-1:0] out_header_o,
+  output logic [TrailWidth-1:0]  out_trail_o,
   output logic [DataWidth-1:0]   out_data_o,
   input  logic                   out_credit_valid_i,
   input  logic [LaneWidth-1:0]   out_credit_lane_i,
@@ -73,6 +76,17 @@ module fl_link #(
     assign out_data_o        = data_q[Stages-1];
     assign in_credit_valid_o = credit_valid_q[Stages-1];
     assign in_credit_lane_o  = credit_lane_q[Stages-1];
+  end
+
+  if (TrailWidth == 1) begin : g_no_trails
+    logic unused;
+    assign {unused, out_trail_o} = {in_trail_i, 1'b0};
+  end else if (Latency <= 1) begin : g_trail_wire
+    assign out_trail_o = in_trail_i;
+  end else begin : g_trails
+    logic [Stages-1:0][TrailWidth-1:0] trail_q;
+    always_ff @(posedge clk_i) trail_q <= (Stages * TrailWidth)'({trail_q, in_trail_i});
+    assign out_trail_o = trail_q[Stages-1];
   end
 
   if (NoticeWidth == 1) begin : g_no_notices

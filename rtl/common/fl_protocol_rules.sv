@@ -16,6 +16,7 @@ module fl_protocol_rules #(
   parameter int BufferFlits  = 64,
   parameter int ReserveFlits = 64,
   parameter int PacketFlits  = 4,
+  parameter int UserWidth    = 16,
   parameter int DataWidth    = 32
 );
 
@@ -28,6 +29,9 @@ module fl_protocol_rules #(
   if (TopRadix < Radix || TopRadix > (Stages > 1 ? Radix + UpPorts : Radix)) begin : g_bad_top
     $fatal(1, "TopRadix must be from a switch's down ports to all its ports");
   end
+  if (Routing < 0 || Routing > fl_pkg::Adaptive) begin : g_bad_routing
+    $fatal(1, "Routing must be an fl_pkg::routing_e");
+  end
   if (Queuing < 0 || Queuing > fl_pkg::Drbcm) begin : g_bad_queuing
     $fatal(1, "Queuing must be an fl_pkg::queuing_e");
   end
@@ -38,16 +42,14 @@ module fl_protocol_rules #(
   if (Lanes < 1 || Lanes > 4096) begin : g_bad_lanes
     $fatal(1, "Classes * Queues must be 1 to 4096");
   end
-  if (fl_pkg::follows_port(Queuing)
-      && (Routing == fl_pkg::Random || Routing == fl_pkg::Adaptive)) begin : g_bad_routing
+  if (fl_pkg::follows_port(Queuing) && !fl_pkg::keeps_order(Routing)) begin : g_bad_look_ahead
     $fatal(1, "this Queuing must know the next switch's port, which this Routing leaves open");
   end
   if (Queuing == fl_pkg::Drbcm
       && (Routing != fl_pkg::DModK || Stages > 1 && UpPorts != Radix)) begin : g_bad_masks
     $fatal(1, "DRBCM's masks need D-mod-K in a tree with as many up ports as down ports");
   end
-  if (Queuing == fl_pkg::Recn && (Routing == fl_pkg::Random || Routing == fl_pkg::Adaptive))
-  begin : g_bad_source_route
+  if (Queuing == fl_pkg::Recn && !fl_pkg::keeps_order(Routing)) begin : g_bad_source_route
     $fatal(1, "RECN needs a route from the source, which this Routing leaves open");
   end
   if (CamLines < 1 || CamLines > 64 || fl_pkg::route_width(Queuing, Radix + UpPorts, Stages) > 28)
@@ -67,16 +69,22 @@ module fl_protocol_rules #(
   begin : g_bad_speculation
     $fatal(1, "SRP and BFRP have 4 Classes, and drop packets, which RECN and DRBCM cannot");
   end
-  if (Transport > fl_pkg::IbCc && DataWidth < $bits(fl_pkg::message_t)) begin : g_bad_message
+  if (fl_pkg::has_messages(Transport) && DataWidth < $bits(fl_pkg::message_t))
+  begin : g_bad_message
     $fatal(1, "this Transport's messages need a DataWidth of at least 32");
   end
-  if (fl_pkg::paces(Transport) && (Routing == fl_pkg::Random || Routing == fl_pkg::Adaptive))
-  begin : g_bad_path
+  if (fl_pkg::paces(Transport) && !fl_pkg::keeps_order(Routing)) begin : g_bad_path
     $fatal(1, "DCQCN and HPCC need one path for each flow");
   end
   if (StampWidth < 4 || StampWidth > 24 || fl_pkg::measures(Transport) && Stages > 5)
   begin : g_bad_trail
     $fatal(1, "StampWidth must be 4 to 24, and a trail has records for at most 5 Stages");
+  end
+  if (UserWidth < 1 || DataWidth < 1) begin : g_bad_widths
+    $fatal(1, "UserWidth and DataWidth must be at least 1");
+  end
+  if (Buffer != fl_pkg::Partitioned && Buffer != fl_pkg::Shared) begin : g_bad_buffer
+    $fatal(1, "Buffer must be an fl_pkg::buffer_e");
   end
   if (FlowControl != fl_pkg::Credit
       && (FlowControl != fl_pkg::Pfc || Buffer == fl_pkg::Shared || Routing == fl_pkg::Adaptive))

@@ -19,7 +19,7 @@ module fl_stop_lookup #(
     mask_o = '0;
     for (int j = 0; j < Lines; j++) begin
       fits[j]      = stop_i[j] && (key_i & mask_i[j]) == value_i[j];
-      near_home[j] = !mask_i[j][KeyWidth-1] && ((key_i ^ home_i) & ~mask_i[j]) == '0;
+      near_home[j] = fl_pkg::is_near_home(64'(key_i), 64'(home_i), 64'(mask_i[j]), KeyWidth);
       if (fits[j] && !(ExcludeHome != 0 && near_home[j])) mask_o |= mask_i[j];
     end
   end

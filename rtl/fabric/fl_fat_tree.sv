@@ -20,8 +20,7 @@ module fl_fat_tree #(
   parameter  int Queues           = fl_pkg::default_queues(
       Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
   ),
-  parameter  int Buffer           =
-      Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int Buffer           = fl_pkg::default_buffer(Queuing),
   parameter  int BufferFlits      = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
   parameter  int ReserveFlits     = fl_pkg::default_reserve(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
@@ -149,6 +148,9 @@ module fl_fat_tree #(
   localparam int NoticeWidth = fl_pkg::notice_width(CamLines, KeyWidth);
   localparam int TrailWidth = fl_pkg::trail_width(Transport, Stages, StampWidth);
 
+  if (Stages > 1 && UpPorts == 0) begin : g_bad_up_ports
+    $fatal(1, "a tree needs UpPorts");
+  end
   if (FlowControl == fl_pkg::Pfc
       && PauseFlits + fl_pkg::headroom(Latency, PacketFlits) > ReserveFlits) begin : g_bad_headroom
     $fatal(1, "PauseFlits leaves a lane too little headroom for this Latency");
@@ -205,6 +207,7 @@ module fl_fat_tree #(
         .Latency    (Latency),
         .Lanes      (Lanes),
         .HeaderWidth(HeaderWidth),
+        .TrailWidth (TrailWidth),
         .DataWidth  (DataWidth),
         .NoticeWidth(NoticeWidth)
       ) u_link (
@@ -214,6 +217,7 @@ module fl_fat_tree #(
         .in_head_i         (out_head[e]),
         .in_lane_i         (out_lane[e]),
         .in_header_i       (out_header[e]),
+        .in_trail_i        (out_trail[e]),
         .in_data_i         (out_data[e]),
         .in_credit_valid_o (out_credit_valid[e]),
         .in_credit_lane_o  (out_credit_lane[e]),
@@ -222,19 +226,12 @@ module fl_fat_tree #(
         .out_head_o        (in_head[Peer]),
         .out_lane_o        (in_lane[Peer]),
         .out_header_o      (in_header[Peer]),
+        .out_trail_o       (in_trail[Peer]),
         .out_data_o        (in_data[Peer]),
         .out_credit_valid_i(in_credit_valid[Peer]),
         .out_credit_lane_i (in_credit_lane[Peer]),
         .out_notice_i      (in_notice[Peer])
       );
-
-      if (fl_pkg::measures(Transport) && Latency > 1) begin : g_trails
-        logic [Latency-2:0][TrailWidth-1:0] trail_q;
-        always_ff @(posedge clk_i) trail_q <= $bits(trail_q)'({trail_q, out_trail[e]});
-        assign in_trail[Peer] = trail_q[Latency-2];
-      end else begin : g_trail_wire
-        assign in_trail[Peer] = out_trail[e];
-      end
     end
   end
 

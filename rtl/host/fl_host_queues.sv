@@ -9,6 +9,9 @@
 // NIC at a time. So its words stay in order, and a blocked destination keeps just one entry.
 // room_o says by queue that a word would be taken, and depends on registers alone. In a queue that
 // destinations share, a word for another one is taken a cycle later, if there is still room.
+//
+// The NIC must not drop a flow, or its queue would wait for ever: each address must name a node,
+// and the NIC's MaxFlowFlits must be 0 or at least SegmentFlits.
 module fl_host_queues #(
   parameter  int SegmentFlits = 16,
   parameter  int Entries      = 16,

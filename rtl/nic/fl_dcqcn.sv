@@ -1,5 +1,5 @@
 // Both ends of DCQCN for one NIC. See fl_rate_control for the ports, fl_notification_point for the
-// parameters Cnp*, and fl_dcqcn_law for the others.
+// parameters Cnp*, and fl_dcqcn_law for the others. CutCycles is the period of its third timer.
 //
 // A notification reaches the reaction point a cycle after it arrives, and counts if its flow still
 // has the entry. Its message is the number of flows that have begun and not ended at the receiver.
@@ -59,23 +59,21 @@ module fl_dcqcn #(
   typedef logic [3:0] epoch_t;
   typedef logic [AddressWidth+EntryWidth:0] open_t;
 
-  epoch_t posts_q, epoch_q[Entries];
+  epoch_t [Entries-1:0] epoch_q;  // counts the entry's flows
   logic [Entries-1:0] fresh_q;  // no packet yet
   assign send_tag_o = '{
       first: |(fresh_q & sends_i),
       last: send_last_i,
       epoch: epoch_q[send_entry_i],
-      entry: 6'(send_entry_i),
+      entry: fl_pkg::entry_t'(send_entry_i),
       default: '0
   };
 
   always_ff @(posedge clk_i) begin
-    if (post_i) epoch_q[post_entry_i] <= posts_q;
     if (rst_i) begin
-      posts_q <= '0;
-      fresh_q <= '0;
+      {epoch_q, fresh_q} <= '0;
     end else begin
-      posts_q <= posts_q + epoch_t'(post_i);
+      if (post_i) epoch_q[post_entry_i] <= epoch_q[post_entry_i] + 1'b1;
       fresh_q <= fresh_q & ~sends_i | (post_i ? Entries'(1) << post_entry_i : '0);
     end
   end
@@ -107,7 +105,10 @@ module fl_dcqcn #(
     .flow_o({control_destination_o, answered_epoch, answered_entry})
   );
   assign control_tag_o = '{
-      notification: 1'b1, epoch: answered_epoch, entry: 6'(answered_entry), default: '0
+      notification: 1'b1,
+      epoch: answered_epoch,
+      entry: fl_pkg::entry_t'(answered_entry),
+      default: '0
   };
   assign control_message_o = int'(open_q) < 4096 ? fl_pkg::message_t'(open_q) : 4095;
 

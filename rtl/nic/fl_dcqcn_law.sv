@@ -52,8 +52,9 @@ module fl_dcqcn_law #(
   begin : g_bad_profile
     $fatal(1, "only the Profile of the paper adapts, or has ByteFlits");
   end
-  if (MinRate < 1 || MinRate > Line || AdditiveStep > Line || HyperStep > Line || ByteFlits >= Line
-      || AlphaShift < 1 || AlphaShift > 16 || RecoveryStages > 250) begin : g_bad_constant
+  if (MinRate < 1 || MinRate > Line || AdditiveStep < 0 || AdditiveStep > Line || HyperStep < 0
+      || HyperStep > Line || ByteFlits < 0 || ByteFlits >= Line || AlphaShift < 1 || AlphaShift > 16
+      || RecoveryStages < 0 || RecoveryStages > 250) begin : g_bad_constant
     $fatal(1, "a rate, ByteFlits, AlphaShift or RecoveryStages is out of range");
   end
 

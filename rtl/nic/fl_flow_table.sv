@@ -1,7 +1,7 @@
 // The flows that a NIC is sending, cut into packets of at most PacketFlits flits.
 //
 // post_i fills a free entry, which is valid from the next cycle. The next packet of an entry, which
-// entry_i names and pick_i gives one-hot, is described in the same cycle, and take_i takes it. The
+// entry_i names and picks_i gives one-hot, is described in the same cycle, and take_i takes it. The
 // flow's last packet frees the entry, unless kept_i names it. A kept entry goes on describing that
 // packet. After a packet of several flits, its entry is not named in the next cycle. left_o has the
 // flits not yet taken of the entry that was named in the last cycle, if none were taken then.
@@ -29,7 +29,7 @@ module fl_flow_table #(
 
   input  logic                    take_i,
   input  logic [EntryWidth-1:0]   entry_i,
-  input  logic [Entries-1:0]      pick_i,
+  input  logic [Entries-1:0]      picks_i,
   output logic [AddressWidth-1:0] destination_o,
   output logic [LaneWidth-1:0]    lane_o,
   output logic [SizeWidth-1:0]    left_o,
@@ -71,8 +71,8 @@ module fl_flow_table #(
   always_comb begin
     {picked, lane_o} = '0;
     for (int e = 0; e < Entries; e++) begin
-      {picked, lane_o} |= pick_i[e] ? {next_q[e], lane_q[e]} : '0;
-      ends[e] = take_i && pick_i[e] && next_q[e].last;
+      {picked, lane_o} |= picks_i[e] ? {next_q[e], lane_q[e]} : '0;
+      ends[e] = take_i && picks_i[e] && next_q[e].last;
     end
   end
   assign {last_o, body_o} = {picked.last, fl_pkg::body_t'(picked.body)};
@@ -90,6 +90,10 @@ module fl_flow_table #(
     logic cuts_q;
     always_ff @(posedge clk_i) cuts_q <= !rst_i && take_i && !last_o;
     assign {cuts, cut_entry, uncut} = {cuts_q, entry_q, left_o};
+
+    always_ff @(posedge clk_i) begin
+      if (!rst_i) waits_for_the_cut_M: assume (!(cuts_q && picks_i[entry_q]));
+    end
   end else begin : g_at_once
     assign {cuts, cut_entry} = {take_i && !last_o, entry_i};
     assign uncut = fresh_q[entry_i] ? size_q[entry_i] : left_q[entry_i];
@@ -115,7 +119,8 @@ module fl_flow_table #(
     if (!rst_i) begin
       posts_to_free_entry_M: assume (!post_i || !live_o[post_entry_i]);
       flow_is_not_empty_M: assume (!post_i || post_flits_i != '0);
-      takes_valid_entry_M: assume (!take_i || valid_q[entry_i] && pick_i == Entries'(1) << entry_i);
+      takes_valid_entry_M:
+      assume (!take_i || valid_q[entry_i] && picks_i == Entries'(1) << entry_i);
       full_C: cover (&live_o);
     end
   end

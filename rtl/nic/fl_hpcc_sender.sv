@@ -36,7 +36,7 @@ module fl_hpcc_sender #(
   input  logic [TrailWidth-1:0] ack_trail_i,
 
   output logic                  set_o,
-  output logic [EntryWidth-1:0] entry_o,
+  output logic [EntryWidth-1:0] set_entry_o,
   output fl_pkg::rate_t         rate_o
 );
 
@@ -64,7 +64,8 @@ module fl_hpcc_sender #(
   assign posted  = post_i ? entries_t'(1) << post_entry_i : '0;
   assign acked   = ack_i ? entries_t'(1) << ack_entry_i : '0;
   assign done    = set_o ? entries_t'(1) << entry_q : '0;
-  assign entry_o = entry_q;
+
+  assign set_entry_o = entry_q;
 
   fl_pkg::hpcc_t state;
   fl_pkg::window_t window;

@@ -28,8 +28,7 @@ module fl_nic #(
   parameter  int Queues           = fl_pkg::default_queues(
       Queuing, Radix + UpPorts, fl_pkg::nodes(Radix, Stages, TopRadix)
   ),
-  parameter  int Buffer           =
-      Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int Buffer           = fl_pkg::default_buffer(Queuing),
   parameter  int BufferFlits      = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
   parameter  int ReserveFlits     = fl_pkg::default_reserve(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
@@ -160,6 +159,7 @@ module fl_nic #(
     .BufferFlits (BufferFlits),
     .ReserveFlits(ReserveFlits),
     .PacketFlits (PacketFlits),
+    .UserWidth   (UserWidth),
     .DataWidth   (DataWidth)
   ) u_rules ();
 
@@ -169,7 +169,7 @@ module fl_nic #(
   // With a queue for each destination, only this node's arrives here.
   localparam int ArrivingLanes = DataClasses * (Queuing == fl_pkg::VoqNet ? 1 : Queues);
   localparam int Depth = ArrivingLanes * ReserveFlits + SharedFlits;
-  localparam int TagWidth = Transport == fl_pkg::Plain ? 1 : fl_pkg::transport_width(Transport);
+  localparam int TagWidth = Transport == fl_pkg::Plain ? 1 : fl_pkg::tag_width(Transport);
   localparam int SourceShift = $bits(fl_pkg::body_t) + AddressWidth;
   // Reservations need a packet's kind and entry again, as the host takes it.
   localparam int StoredWidth = HostWidth + (Reserves ? $bits(fl_pkg::kind_t) + EntryWidth : 0);
@@ -181,14 +181,14 @@ module fl_nic #(
     $fatal(1, "SizeWidth must be 5 to 32");
   end
 
-  if ((Reserves || fl_pkg::measures(Transport)) && SourceOrder == fl_pkg::Fifo) begin : g_bad_order
+  if (fl_pkg::keeps_entries(Transport) && SourceOrder == fl_pkg::Fifo) begin : g_bad_order
     $fatal(1, "flows that wait for grants or ACKs cannot leave in the order of their posts");
   end
 
   // Between the transport and the two halves, by the names of the halves' ports.
   logic post_i, send_again_i, send_full_i, control_valid_i, control_ready_o;
   logic frees_reply_i, frees_request_i, hold_i, send_last_o;
-  logic [Entries-1:0] stopped, paced, kept_i, asking_i, speculating_i, sends_o;
+  logic [Entries-1:0] stopped, withheld, kept_i, asking_i, speculating_i, sends_o;
   logic [EntryWidth-1:0] post_entry_i, send_entry_o;
   logic [SizeWidth-1:0] send_left_o;
   logic [AddressWidth-1:0] control_destination_i;
@@ -254,7 +254,7 @@ module fl_nic #(
       .Power       (CctPower)
     ) u_transport (
       .*,
-      .held_o               (paced),
+      .held_o               (withheld),
       .sends_i              (sends_o),
       .send_body_i          (send_body_o),
       .fecn_i               (arrives && arriving[0]),
@@ -265,11 +265,7 @@ module fl_nic #(
       .control_destination_o(control_destination_i)
     );
     assign {send_tag_i, control_tag_i} = {2'b00, 2'b10};
-  end else if (Transport == fl_pkg::Plain) begin : g_plain
-    assign {paced, control_valid_i, control_destination_i, send_tag_i, control_tag_i} = '0;
-  end
-
-  if (fl_pkg::paces(Transport)) begin : g_rates
+  end else if (fl_pkg::paces(Transport)) begin : g_rates
     fl_rate_control #(
       .Transport     (Transport),
       .Entries       (Entries),
@@ -303,7 +299,7 @@ module fl_nic #(
       .*,
       .live_i               (live_o),
       .kept_o               (kept_i),
-      .held_o               (paced),
+      .held_o               (withheld),
       .sends_i              (sends_o),
       .send_entry_i         (send_entry_o),
       .send_body_i          (send_body_o),
@@ -322,14 +318,7 @@ module fl_nic #(
       .control_tag_o        (control_tag_i),
       .control_message_o    (control_message_i)
     );
-  end else begin : g_no_rates
-    assign out_trail_o = '0;
-    if (!Reserves) begin : g_no_messages
-      assign {kept_i, hold_i, control_message_i} = '0;
-    end
-  end
-
-  if (Reserves) begin : g_reservations
+  end else if (Reserves) begin : g_reservations
     localparam int Cut = $bits(fl_pkg::tag_t) - TagWidth;
 
     fl_pkg::tag_t arrival_tag_i, send_tag_o, control_tag_o, fetched;
@@ -361,10 +350,10 @@ module fl_nic #(
     ) u_transport (
       .*,
       .kept_o               (kept_i),
-      .held_o               (paced),
+      .held_o               (withheld),
       .asking_o             (asking_i),
       .speculating_o        (speculating_i),
-      .send_i               (sends_o),
+      .sends_i              (sends_o),
       .send_entry_i         (send_entry_o),
       .send_last_i          (send_last_o),
       .send_left_i          (send_left_o),
@@ -389,7 +378,18 @@ module fl_nic #(
 
     logic unused;
     assign unused = ^{fetched, control_tag_o, send_tag_o};
-  end else begin : g_no_reservations
+  end else begin : g_plain
+    assign {withheld, control_valid_i, control_destination_i, send_tag_i, control_tag_i} = '0;
+  end
+
+  // What only some transports drive.
+  if (!fl_pkg::paces(Transport)) begin : g_no_trails
+    assign out_trail_o = '0;
+  end
+  if (!fl_pkg::has_messages(Transport)) begin : g_no_messages
+    assign {kept_i, hold_i, control_message_i} = '0;
+  end
+  if (!Reserves) begin : g_no_reservations
     assign {asking_i, speculating_i, send_again_i, send_full_i, frees_request_i} = '0;
     assign {send_message_i, fetch_again_o, fetch_index_o} = '0;
     assign {frees_reply_i, stored} = {is_control, HostWidth'(in_header_i)};
@@ -414,7 +414,7 @@ module fl_nic #(
     .Queues      (Queues),
     .Buffer      (Buffer),
     .ReserveFlits(ReserveFlits),
-    .PoolFlits   (SharedFlits),
+    .SharedFlits (SharedFlits),
     .PacketFlits (PacketFlits),
     .Entries     (Entries),
     .SourceOrder (SourceOrder),
@@ -422,7 +422,7 @@ module fl_nic #(
     .SizeWidth   (SizeWidth),
     .UserWidth   (UserWidth),
     .DataWidth   (DataWidth)
-  ) u_sender (.*, .post_valid_i(post_valid_i && is_legal), .held_i(stopped | paced));
+  ) u_sender (.*, .post_valid_i(post_valid_i && is_legal), .held_i(stopped | withheld));
 
   logic frees;
   logic [LaneWidth-1:0] freed_lane;

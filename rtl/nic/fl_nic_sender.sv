@@ -21,7 +21,7 @@ module fl_nic_sender #(
   parameter  int Queues       = 1,
   parameter  int Buffer       = fl_pkg::Partitioned,
   parameter  int ReserveFlits = 64,
-  parameter  int PoolFlits    = 0,
+  parameter  int SharedFlits  = 0,
   parameter  int PacketFlits  = 4,
   parameter  int Entries      = 16,
   parameter  int SourceOrder  = fl_pkg::PerDestination,
@@ -35,7 +35,7 @@ module fl_nic_sender #(
   localparam int EntryWidth   = fl_pkg::index_width(Entries),
   localparam int AddressWidth = fl_pkg::address_width(Radix, Stages, TopRadix),
   localparam int HostWidth    = fl_pkg::header_width(AddressWidth, UserWidth),
-  localparam int TagWidth     = Transport == fl_pkg::Plain ? 1 : fl_pkg::transport_width(Transport),
+  localparam int TagWidth     = Transport == fl_pkg::Plain ? 1 : fl_pkg::tag_width(Transport),
   localparam int HeaderWidth  =
       HostWidth + fl_pkg::extension_width(Queuing, Transport, Radix + UpPorts, Stages)
 ) (
@@ -164,10 +164,10 @@ module fl_nic_sender #(
     assign {asks, lane}      = {1'b0, LaneWidth'(host_lane)};
   end
 
-  if (Transport > fl_pkg::IbCc) begin : g_messages
+  if (fl_pkg::has_messages(Transport)) begin : g_messages
     fl_pkg::message_t message_q;
     always_ff @(posedge clk_i) message_q <= control_message_i;
-    assign message = fetch_lane_q == LaneWidth'(ReplyLane) ? message_q : send_message_i;
+    assign message = Reserves && fetch_lane_q != LaneWidth'(ReplyLane) ? send_message_i : message_q;
   end else begin : g_no_messages
     assign message = '0;
   end
@@ -209,7 +209,7 @@ module fl_nic_sender #(
     .valid_o      (valid),
     .take_i       (fetches && !send_again_i),
     .entry_i      (entry),
-    .pick_i       (sends_o),
+    .picks_i      (sends_o),
     .destination_o(destination),
     .lane_o       (host_lane),
     .left_o       (send_left_o),
@@ -255,13 +255,13 @@ module fl_nic_sender #(
   );
 
   logic [Lanes-1:0] unused_scarce;
-  logic [Lanes-1:0][fl_pkg::count_width(ReserveFlits + PoolFlits)-1:0] unused_used;
+  logic [Lanes-1:0][fl_pkg::count_width(ReserveFlits + SharedFlits)-1:0] unused_used;
   fl_credits #(
     .Lanes       (Lanes),
     .FlowControl (FlowControl),
     .Buffer      (Buffer),
     .ReserveFlits(ReserveFlits),
-    .PoolFlits   (PoolFlits),
+    .PoolFlits   (SharedFlits),
     .PacketFlits (PacketFlits)
   ) u_credits (
     .clk_i,

@@ -33,7 +33,7 @@ module fl_rate_control #(
   parameter  int MaxStage       = 0,
   parameter  int GradientWeight = 128,
   localparam int EntryWidth     = fl_pkg::index_width(Entries),
-  localparam int TagWidth       = fl_pkg::transport_width(Transport),
+  localparam int TagWidth       = fl_pkg::tag_width(Transport),
   localparam int TrailWidth     = fl_pkg::trail_width(Transport, Stages, StampWidth)
 ) (
   input  logic                    clk_i,
@@ -124,7 +124,7 @@ module fl_rate_control #(
     logic [5:0] echoed_entry;
     fl_pkg::body_t echoed_body;
     assign is_ack = arrival_tag_i[TagWidth-1];
-    assign {send_tag_o, control_tag_o} = {1'b0, 6'(send_entry_i), 1'b1, echoed_entry};
+    assign {send_tag_o, control_tag_o} = {1'b0, fl_pkg::entry_t'(send_entry_i), 1'b1, echoed_entry};
     assign control_message_o = fl_pkg::message_t'(echoed_body);
 
     fl_hpcc_sender #(
@@ -146,17 +146,19 @@ module fl_rate_control #(
       .ack_body_i (fl_pkg::body_t'(arrival_message_i)),
       .ack_trail_i(in_trail_i),
       .set_o      (sets),
-      .entry_o    (set_entry),
+      .set_entry_o(set_entry),
       .rate_o     (new_rate)
     );
     assign entry = '0;
 
     fl_hpcc_receiver #(
-      .Depth(Depth), .Width(AddressWidth + 6 + $bits(fl_pkg::body_t)), .TrailWidth(TrailWidth)
+      .Depth     (Depth),
+      .Width     (AddressWidth + $bits(fl_pkg::entry_t) + $bits(fl_pkg::body_t)),
+      .TrailWidth(TrailWidth)
     ) u_receiver (
       .*,
       .arrives_i(arrives_i && !is_ack),
-      .packet_i ({arrival_source_i, arrival_tag_i[5:0], arrival_body_i}),
+      .packet_i ({arrival_source_i, fl_pkg::entry_t'(arrival_tag_i), arrival_body_i}),
       .packet_o ({control_destination_o, echoed_entry, echoed_body})
     );
 

@@ -46,7 +46,9 @@ module fl_reaction_point #(
   localparam bit Defers = Profile == fl_pkg::HpccSim;
   localparam bit CountsBytes = ByteFlits > 0 || AdaptBytes != 0;
   localparam int Longest = 2 ** (TimeWidth - 2);
-  localparam int Round = Entries < 4 ? 4 : Entries;
+  // The law must be done with an entry before the scan comes back to it.
+  localparam int LawCycles = 3;
+  localparam int Round = Entries > LawCycles ? Entries : LawCycles + 1;
 
   // Three timers at each entry must leave the scan some visits.
   if (AlphaCycles <= 3 * Round || CutCycles <= 3 * Round || IncreaseCycles <= 3 * Round
@@ -66,8 +68,8 @@ module fl_reaction_point #(
   fl_pkg::flows_t flows_q[Entries];
   fl_pkg::dcqcn_t state_q[Entries];
   deadlines_t deadlines_q[Entries];
-  logic [2:0] served_q;  // by stage of the law, with its entry
-  entry_t [2:0] entry_q;
+  logic [LawCycles-1:0] served_q;  // by stage of the law, with its entry
+  entry_t [LawCycles-1:0] entry_q;
 
   function automatic logic has_come(time_t deadline, time_t now);
     return $signed(time_t'(now - deadline)) >= 0;
@@ -125,8 +127,8 @@ module fl_reaction_point #(
 
   logic is_first, restarts;
   deadlines_t next;
-  assign set_entry_o = entry_q[2];
-  assign set_o       = served_q[2];
+  assign set_entry_o = entry_q[LawCycles-1];
+  assign set_o       = served_q[LawCycles-1];
   assign is_first    = !limited_q[set_entry_o];
   assign restarts    = cuts || is_first;
   always_comb begin

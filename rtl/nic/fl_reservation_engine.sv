@@ -41,7 +41,7 @@ module fl_reservation_engine #(
   output logic [Entries-1:0]      asking_o,
   output logic [Entries-1:0]      speculating_o,
 
-  input  logic [Entries-1:0]      send_i,  // one-hot, or zero
+  input  logic [Entries-1:0]      sends_i,  // one-hot, or zero
   input  logic                    send_last_i,
   input  logic [SizeWidth-1:0]    send_left_i,
   output fl_pkg::kind_t           send_kind_o,
@@ -83,6 +83,9 @@ module fl_reservation_engine #(
   end else if (ChunkFlits < 1 || ChunkFlits > 4096 || ChunkFlits % PacketFlits != 0
                || ChunkFlits > MostPackets * PacketFlits) begin : g_bad_chunk
     $fatal(1, "ChunkFlits must be whole packets: up to 4096 flits, or 64 packets that speculate");
+  end
+  if (MinReservedFlits < 1 || MinReservedFlits > 2 ** 30) begin : g_bad_least
+    $fatal(1, "MinReservedFlits must be 1 to 2 ** 30");
   end
   if (AddressWidth < 1 || AddressWidth > 32) begin : g_bad_address_width
     $fatal(1, "AddressWidth must be 1 to 32");

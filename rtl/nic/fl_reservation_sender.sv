@@ -28,7 +28,7 @@ module fl_reservation_sender #(
   output logic [Entries-1:0]    asking_o,
   output logic [Entries-1:0]    speculating_o,
 
-  input  logic [Entries-1:0]    send_i,
+  input  logic [Entries-1:0]    sends_i,
   input  logic                  send_last_i,
   input  logic [SizeWidth-1:0]  send_left_i,
   output fl_pkg::kind_t         send_kind_o,
@@ -105,7 +105,7 @@ module fl_reservation_sender #(
     logic [2:0] kind;
     {kind, send_index_o, send_full_o, chunk} = '0;
     for (int e = 0; e < Entries; e++) begin
-      if (send_i[e]) begin
+      if (sends_i[e]) begin
         kind |= !kept_o[e] ? fl_pkg::Direct : asking_o[e] ? fl_pkg::Request
             : speculating_o[e] ? fl_pkg::Speculative
             : dropped[e] ? fl_pkg::Resent : fl_pkg::Reserved;
@@ -135,16 +135,16 @@ module fl_reservation_sender #(
   assign is_grant    = reply_i && reply_kind_i == fl_pkg::Grant;
   assign is_reserved = 32'(post_flits_i) >= 32'(MinReservedFlits);
   assign posted      = post_i && is_reserved ? entries_t'(1) << post_entry_i : '0;
-  assign asks        = send_i & asking_o;
-  assign takes       = send_i & kept_o & ~asking_o & ~dropped;
+  assign asks        = sends_i & asking_o;
+  assign takes       = sends_i & kept_o & ~asking_o & ~dropped;
   assign answered    = is_grant ? entries_t'(1) << reply_entry_i : '0;
 
   if (fl_pkg::speculates(Transport)) begin : g_speculation
     fl_speculation #(.Entries(Entries), .Packets(ChunkPackets)) u_packets (
       .*,
       .renew_i        (settled),
-      .speculate_i    (send_i & speculating_o),
-      .resend_i       (send_i & resending),
+      .speculate_i    (sends_i & speculating_o),
+      .resend_i       (sends_i & resending),
       .owed_o         (owed),
       .first_dropped_o(first_dropped),
       .ack_i          (reply_i && reply_kind_i == fl_pkg::Ack),
@@ -194,7 +194,7 @@ module fl_reservation_sender #(
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       posts_to_free_entry_M: assume (!post_i || !kept_o[post_entry_i]);
-      held_flow_does_not_send_M: assume ((send_i & (held_o | send_i - 1'b1)) == '0);
+      held_flow_does_not_send_M: assume ((sends_i & (held_o | sends_i - 1'b1)) == '0);
       grant_answers_request_M: assume ((answered & ~asked_q) == '0);
       one_state_an_entry_A:
       assert ((new_q & asked_q | (new_q | asked_q | timed) & granted_q) == '0

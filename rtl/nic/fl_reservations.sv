@@ -4,6 +4,9 @@
 // its lane, and frees that credit only as it moves on to the engine. So a full engine pushes back
 // on requests alone. A speculative packet is acknowledged as the host takes its head. hold_o stops
 // the host's offers while no more ACKs can wait. Grants go ahead of ACKs.
+//
+// TimeToWait is the cycles that a speculative packet may wait in all its switches together. See
+// fl_reservation_engine for the other parameters.
 module fl_reservations #(
   parameter  int Transport        = fl_pkg::Srp,
   parameter  int Entries          = 16,
@@ -33,7 +36,7 @@ module fl_reservations #(
   output logic [Entries-1:0]      asking_o,
   output logic [Entries-1:0]      speculating_o,
 
-  input  logic [Entries-1:0]      send_i,
+  input  logic [Entries-1:0]      sends_i,
   input  logic [EntryWidth-1:0]   send_entry_i,
   input  logic                    send_last_i,
   input  logic [SizeWidth-1:0]    send_left_i,
@@ -135,7 +138,9 @@ module fl_reservations #(
     .consume_i          (consume)
   );
 
-  assign send_tag_o = {send_kind, 6'(send_entry_i), send_index, fl_pkg::budget_t'(TimeToWait)};
+  assign send_tag_o = {
+    send_kind, fl_pkg::entry_t'(send_entry_i), send_index, fl_pkg::budget_t'(TimeToWait)
+  };
 
   if (fl_pkg::speculates(Transport)) begin : g_acks
     logic [fl_pkg::count_width(Acks)-1:0] unused_count;
@@ -168,7 +173,9 @@ module fl_reservations #(
   assign control_destination_o = answered.address;
   assign control_message_o     = grant_valid ? fl_pkg::message_t'(grant_wait) : '0;
   assign control_tag_o = '{
-    kind: grant_valid ? fl_pkg::Grant : fl_pkg::Ack, entry: 6'(answered.entry), default: '0
+    kind: grant_valid ? fl_pkg::Grant : fl_pkg::Ack,
+    entry: fl_pkg::entry_t'(answered.entry),
+    default: '0
   };
 
   logic unused;

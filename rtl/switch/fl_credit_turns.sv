@@ -2,9 +2,10 @@
 //
 // An allocator takes turns by output, not by lane. An input that keeps spending its turn on a free
 // lane would never get the rare credits of a congested one. So each lane of each output is held by
-// one of the inputs that want it, round-robin, until a flit of that input crosses there. Room for
-// only one packet is kept for the holder, even while it is busy. The wait costs little, as the far
-// queue is nearly full. room_o is combinational, but follows want_i a cycle late.
+// one of the inputs that want it, round-robin, until a flit of that input crosses there or it wants
+// the lane no more. Room for only one packet is kept for the holder, even while it is busy. The
+// wait costs little, as the far queue is nearly full. room_o is combinational, but follows want_i a
+// cycle late.
 module fl_credit_turns #(
   parameter int Ports = 4,
   parameter int Lanes = 2

@@ -17,7 +17,7 @@ module fl_crossbar #(
   parameter  int HeaderWidth  = 32,
   parameter  int DataWidth    = 32,
   localparam int LaneWidth    = fl_pkg::index_width(Lanes),
-  localparam int UsedWidth    = Lanes * fl_pkg::count_width(ReserveFlits + PoolFlits)
+  localparam int UsedWidth    = fl_pkg::count_width(ReserveFlits + PoolFlits)
 ) (
   input  logic                                   clk_i,
   input  logic                                   rst_i,
@@ -25,7 +25,7 @@ module fl_crossbar #(
   output logic [Ports-1:0]                       free_o,
   output logic [Lanes-1:0][Ports-1:0]            room_o,
   output logic [Lanes-1:0][Ports-1:0]            scarce_o,
-  output logic [Ports-1:0][UsedWidth-1:0]        used_o,
+  output logic [Ports-1:0][Lanes*UsedWidth-1:0]  used_o,
   input  logic [Ports-1:0][Ports-1:0][Lanes-1:0] lane_i,
   input  logic [Ports-1:0][Ports-1:0]            hold_i,
   input  logic [Ports-1:0][Ports-1:0]            gnt_i,

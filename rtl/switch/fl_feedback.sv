@@ -85,7 +85,7 @@ module fl_feedback #(
       ) u_ecn (
         .clk_i,
         .rst_i,
-        .seed_i  (31'({home_i, stage_i, 6'(o)}) ^ {salt_i, 15'b0}),
+        .seed_i  (fl_pkg::port_seed(25'({home_i, stage_i}), 6'(o), salt_i)),
         .leaves_i(is_data_i[o]),
         .queued_i(queued_i[o]),
         .mark_o  (marks)

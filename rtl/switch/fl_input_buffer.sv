@@ -7,9 +7,9 @@
 //
 // Where queues follow the port, a packet below DataLanes is in the queue of its port modulo Queues.
 //
-// With Expires, lanes are in four classes, and the second is speculative. Once the first packet of
-// such a lane has waited there and is past its deadline, it wants this input's own port, on the
-// first lane of the last class. So its NACK has credit before it is dropped. drop_o goes with that
+// With Expires, the last class below DataLanes is speculative. Once the first packet of such a
+// lane has waited there and is past its deadline, it wants this input's own port, on the first
+// lane of the last class. So its NACK has credit before it is dropped. drop_o goes with that
 // request, and the flits that leave on its grant are not valid.
 module fl_input_buffer #(
   parameter  int Queuing      = fl_pkg::OneQueue,
@@ -129,9 +129,9 @@ module fl_input_buffer #(
     assign {control_o, drop_o} = {|(want_o >> DataLanes * Ports), 1'b0};
   end else begin : g_lanes
     localparam bit StoresLane = fl_pkg::follows_port(Queuing);
-    localparam int WayWidth = PortWidth + (StoresLane ? LaneWidth : 0);
-    localparam int RouteWidth = WayWidth + (Expires != 0 ? $bits(fl_pkg::budget_t) : 0);
-    localparam int ReplyLane = Lanes * 3 / 4;
+    localparam int HopWidth = PortWidth + (StoresLane ? LaneWidth : 0);
+    localparam int RouteWidth = HopWidth + (Expires != 0 ? $bits(fl_pkg::budget_t) : 0);
+    localparam int ReplyLane = Lanes - Queues;
 
     typedef logic [Ports-1:0] ports_t;
     typedef logic [Lanes-1:0] lanes_t;
@@ -148,18 +148,18 @@ module fl_input_buffer #(
     logic [Lanes-1:0][LaneWidth-1:0] onward;
     ports_t [Lanes-1:0] want, way_i;
     lanes_t [Ports-1:0] pick;
-    assign in_route_i = RouteWidth'({in_deadline_i, WayWidth'({in_onward_i, in_port_i})});
+    assign in_route_i = RouteWidth'({in_deadline_i, HopWidth'({in_onward_i, in_port_i})});
     assign notice_o   = '0;
     assign control_o  = |{waiting_o >> DataLanes, expired};
     assign drop_o     = req_o[Input] && |(pick[Input] & expired);
 
     if (Expires != 0) begin : g_expiry
-      logic [Lanes/4-1:0] expired_q;
-      assign expired = lanes_t'(expired_q) << Lanes / 4;
+      logic [Queues-1:0] expired_q;
+      assign expired = lanes_t'(expired_q) << DataLanes - Queues;
       always_ff @(posedge clk_i) begin
-        for (int l = Lanes / 4; l < Lanes / 2; l++) begin
-          expired_q[l-Lanes/4] <= !rst_i && waiting_o[l] && !start_o[l]
-              && $signed(route_o[l][RouteWidth-1:WayWidth] + ~now_i) < 12'sd0;
+        for (int l = DataLanes - Queues; l < DataLanes; l++) begin
+          expired_q[l%Queues] <= !rst_i && waiting_o[l] && !start_o[l]
+              && $signed(route_o[l][RouteWidth-1:HopWidth] + ~now_i) < 12'sd0;
         end
       end
     end else begin : g_lossless
@@ -237,7 +237,7 @@ module fl_input_buffer #(
   logic unused;
   assign unused = ^{
     in_lane_i, in_onward_i, in_key_i, in_deadline_i, now_i, detour_i,
-    home_i, root_mask_i, stop_i, stop_value_i, stop_mask_i
+    discard_i, home_i, root_mask_i, stop_i, stop_value_i, stop_mask_i
   };
 
 endmodule

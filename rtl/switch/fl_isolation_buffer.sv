@@ -47,7 +47,6 @@ module fl_isolation_buffer #(
   output logic [Ports-1:0][Lanes-1:0]               pick_o,
   output logic [Ports-1:0]                          hold_o,
   input  logic [Ports-1:0]                          gnt_i,
-  input  logic                                      discard_i,
 
   output logic                                      out_valid_o,
   output logic                                      out_head_o,
@@ -185,6 +184,7 @@ module fl_isolation_buffer #(
 
   fl_lane_reader #(.Ports(Ports), .Lanes(Queues)) u_reader (
     .*,
+    .discard_i   (1'b0),
     .waiting_i   (asking),
     .body_i      (body),
     .way_i       (way),

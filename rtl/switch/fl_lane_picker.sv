@@ -26,12 +26,14 @@ module fl_lane_picker #(
   input  logic [Ports-1:0]            gnt_i
 );
 
-  logic [4:0] passed_q;
+  localparam int Patience = 16;  // a power of two
+
+  logic [$clog2(Patience):0] passed_q;
   logic [Lanes-1:0] credited, may_ask, unused_next;
   logic [LaneWidth-1:0] watched;
   logic insists, is_served;
 
-  assign insists   = passed_q[4];
+  assign insists   = passed_q[$clog2(Patience)];
   assign is_served = reading_i && lane_i == watched;
   assign may_ask   = insists ? Lanes'(1) << watched : '1;
   always_comb for (int l = 0; l < Lanes; l++) credited[l] = |way_i[l];

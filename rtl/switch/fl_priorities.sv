@@ -54,6 +54,7 @@ module fl_priorities #(
           room_i[i][l] & (l < NormalLanes ? normal_room : l < DataLanes ? speculative_room : '1);
     end
 
+    // In mid-packet, an input's hold_i is the same at all ports.
     always_ff @(posedge clk_i) begin
       busy_q[i] <= !rst_i && (busy_q[i] ? hold_i[i][0] : |(gnt_i[i] & hold_i[i]));
     end

@@ -78,9 +78,8 @@ module fl_recn_cam #(
   typedef logic [fl_pkg::index_width(Hold)-1:0] idle_t;
 
   lines_t valid_q, stop_q;
-  lines_t sent_q;     // the stop bit as the sender last heard it
-  lines_t offer_q;    // the line whose message waits for notify_ready_i
-  lines_t pointer_q;  // of the round robin among messages
+  lines_t sent_q;   // the stop bit as the sender last heard it
+  lines_t offer_q;  // the line whose message waits for notify_ready_i
   key_t [Lines-1:0] value_q, mask_q;
   count_t [Lines-1:0] count_q;
   idle_t [Lines-1:0] idle_q;  // empty cycles before this one, up to Hold - 1
@@ -116,9 +115,8 @@ module fl_recn_cam #(
     always_comb begin
       shortest = '1;
       for (int j = 0; j < Lines; j++) begin
-        fits[j] = lookup_i[p] && valid_q[j] && (key & mask_q[j]) == value_q[j];
-        // Such a packet turns downward before it reaches the up port that the line stands for.
-        near_home[j] = !mask_q[j][KeyWidth-1] && ((key ^ home_i) & ~mask_q[j]) == '0;
+        fits[j]      = lookup_i[p] && valid_q[j] && (key & mask_q[j]) == value_q[j];
+        near_home[j] = fl_pkg::is_near_home(64'(key), 64'(home_i), 64'(mask_q[j]), KeyWidth);
         match[j]     = fits[j] && !(exclude_home_i && near_home[j]);
         longer[j]    = match[j] && |(mask_q[j] & ~present);
         // Prefix masks nest, so their intersection is the shortest of them.
@@ -231,37 +229,26 @@ module fl_recn_cam #(
 
   // Messages
 
-  lines_t unsent, picked, pointer_d;
+  lines_t unsent, picked;
+  logic renews;
   assign unsent = (stop_q ^ sent_q) & ~offer_q;
+  assign renews = notify_ready_i || !notify_valid_o;
 
-  fl_rr_pick #(.N(Lines)) u_pick (
-    .req_i (unsent),
-    .mask_i(pointer_q),
-    .gnt_o (picked),
-    .mask_o(pointer_d)
+  logic [LineWidth-1:0] unused_last;
+  fl_index_arbiter #(.N(Lines)) u_turns (
+    .clk_i, .rst_i, .req_i(unsent), .advance_i(renews), .gnt_o(picked), .last_o(unused_last)
   );
 
   always_ff @(posedge clk_i) begin
-    if (rst_i) begin
-      sent_q    <= '0;
-      offer_q   <= '0;
-      pointer_q <= '0;
-    end else if (notify_ready_i || !notify_valid_o) begin
-      sent_q  <= sent_q ^ offer_q;
-      offer_q <= picked;
-      if (|unsent) pointer_q <= pointer_d;
-    end
+    if (rst_i) {sent_q, offer_q} <= '0;
+    else if (renews) {sent_q, offer_q} <= {sent_q ^ offer_q, picked};
   end
 
+  fl_encoder #(.N(Lines)) u_line (.one_hot_i(offer_q), .index_o(notify_line_o));
   assign notify_valid_o = |offer_q;
   assign notify_stop_o  = |(offer_q & ~sent_q);
   assign notify_value_o = word_of(offer_q, value_q);
   assign notify_mask_o  = word_of(offer_q, mask_q);
-
-  always_comb begin
-    notify_line_o = '0;
-    for (int j = 0; j < Lines; j++) notify_line_o |= offer_q[j] ? LineWidth'(j) : '0;
-  end
 
   // Rules
 

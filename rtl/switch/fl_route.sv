@@ -24,9 +24,6 @@ module fl_route #(
   output logic                    up_o
 );
 
-  if (Routing < 0 || Routing > fl_pkg::Adaptive) begin : g_bad_routing
-    $fatal(1, "Routing must be an fl_pkg::routing_e");
-  end
 
   localparam int DigitWidth = fl_pkg::index_width(Radix);
 

@@ -68,7 +68,7 @@ module fl_router #(
     fl_generator u_dice (
       .clk_i,
       .rst_i,
-      .seed_i (31'({home_i, stage_i, 6'(Input)}) ^ {salt_i, 15'b0}),
+      .seed_i (fl_pkg::port_seed(25'({home_i, stage_i}), 6'(Input), salt_i)),
       .next_i (head_i && up),
       .value_o({dice, unused_low})
     );

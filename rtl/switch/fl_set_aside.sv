@@ -21,7 +21,7 @@ module fl_set_aside #(
   parameter  int Xoff        = 6,
   parameter  int Xon         = 3,
   parameter  int Hold        = 8,
-  localparam int TurnWidth   = fl_pkg::index_width(Lines + 1),
+  localparam int QueueWidth  = fl_pkg::index_width(Lines + 1),
   localparam int NoticeWidth = fl_pkg::notice_width(Lines, KeyWidth)
 ) (
   input  logic                         clk_i,
@@ -33,7 +33,7 @@ module fl_set_aside #(
   input  logic [Lines:0][KeyWidth-1:0] key_i,
   input  logic [Lines:0]               followed_i,  // these two: see fl_packet_lists
   input  logic [Lines:0][KeyWidth-1:0] following_key_i,
-  output logic [TurnWidth-1:0]         turn_o,
+  output logic [QueueWidth-1:0]        turn_o,
   input  logic [1:0][KeyWidth-1:0]     stop_mask_i,
   input  logic [KeyWidth-1:0]          root_mask_i,  // of the cold head's output
 
@@ -55,6 +55,7 @@ module fl_set_aside #(
   count_t cold_q;
   logic [Lines:0] started_q;
   logic alloc_q;
+  logic alloc_copies_q;  // for the covers alone
   key_t alloc_value_q, alloc_mask_q;
 
   lines_t [1:0] found, unused_match;
@@ -96,7 +97,7 @@ module fl_set_aside #(
     end
   end
 
-  logic [TurnWidth-1:0] unused_last;
+  logic [QueueWidth-1:0] unused_last;
   fl_index_arbiter #(.N(Lines + 1)) u_mover (
     .clk_i, .rst_i, .req_i(must_move), .advance_i(1'b1), .gnt_o(move_from_o), .last_o(unused_last)
   );
@@ -113,6 +114,7 @@ module fl_set_aside #(
 
   always_ff @(posedge clk_i) begin
     {alloc_value_q, alloc_mask_q} <= {alloc_value & alloc_mask, alloc_mask};
+    alloc_copies_q <= |copies;
     if (rst_i) begin
       alloc_q   <= 1'b0;
       started_q <= '0;
@@ -168,8 +170,8 @@ module fl_set_aside #(
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       starts_only_if_it_may_M: assume ((start_i & ~may_ask_o) == '0);
-      root_is_detected_C: cover (is_new && detects && copies == '0);
-      tree_grows_C: cover (is_new && |copies);
+      root_is_detected_C: cover (is_new && !alloc_copies_q);
+      tree_grows_C: cover (is_new && alloc_copies_q);
       tree_clears_C: cover (|released && valid == released);
       full_cam_refuses_C: cover (refused);
       allocates_for_a_granted_head_C: cover (is_new && started_q[0]);

@@ -25,8 +25,6 @@ module fl_slot_store #(
   output logic [DataWidth-1:0]   data_o
 );
 
-  localparam int CountWidth = fl_pkg::count_width(Depth);
-
   // A flit is written two cycles before it is read, so a block RAM needs no bypass.
   (* no_rw_check *) logic [DataWidth-1:0] data_q[Depth];
   (* no_rw_check *) logic [HeaderWidth-1:0] header_q[Depth];  // in the slot of the head flit
@@ -35,18 +33,9 @@ module fl_slot_store #(
   logic [DataWidth-1:0] read_data_q;
   logic [HeaderWidth-1:0] read_header_q;
 
-  // A stack of the slots that were freed. Those from fresh_q up were never used, so reset need not
-  // fill it.
-  logic [SlotWidth-1:0] free_q[Depth];
-  logic [CountWidth-1:0] freed_q, fresh_q;
-  logic has_freed;
-  assign has_freed = freed_q != '0;
-
-  always_comb begin
-    if (read_i) write_slot_o = read_slot_q;
-    else if (has_freed) write_slot_o = free_q[SlotWidth'(freed_q-1'b1)];
-    else write_slot_o = SlotWidth'(fresh_q);
-  end
+  fl_free_list #(.Depth(Depth)) u_free (
+    .clk_i, .rst_i, .take_i(write_i), .index_o(write_slot_o), .give_i(read_i), .given_i(read_slot_q)
+  );
 
   assign read_slot_d = start_i ? start_slot_i : link_q[read_slot_q];
   assign header_o    = read_header_q;
@@ -56,32 +45,12 @@ module fl_slot_store #(
     if (write_i) data_q[write_slot_o] <= data_i;
     if (write_i && head_i) header_q[write_slot_o] <= header_i;
     if (write_i && !head_i) link_q[last_slot_q] <= write_slot_o;
-    if (read_i) free_q[SlotWidth'(freed_q)] <= read_slot_q;
-    read_slot_q   <= read_slot_d;
+    if (start_i || read_i) read_slot_q <= read_slot_d;
     read_header_q <= header_q[read_slot_d];
     read_data_q   <= data_q[read_slot_d];
-  end
 
-  always_ff @(posedge clk_i) begin
-    if (rst_i) begin
-      freed_q     <= '0;
-      fresh_q     <= '0;
-      last_slot_q <= '0;
-    end else if (write_i) begin
-      if (!read_i && has_freed) freed_q <= freed_q - 1'b1;
-      if (!read_i && !has_freed) fresh_q <= fresh_q + 1'b1;
-      last_slot_q <= write_slot_o;
-    end else if (read_i) begin
-      freed_q <= freed_q + 1'b1;
-    end
-  end
-
-  always_ff @(posedge clk_i) begin
-    if (!rst_i) begin
-      no_write_while_full_M: assume (!write_i || has_freed || int'(fresh_q) < Depth);
-      full_C: cover (!has_freed && int'(fresh_q) == Depth);
-      slot_reused_C: cover (write_i && !read_i && has_freed);
-    end
+    if (rst_i) last_slot_q <= '0;
+    else if (write_i) last_slot_q <= write_slot_o;
   end
 
 endmodule

@@ -2,8 +2,8 @@
 //
 // A head flit on an input in cycle t is routed and stored, asks for its output in t+1, crosses in
 // t+2 and is on the output in t+3. Each port moves one flit a cycle, with no bubble between
-// packets. A flit's credit goes back in the cycle in which it crosses. All outputs are registers,
-// but for in_notice_o and out_trail_o, which depend on registers alone.
+// packets. A flit's credit goes back in the cycle in which it crosses. All outputs depend on
+// registers alone.
 //
 // The flits of a packet arrive in consecutive cycles and only with credit for all of them. A lane
 // is class * Queues + queue, and names a queue of the buffer that its link leads to. The neighbours
@@ -24,7 +24,7 @@ module fl_switch #(
   parameter  int Queues         = fl_pkg::default_queues(
       Queuing, Ports, fl_pkg::nodes(Ports - UpPorts, Stages, TopRadix)
   ),
-  parameter  int Buffer         = Queuing == fl_pkg::VoqNet ? fl_pkg::Shared : fl_pkg::Partitioned,
+  parameter  int Buffer         = fl_pkg::default_buffer(Queuing),
   parameter  int BufferFlits    = Queuing == fl_pkg::VoqNet ? 8 * Classes * Queues : 64,
   parameter  int ReserveFlits   = fl_pkg::default_reserve(
       Queuing, Buffer, BufferFlits / (Classes * Queues)
@@ -113,6 +113,7 @@ module fl_switch #(
     .BufferFlits (BufferFlits),
     .ReserveFlits(ReserveFlits),
     .PacketFlits (PacketFlits),
+    .UserWidth   (UserWidth),
     .DataWidth   (DataWidth)
   ) u_rules ();
 

@@ -11,9 +11,9 @@
 // Other inputs could take every gap between two stops, so a head that has missed Patience gaps
 // ignores them.
 module fl_verdicts #(
-  parameter  int Lines     = 4,
-  parameter  int KeyWidth  = 6,
-  localparam int TurnWidth = fl_pkg::index_width(Lines + 1)
+  parameter  int Lines      = 4,
+  parameter  int KeyWidth   = 6,
+  localparam int QueueWidth = fl_pkg::index_width(Lines + 1)
 ) (
   input  logic                         clk_i,
   input  logic                         rst_i,
@@ -24,7 +24,7 @@ module fl_verdicts #(
   input  logic [Lines:0]               leaves_i,
   input  logic [Lines-1:0]             release_i,
 
-  output logic [TurnWidth-1:0]         turn_o,
+  output logic [QueueWidth-1:0]        turn_o,
   input  logic [1:0][Lines-1:0]        next_i,
   input  logic [1:0][KeyWidth-1:0]     stop_mask_i,
 
@@ -76,7 +76,7 @@ module fl_verdicts #(
     verdict_t head, heir, verdict;
     logic renews, is_stopped, out_of_patience;
 
-    assign head = turn_o == TurnWidth'(q) ? {waiting_i[q], next_i[1], stop_mask_i[1]}
+    assign head = turn_o == QueueWidth'(q) ? {waiting_i[q], next_i[1], stop_mask_i[1]}
                                           : {known_q[q], next_q[q], stop_mask_q[q]};
     if (q == 0) begin : g_cold
       assign heir = {followed_i[q], next_i[0], stop_mask_i[0]};

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::options::parameter;
 use crate::cosim::catalogue::{self, BLOCKS};
-use crate::flow::subject::{Part, Subject};
+use crate::flow::subject::{Part, Subject, require_matching};
 use crate::hw::parameters::Parameters;
 use crate::input::text::alternatives;
 use crate::report::progress;
@@ -53,9 +53,11 @@ impl Choice {
             ensure_scenario(target)?;
             let scenario = Scenario::load(target, &self.set)?;
             scenario.warnings.iter().for_each(|it| progress::note(&format!("warning: {it}")));
+            let first = subjects.len();
             for part in self.parts() {
                 subjects.push(Subject::part(&scenario, part)?.changed(&self.parameters)?);
             }
+            require_matching(&subjects[first..])?;
         }
         if blocks == targets.len() {
             ensure!(self.set.is_empty(), "--set is for a scenario; a block takes -G");

@@ -193,7 +193,7 @@ impl Twin for FatTree {
                 let trails = self.links.stages(far, stages, |mail| &mail.trails);
                 scope!(
                     probe,
-                    "g_end[{e}].g_linked.g_trails",
+                    "g_end[{e}].g_linked.u_link.g_trails",
                     format.show(probe, "trail_q", stages, trails)
                 );
             }

@@ -196,6 +196,7 @@ impl Sources {
             });
             let flow = &ledger.flows[id as usize];
             let destination = addresses[ledger.pairs[flow.pair as usize].destination as usize];
+            // Faulty RTL may offer an entry that does not exist.
             self.entry_flows[node * self.entries + usize::from(entry).min(self.entries - 1)] = id;
             posts.push((node as u32, Post { entry, class: 0, destination, flits: flow.flits }));
             !turns.is_empty()

@@ -100,6 +100,22 @@ impl Subject {
     }
 }
 
+/// A NIC that dropped an adapter's segment would stop that queue for ever.
+pub fn require_matching(parts: &[Subject]) -> Result<()> {
+    let number = |name: &str| {
+        let mut all = parts.iter().flat_map(|part| &part.top.parameters);
+        all.find(|it| it.name == name)?.value.parse::<u64>().ok()
+    };
+    if let (Some(longest @ 1..), Some(segment)) = (number("MaxFlowFlits"), number("SegmentFlits")) {
+        ensure!(
+            longest >= segment,
+            "the adapter posts flows of SegmentFlits = {segment}, and the NIC would drop those \
+             over MaxFlowFlits = {longest}"
+        );
+    }
+    Ok(())
+}
+
 fn require_small_fabric(parameters: &mut Parameters) -> Result<()> {
     let nodes = FatTree::read_shape(parameters)?.nodes();
     ensure!(

@@ -28,13 +28,13 @@ impl Prefix {
 
 /// Overwrites entry `line` of the sender's table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Message {
+pub struct CamMessage {
     pub line: usize,
     pub stop: bool,
     pub prefix: Prefix,
 }
 
-/// A [`Message`] as a link carries it: `{line, stop, value, mask}`. Bit 0 is low where there is none.
+/// A [`CamMessage`] as a link carries it: `{line, stop, value, mask}`. Bit 0 is low where there is none.
 pub type Notice = u64;
 
 #[derive(Clone, Copy, Debug)]
@@ -77,15 +77,15 @@ impl Keys {
         index_width(self.lines.into()) + 1 + 2 * u32::from(self.width)
     }
 
-    pub fn pack(self, Message { line, stop, prefix }: Message) -> Notice {
+    pub fn pack(self, CamMessage { line, stop, prefix }: CamMessage) -> Notice {
         let entry = (line as u64) << 1 | u64::from(stop);
         (entry << self.width | prefix.value) << self.width | prefix.mask
     }
 
-    pub fn unpack(self, notice: Notice) -> Message {
+    pub fn unpack(self, notice: Notice) -> CamMessage {
         let prefix =
             Prefix { value: notice >> self.width & self.whole(), mask: notice & self.whole() };
         let entry = notice >> (2 * self.width);
-        Message { line: (entry >> 1) as usize, stop: entry & 1 != 0, prefix }
+        CamMessage { line: (entry >> 1) as usize, stop: entry & 1 != 0, prefix }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::flit::MAX_BUFFER_FLITS;
-use super::tag::{FlowTag, INDEX_WIDTH, Tag};
+use super::tag::{ENTRY_WIDTH, FlowTag, Tag};
 use super::trail::MAX_TRAIL_STAGES;
 
 /// The most ports or table entries: the model keeps such sets in one machine word.
@@ -178,20 +178,20 @@ impl Transport {
     }
 
     /// The bits that it adds to a header.
-    pub fn header_width(self) -> u32 {
+    pub fn tag_width(self) -> u32 {
         match self {
             Self::Plain => 0,
             Self::IbCc => 2,
             Self::Srp | Self::Bfrp => Tag::WIDTH,
             Self::Crsp => Tag::SHORT_WIDTH,
             Self::Dcqcn | Self::DcqcnAdaptive => FlowTag::WIDTH,
-            Self::Hpcc | Self::HpccGradient => 1 + INDEX_WIDTH,
+            Self::Hpcc | Self::HpccGradient => 1 + ENTRY_WIDTH,
         }
     }
 
     /// The same inside a switch, which may add a ticket. The model has 64 bits for all.
     pub fn stored_width(self) -> u32 {
-        self.header_width() + if self.measures() { index_width(MAX_BUFFER_FLITS) } else { 0 }
+        self.tag_width() + if self.measures() { index_width(MAX_BUFFER_FLITS) } else { 0 }
     }
 
     pub fn default_requests(self) -> usize {

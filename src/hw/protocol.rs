@@ -62,7 +62,7 @@ impl Protocol {
         let meaning = "Congestion trees that an input can set aside";
         let lines = parameters.number("CamLines", 4, 1..=MAX_SET, meaning)? as u8;
         let route_width = queuing.route_width(addressing.ports(), stages);
-        let extension = route_width + transport.header_width();
+        let extension = route_width + transport.tag_width();
         let fixed_width = BODY_WIDTH + 2 * addressing.width();
         let widest =
             widest_user(addressing.width(), route_width + transport.stored_width()) as usize;
@@ -122,7 +122,7 @@ impl Protocol {
     /// Where the transport's bits begin.
     #[inline(always)]
     pub fn tag_shift(&self) -> u32 {
-        self.format.header_width - self.transport.header_width()
+        self.format.header_width - self.transport.tag_width()
     }
 
     #[inline(always)]
@@ -138,12 +138,12 @@ impl Protocol {
     /// Only under reservations, as is [`Self::with_tag`].
     #[inline(always)]
     pub fn tag(&self, header: Header) -> Tag {
-        Tag::unpack(self.tag_bits(header), self.transport.header_width())
+        Tag::unpack(self.tag_bits(header), self.transport.tag_width())
     }
 
     #[inline(always)]
     pub fn with_tag(&self, header: Header, tag: Tag) -> Header {
-        self.with_tag_bits(header, tag.pack(self.transport.header_width()))
+        self.with_tag_bits(header, tag.pack(self.transport.tag_width()))
     }
 
     pub fn host_classes(&self) -> usize {
@@ -206,7 +206,7 @@ fn read_allotment(
     lanes: usize,
 ) -> Result<Allotment> {
     let flow_control = Allotment::read_flow_control(parameters)?;
-    let meaning = "Whether each lane has a RAM of its own";
+    let meaning = "Whether a lane may use more than its own flits";
     let kind = parameters.choice("Buffer", queuing.default_buffer(), meaning)?;
     let usual = if queuing == Queuing::VoqNet { 8 * lanes } else { 64 };
     let meaning = "Flits of an input buffer, over all its lanes";

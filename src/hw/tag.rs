@@ -5,6 +5,7 @@ use strum::VariantArray;
 use super::set::low_bits;
 
 pub const KIND_WIDTH: u32 = 3;
+pub const ENTRY_WIDTH: u32 = 6;
 pub const INDEX_WIDTH: u32 = 6;
 pub const BUDGET_WIDTH: u32 = 12;
 /// The payload of a control packet: an [`Ask`], or a grant's wait.
@@ -45,13 +46,13 @@ pub struct Tag {
 
 impl Tag {
     /// Of the kind and the entry, which are all that CRSP sends.
-    pub const SHORT_WIDTH: u32 = KIND_WIDTH + INDEX_WIDTH;
+    pub const SHORT_WIDTH: u32 = KIND_WIDTH + ENTRY_WIDTH;
     pub const WIDTH: u32 = Self::SHORT_WIDTH + INDEX_WIDTH + BUDGET_WIDTH;
 
     /// Its top `width` bits.
     #[inline(always)]
     pub fn pack(self, width: u32) -> u32 {
-        let short = (self.kind as u32) << INDEX_WIDTH | u32::from(self.entry);
+        let short = (self.kind as u32) << ENTRY_WIDTH | u32::from(self.entry);
         let place = short << INDEX_WIDTH | u32::from(self.index);
         (place << BUDGET_WIDTH | u32::from(self.budget)) >> (Self::WIDTH - width)
     }
@@ -61,7 +62,7 @@ impl Tag {
         let bits = u64::from(bits) << (Self::WIDTH - width);
         Self {
             kind: Kind::unpack(bits >> (Self::WIDTH - KIND_WIDTH)),
-            entry: (bits >> (Self::WIDTH - Self::SHORT_WIDTH) & low_bits(INDEX_WIDTH)) as u8,
+            entry: (bits >> (Self::WIDTH - Self::SHORT_WIDTH) & low_bits(ENTRY_WIDTH)) as u8,
             index: (bits >> BUDGET_WIDTH & low_bits(INDEX_WIDTH)) as u8,
             budget: (bits & low_bits(BUDGET_WIDTH)) as u16,
         }
@@ -105,21 +106,21 @@ pub struct FlowTag {
 
 impl FlowTag {
     pub const EPOCH_WIDTH: u32 = 4;
-    const FLAGS: u32 = Self::EPOCH_WIDTH + INDEX_WIDTH;
+    const FLAGS: u32 = Self::EPOCH_WIDTH + ENTRY_WIDTH;
     pub const WIDTH: u32 = Self::FLAGS + 4;
 
     #[inline(always)]
     pub fn pack(self) -> u32 {
         let flags = [self.notification, self.mark, self.first, self.last];
         let flags = flags.into_iter().fold(0, |bits, flag| bits << 1 | u32::from(flag));
-        flags << Self::FLAGS | u32::from(self.epoch) << INDEX_WIDTH | u32::from(self.entry)
+        flags << Self::FLAGS | u32::from(self.epoch) << ENTRY_WIDTH | u32::from(self.entry)
     }
 
     #[inline(always)]
     pub fn unpack(bits: u32) -> Self {
         let [last, first, mark, notification] =
             [0, 1, 2, 3].map(|at| bits >> (Self::FLAGS + at) & 1 != 0);
-        let epoch = (bits >> INDEX_WIDTH) as u8 % (1 << Self::EPOCH_WIDTH);
-        Self { notification, mark, first, last, epoch, entry: bits as u8 % (1 << INDEX_WIDTH) }
+        let epoch = (bits >> ENTRY_WIDTH) as u8 % (1 << Self::EPOCH_WIDTH);
+        Self { notification, mark, first, last, epoch, entry: bits as u8 % (1 << ENTRY_WIDTH) }
     }
 }

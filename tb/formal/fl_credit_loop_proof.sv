@@ -73,6 +73,7 @@ module fl_credit_loop_proof #(
   lane_t freed_lane, returned_lane;
   logic [Ports-1:0] req;
 
+  logic unused_trail;
   fl_link #(.Latency(Latency), .Lanes(Lanes), .HeaderWidth(4), .DataWidth(1)) u_link (
     .clk_i,
     .rst_i             (rst),
@@ -80,6 +81,7 @@ module fl_credit_loop_proof #(
     .in_head_i         (sent_q.head),
     .in_lane_i         (sent_q.lane),
     .in_header_i       (sent_q.body),
+    .in_trail_i        (1'b0),
     .in_data_i         (1'b0),
     .in_credit_valid_o (returned),
     .in_credit_lane_o  (returned_lane),
@@ -88,6 +90,7 @@ module fl_credit_loop_proof #(
     .out_head_o        (arriving.head),
     .out_lane_o        (arriving.lane),
     .out_header_o      (arriving.body),
+    .out_trail_o       (unused_trail),
     .out_data_o        (payload),
     .out_credit_valid_i(freed),
     .out_credit_lane_i (freed_lane),

@@ -68,7 +68,6 @@ module fl_isolation_buffer_proof #(
     .in_lane_i   ('0),
     .in_port_i   (in_key_i[0]),
     .in_header_i ('0),
-    .discard_i   (1'b0),
     .pick_o      (unused_pick),
     .hold_o      (unused_hold),
     .out_lane_o  (unused_lane),

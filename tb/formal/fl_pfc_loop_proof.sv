@@ -69,6 +69,7 @@ module fl_pfc_loop_proof #(
     .used_o     (unused_used)
   );
 
+  logic unused_trail;
   fl_link #(.Latency(Latency), .Lanes(Lanes), .HeaderWidth(1), .DataWidth(1)) u_link (
     .clk_i,
     .rst_i             (rst),
@@ -76,6 +77,7 @@ module fl_pfc_loop_proof #(
     .in_head_i         (1'b0),
     .in_lane_i         (sent_lane_q),
     .in_header_i       (1'b0),
+    .in_trail_i        (1'b0),
     .in_data_i         (1'b0),
     .in_credit_valid_o (flipped),
     .in_credit_lane_o  (flipped_lane),
@@ -84,6 +86,7 @@ module fl_pfc_loop_proof #(
     .out_head_o        (unused[3]),
     .out_lane_o        (arrival_lane),
     .out_header_o      (unused[4]),
+    .out_trail_o       (unused_trail),
     .out_data_o        (unused[5]),
     .out_credit_valid_i(flips),
     .out_credit_lane_i (flip_lane),

@@ -69,7 +69,7 @@ lockstep! {
         "FlowControl=pfc",
     ];
     link_sizes: "link", sized("Latency={n} Lanes={n}");
-    link_widths: "link", ["Latency=4 HeaderWidth=61 DataWidth=64", "Latency=70 DataWidth=1 NoticeWidth=64"];
+    link_widths: "link", ["Latency=4 HeaderWidth=61 TrailWidth=64 DataWidth=64", "Latency=70 DataWidth=1 NoticeWidth=64"];
     generator: "generator", [""];
     host_queues_sizes: "host_queues", [
         "AddressWidth=1 Entries=1 DataWidth=1 UserWidth=1 SizeWidth=5", "HostQueues=4 Entries=5",

@@ -77,6 +77,16 @@ fn two_exports_carry_axi_streams_in_one_top_under_icarus() {
 }
 
 #[test]
+fn an_adapter_is_refused_beside_a_nic_that_would_drop_its_segments() {
+    let export = |longest: u32| {
+        let parts = "uniform --part nic,adapter --no-verilog";
+        Workspace::new().run(&format!("export {parts} -G MaxFlowFlits={longest}"))
+    };
+    export(15).exits(2).says("SegmentFlits = 16").says("MaxFlowFlits = 15");
+    export(16).exits(0);
+}
+
+#[test]
 fn an_export_replaces_and_removes_only_its_own_files() {
     let workspace = Workspace::new();
     let export = |more: &str| workspace.run(&format!("export fifo --no-verilog --out here {more}"));

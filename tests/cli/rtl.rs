@@ -236,6 +236,10 @@ fn both_twins_refuse_an_illegal_parameter_set_and_say_why() {
         ("switch", "FlowControl=1 ResumeFlits=32", "ResumeFlits must be"),
         ("nic", "Transport=4 DataWidth=31", "DataWidth of at least 32"),
         ("switch", "Transport=2 Queuing=9", "drop"),
+        ("switch", "Queuing=8 Routing=5", "Routing must be"),
+        ("nic", "FlowControl=1 Buffer=2", "Buffer must be"),
+        ("nic", "Transport=2 UserWidth=0", "UserWidth "),
+        ("reservation_engine", "MinReservedFlits=0", "MinReservedFlits must be"),
     ] {
         let pairs = parameters.split(' ').map(|pair| pair.split_once('=').unwrap());
         let values = pairs.map(|(name, value)| (name.into(), value.parse::<u32>().unwrap().into()));

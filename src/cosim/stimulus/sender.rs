@@ -5,7 +5,7 @@ use arbitrary_int::u4;
 use super::{Dice, Knob};
 use crate::hw::addressing::Addressing;
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane, LinkInputs};
-use crate::hw::keys::{Keys, Message, Prefix};
+use crate::hw::keys::{CamMessage, Keys, Prefix};
 use crate::hw::pkg::Transport;
 use crate::hw::protocol::Protocol;
 use crate::hw::set::{assign, contains, low_bits, members};
@@ -136,7 +136,7 @@ impl FarEnds {
             };
             let mask = low_bits(1 + dice.below(keys.width.into()) as u32);
             let (line, stop) = (dice.below(keys.lines.into()), dice.chance(STOP));
-            *notice = keys.pack(Message { line, stop, prefix: Prefix::of(key, mask) });
+            *notice = keys.pack(CamMessage { line, stop, prefix: Prefix::of(key, mask) });
         }
     }
 
@@ -178,9 +178,10 @@ impl FarEnds {
         }
         if let Some(keys) = protocol.keys {
             for notice in links.notice.iter_mut().filter(|notice| **notice & 1 != 0) {
-                let Message { line, stop, prefix } = keys.unpack(*notice);
+                let CamMessage { line, stop, prefix } = keys.unpack(*notice);
                 let prefix = Prefix::of(prefix.value, low_bits(prefix.mask.trailing_ones()));
-                *notice = keys.pack(Message { line: line % usize::from(keys.lines), stop, prefix });
+                *notice =
+                    keys.pack(CamMessage { line: line % usize::from(keys.lines), stop, prefix });
             }
         }
         for link in members(links.credit_valid) {

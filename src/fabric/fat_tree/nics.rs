@@ -166,6 +166,7 @@ impl<'a> Actions<'a> {
     }
 }
 
+// Each phase is a function of its own, so that its loops have the processor's registers.
 impl Region {
     #[inline(never)]
     fn send(&mut self, site: &mut Site<'_>, Actions { posts, payloads, .. }: Actions<'_>) {
@@ -278,7 +279,7 @@ impl Region {
                 self.offers.push(((first + index) as u32, flit));
             }
         });
-        self.is_busy = self.fetches.len() | self.sent.len() | self.credited.len() != 0
+        self.is_busy = (self.fetches.len() | self.sent.len() | self.credited.len()) != 0
             || [&self.backlogged, &self.holding, &self.owing, &self.pausing]
                 .iter()
                 .any(|set| !set.is_empty());

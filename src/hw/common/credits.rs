@@ -63,7 +63,7 @@ pub struct Credits {
     /// Of each reserve, by link and then by lane: below zero once it borrows. Then of each pool.
     left: Box<[i32]>,
     first_pool: u32,
-    /// Of a flit.
+    /// Of a flit: zero under PFC, which counts nothing.
     cost: i32,
 }
 
@@ -124,6 +124,7 @@ impl Credits {
     pub fn give(&mut self, link: usize, lane: Lane) {
         let left = &mut self.left[self.place(link, lane.into())];
         if self.cost == 0 {
+            // Pauses the lane, or resumes it.
             *left ^= UNCOUNTED;
             return;
         }

@@ -19,7 +19,7 @@ pub struct Ring {
     pub count: usize,
 }
 
-/// `slot` as one of `depth`, if it is below twice that.
+/// `slot` as one of `depth`, if it is below twice that. Below `depth`, the difference is huge.
 #[inline(always)]
 pub fn wrap(slot: usize, depth: usize) -> usize {
     slot.min(slot.wrapping_sub(depth))

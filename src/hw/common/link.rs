@@ -96,6 +96,7 @@ pub fn link_registers(
 #[derive(Clone, Debug)]
 pub struct LinkBlock {
     format: FlitFormat,
+    trail_width: u32,
     stages: usize,
     line: DelayLine<Load>,
 }
@@ -103,6 +104,7 @@ pub struct LinkBlock {
 #[derive(Clone, Copy, Debug, Default)]
 struct Load {
     flit: Option<Flit>,
+    trail: Option<u64>,
     credit: Option<Lane>,
     notice: Notice,
 }
@@ -118,7 +120,10 @@ impl Twin for LinkBlock {
         let format = FlitFormat::read(parameters, lanes)?;
         let meaning = "Bits of a notice; 1 for a link that carries none";
         let notice_width = parameters.width("NoticeWidth", 1, 1..=64, meaning)?;
+        let meaning = "Bits of a trail; 1 for a link that carries none";
+        let trail_width = parameters.width("TrailWidth", 1, 1..=64, meaning)?;
         Ok(Self {
+            trail_width,
             format: FlitFormat { notice_width, ..format },
             stages,
             line: DelayLine::new(stages, Load::default()),
@@ -127,6 +132,7 @@ impl Twin for LinkBlock {
 
     fn pins(&self, inputs: &mut LinkInputs, pins: &mut impl Pins) {
         inputs.pins(pins, self.format, 1);
+        pins.array("in_trail_i", self.trail_width, 1, &mut inputs.records);
     }
 
     fn registers(&self, probe: &mut impl Probe) {
@@ -134,16 +140,28 @@ impl Twin for LinkBlock {
         let credits = self.line.stages(self.stages, |load| load.credit);
         let notices = self.line.stages(self.stages, |load| Some(load.notice));
         link_registers(probe, self.format, self.stages, flits, credits, notices);
+        if self.trail_width > 1 && self.stages > 0 {
+            let trails = self.line.stages(self.stages, |load| load.trail);
+            scope!(
+                probe,
+                "g_trails",
+                probe.words("trail_q", self.trail_width, self.stages, trails)
+            );
+        }
     }
 
     fn tick(&mut self, inputs: &LinkInputs, outputs: &mut impl Probe) {
+        let flit = inputs.flits().next().map(|(_, flit)| flit);
+        let trail = if self.trail_width > 1 { inputs.records[0] } else { 0 };
         self.line.sent = Load {
-            flit: inputs.flits().next().map(|(_, flit)| flit),
+            flit,
+            trail: flit.is_some_and(|flit| flit.head).then_some(trail),
             credit: inputs.credits().next().map(|(_, lane)| lane),
             notice: if self.format.notice_width > 1 { inputs.notice[0] } else { 0 },
         };
-        let Load { flit, credit, notice } = *self.line.arriving();
+        let Load { flit, trail, credit, notice } = *self.line.arriving();
         self.format.show_flits(outputs, flit.is_some().into(), &[flit.unwrap_or_default()]);
+        outputs.value_if("out_trail_o", self.trail_width, trail.is_some(), trail.unwrap_or(0));
         self.format.show_credits(outputs, 1, credit.is_some().into(), |_| credit.unwrap_or(0));
         outputs.value("in_notice_o", self.format.notice_width, notice);
         self.line.advance();

@@ -7,6 +7,7 @@ pub mod credits;
 pub mod divider;
 pub mod fifo;
 pub mod flit_counter;
+pub mod free_list;
 pub mod generator;
 pub mod index_arbiter;
 pub mod link;

@@ -1,6 +1,6 @@
 //! Twin of `fl_stop_table`: the lines that the far end of a link has stopped.
 
-use crate::hw::keys::{Keys, Message, Prefix};
+use crate::hw::keys::{CamMessage, Keys, Prefix};
 use crate::hw::probe::Probe;
 use crate::hw::set::{assign, members};
 
@@ -20,7 +20,7 @@ impl StopTable {
         self.stopped == 0
     }
 
-    pub fn hear(&mut self, Message { line, stop, prefix }: Message) {
+    pub fn hear(&mut self, CamMessage { line, stop, prefix }: CamMessage) {
         assign(&mut self.stopped, line, stop);
         self.prefixes[line] = prefix;
     }

@@ -8,7 +8,7 @@ use super::reaction_point::ReactionPoint;
 use super::transport::Control;
 use crate::hw::pkg::index_width;
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::{bit, contains, low_bits, members};
+use crate::hw::set::{bit, contains, low_bits};
 use crate::hw::tag::FlowTag;
 
 const EPOCHS: u8 = 1 << FlowTag::EPOCH_WIDTH;
@@ -22,7 +22,6 @@ struct Notification {
 
 #[derive(Clone, Debug)]
 pub struct Dcqcn {
-    posts: u8,
     epochs: Box<[u8]>,
     /// The entries that have sent no packet yet.
     fresh: u64,
@@ -43,7 +42,6 @@ impl Dcqcn {
         address_width: u32,
     ) -> Self {
         Self {
-            posts: 0,
             epochs: vec![0; entries].into(),
             fresh: 0,
             notified: None,
@@ -101,8 +99,7 @@ impl Dcqcn {
     }
 
     pub fn post(&mut self, entry: usize) {
-        self.epochs[entry] = self.posts;
-        self.posts = (self.posts + 1) % EPOCHS;
+        self.epochs[entry] = (self.epochs[entry] + 1) % EPOCHS;
         self.fresh |= bit(entry);
     }
 
@@ -122,13 +119,12 @@ impl Dcqcn {
         }
     }
 
-    pub fn registers(&self, probe: &mut impl Probe, live: u64) {
+    pub fn registers(&self, probe: &mut impl Probe) {
         let (entries, epoch_width) = (self.epochs.len(), FlowTag::EPOCH_WIDTH);
         let is_notified = self.notified.is_some();
         let Notification { entry, epoch, flows } = self.notified.unwrap_or_default();
         let flow_width = self.address_width + epoch_width + self.entry_width;
-        probe.value("posts_q", epoch_width, self.posts);
-        probe.words("epoch_q", epoch_width, entries, members(live).map(|at| (at, self.epochs[at])));
+        probe.array("epoch_q", epoch_width, self.epochs.iter().copied());
         probe.set("fresh_q", entries, self.fresh);
         probe.flag("notified_q", is_notified);
         probe.value_if("notified_entry_q", self.entry_width, is_notified, entry);
@@ -137,5 +133,32 @@ impl Dcqcn {
         probe.value("open_q", self.open_width(), self.open);
         scope!(probe, "u_notifier", self.notifier.registers(probe, flow_width));
         scope!(probe, "u_reaction", self.reaction.registers(probe));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hw::nic::pacer::LINE_RATE;
+    use crate::hw::parameters::Parameters;
+    use crate::hw::pkg::Transport;
+
+    #[test]
+    fn a_late_notification_spares_the_next_flow_of_its_entry() {
+        let parameters = &mut Parameters::default();
+        let law = DcqcnLaw::read(parameters, Transport::Dcqcn, (16, 4, 24)).unwrap();
+        let mut dcqcn = Dcqcn::new(NotificationPoint::read(parameters).unwrap(), law, 16, 6);
+        // As in fifo order, an entry is used again after exactly as many posts as there are epochs.
+        (0..16).for_each(|entry| dcqcn.post(entry));
+        let late = dcqcn.tag(0, true);
+        dcqcn.post(0);
+        let current = dcqcn.tag(0, false);
+
+        let mut cut_by = |tag| {
+            dcqcn.receive(1, FlowTag { notification: true, ..tag }, 0);
+            (0..40).find_map(|_| dcqcn.advance(1, (None, false), |_| LINE_RATE))
+        };
+        assert_eq!(cut_by(late), None);
+        assert_eq!(cut_by(current), Some((0, LINE_RATE / 2)));
     }
 }

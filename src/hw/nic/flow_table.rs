@@ -12,6 +12,7 @@ pub struct Flow {
     pub lane: Lane,
     /// Flits not yet taken; at the end, those of the last packet.
     pub left: u32,
+    /// As it was posted.
     pub size: u32,
 }
 

@@ -265,7 +265,7 @@ impl Twin for Nic {
 
     fn tick(&mut self, inputs: &NicInputs, outputs: &mut impl Probe) {
         self.outputs(outputs);
-        let (protocol, post) = (&{ self.protocol }, inputs.host.post(0, self));
+        let (protocol, post) = (&self.protocol.to_owned(), inputs.host.post(0, self));
 
         (self.sender.address, self.sender.salt) = (inputs.address as u32, inputs.salt as u16);
         let accepts = inputs.host.recv_ready[0] != 0 && self.receiver.offers();

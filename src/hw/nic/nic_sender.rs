@@ -211,6 +211,7 @@ impl NicSender {
         if transport.reservations().is_none() {
             return scheduler.pick(table, gates.held, has_room);
         }
+        // Under reservations, an entry's lane depends on what it would send.
         let ready = (table.live() != gates.held)
             .then(|| flow_lanes::ready(protocol, table, gates, has_room))?;
         scheduler.pick(table, !ready, |_| true)
@@ -282,7 +283,7 @@ impl NicSender {
         if protocol.transport != Transport::Plain {
             scope!(probe, "g_control", {
                 probe.flag("due_q", self.control_due);
-                probe.value_if("tag_q", protocol.transport.header_width(), is_due, tag);
+                probe.value_if("tag_q", protocol.transport.tag_width(), is_due, tag);
             });
         }
         if protocol.transport.has_messages() {

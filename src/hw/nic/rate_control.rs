@@ -19,11 +19,11 @@ use crate::hw::parameters::Parameters;
 use crate::hw::pkg::index_width;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
-use crate::hw::tag::{FlowTag, INDEX_WIDTH};
+use crate::hw::tag::{ENTRY_WIDTH, FlowTag};
 use crate::hw::trail::Trail;
 
 /// Of HPCC's bits `{ACK, entry}`.
-pub const ACK: u32 = 1 << INDEX_WIDTH;
+pub const ACK: u32 = 1 << ENTRY_WIDTH;
 
 #[derive(Clone, Debug)]
 pub struct Hpcc {
@@ -104,7 +104,7 @@ impl RateControl {
         match &self.engine {
             Engine::Dcqcn(it) => it.control(),
             Engine::Hpcc(it) => it.receiver.owed().map(|packet| Control {
-                destination: packet >> (INDEX_WIDTH + BODY_WIDTH),
+                destination: packet >> (ENTRY_WIDTH + BODY_WIDTH),
                 tag: ACK | ((packet >> BODY_WIDTH) % ACK),
                 message: packet % (1 << BODY_WIDTH),
             }),
@@ -155,11 +155,12 @@ impl RateControl {
         match &mut self.engine {
             Engine::Dcqcn(it) => it.receive(source, FlowTag::unpack(tag), data as u32),
             Engine::Hpcc(it) if tag & ACK != 0 => {
+                // An ACK's payload begins as its packet's header did, with the length.
                 let entry = tag % (1 << self.entry_width);
                 it.sender.ack(entry as usize, Header(data).flits(), &it.arriving);
             }
             Engine::Hpcc(it) => {
-                let packet = (source << INDEX_WIDTH | tag) << BODY_WIDTH | (header.flits() - 1);
+                let packet = (source << ENTRY_WIDTH | tag) << BODY_WIDTH | (header.flits() - 1);
                 it.receiver.arrive(packet, &it.arriving);
             }
         }
@@ -168,10 +169,10 @@ impl RateControl {
     pub fn registers(&self, probe: &mut impl Probe, live: u64, address_width: u32) {
         scope!(probe, "u_pacer", self.pacer.registers(probe, live));
         match &self.engine {
-            Engine::Dcqcn(it) => scope!(probe, "g_dcqcn.u_dcqcn", it.registers(probe, live)),
+            Engine::Dcqcn(it) => scope!(probe, "g_dcqcn.u_dcqcn", it.registers(probe)),
             Engine::Hpcc(it) => {
                 let (format, width) =
-                    (it.sender.law.format, address_width + INDEX_WIDTH + BODY_WIDTH);
+                    (it.sender.law.format, address_width + ENTRY_WIDTH + BODY_WIDTH);
                 scope!(probe, "g_hpcc.u_sender", it.sender.registers(probe, live));
                 scope!(probe, "g_hpcc.u_receiver", it.receiver.registers(probe, format, width));
             }

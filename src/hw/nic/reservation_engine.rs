@@ -221,7 +221,7 @@ impl Twin for ReservationEngine {
         pins.flag("post_i", &mut inputs.post);
         pins.word("post_entry_i", entry_width, &mut inputs.post_entry);
         pins.word("post_flits_i", shape.size_width, &mut inputs.post_flits);
-        pins.set("send_i", shape.entries, &mut inputs.send);
+        pins.set("sends_i", shape.entries, &mut inputs.send);
         pins.flag("send_last_i", &mut inputs.send_last);
         pins.word("send_left_i", shape.size_width, &mut inputs.send_left);
         pins.flag("reply_i", &mut inputs.reply);

@@ -146,6 +146,7 @@ impl ReservationSender {
     #[inline(always)]
     pub fn advance(&mut self, sent: Option<(usize, bool)>) {
         self.asked_for = None;
+        // The entries whose chunk ends now.
         let settled = !self.asked & !self.fresh() & !self.packets.owing;
         if let Some((entry, is_last)) = sent {
             self.send(entry, is_last);

@@ -1,6 +1,6 @@
 //! Twin of `fl_reservations`: the reservation engine, between a NIC's sender and receiver.
 //!
-//! A clock edge is `advance`, then `deliver` and `receive`.
+//! A clock edge is `advance`, then the engine's `post`, `deliver` and `receive`.
 
 use anyhow::Result;
 
@@ -71,7 +71,7 @@ impl Reservations {
 
     #[inline(always)]
     fn bits(&self, tag: Tag) -> u32 {
-        tag.pack(self.engine.shape.transport.header_width())
+        tag.pack(self.engine.shape.transport.tag_width())
     }
 
     #[inline(always)]

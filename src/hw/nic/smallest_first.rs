@@ -58,6 +58,7 @@ impl SmallestFirst {
         self.age += self.ageing;
     }
 
+    /// Each step keeps the candidates that beat the last, until none does.
     #[inline(always)]
     pub fn best(&self, mut candidates: u64) -> Option<usize> {
         let mut best = None;

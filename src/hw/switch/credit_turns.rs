@@ -50,6 +50,7 @@ impl CreditTurns {
     pub fn claim(&mut self, input: usize, output: usize, lane: Lane) {
         let place = self.place(output, lane);
         let turn = &mut self.turns[place];
+        // A push that is undone costs less than a branch that cannot be predicted.
         self.active.push(place as u32);
         self.active.truncate(self.active.len() - usize::from(turn.is_held | (turn.wanting != 0)));
         turn.wanting |= bit(input);

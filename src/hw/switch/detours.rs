@@ -53,7 +53,7 @@ pub struct Detours {
     views: Box<[View]>,
     /// By port: those that a packet may take in its place.
     rivals: Box<[u64]>,
-    /// The lanes whose credits have changed since their view was taken, maybe more than once.
+    /// The lanes whose credits have changed since their view was taken. A lane may be listed twice.
     stale: Vec<Lane>,
     next_views: Vec<(Lane, View)>,
 }

@@ -92,6 +92,7 @@ impl Partitions {
         partition.flits -= 1;
         partition.read_slot = wrap(usize::from(partition.read_slot) + 1, self.depth) as u16;
         let packet = &mut self.packets[place as usize];
+        // A packet that has started needs no link, so this is harmless before its last flit.
         packet.next = self.free;
         self.free = select_unpredictable(is_last, place, self.free);
         (packet.header, data)

@@ -49,6 +49,7 @@ impl LanePickers {
         Self { watches: watches.repeat(inputs).into(), turns, ports, lanes }
     }
 
+    /// A flit leaves. A `bid` that follows in this cycle must still see the old insistence.
     #[inline(always)]
     pub fn read(&mut self, input: usize, lane: Lane, is_head: bool, bid_follows: bool) {
         let it = &mut self.watches[input];

@@ -140,6 +140,7 @@ impl<Q: Queues> InputBuffers for LaneReaders<Q> {
         *leaving = head;
         reader.start(head.request.body);
         let (is_followed, next) = self.queues.start(input, head.lane);
+        // The lane's next packet takes the place. Without one, the last head does.
         heads[place] = Head::new(head.lane, next);
         heads[place] = heads[select_unpredictable(is_followed, place, heads.len() - 1)];
         *waiting -= u16::from(!is_followed);
@@ -158,6 +159,7 @@ impl<Q: Queues> InputBuffers for LaneReaders<Q> {
     fn write(&mut self, input: usize, flit: Flit, request: Request) {
         let is_first = self.queues.write(input, flit, request);
         if flit.head {
+            // This place is past the end, and counts only if the packet is its lane's first.
             self.heads[self.places(input).end] = Head::new(flit.lane, request);
             self.inputs[input].waiting += u16::from(is_first);
         }

@@ -4,7 +4,7 @@ use super::route::Straps;
 use crate::hw::addressing::Addressing;
 use crate::hw::common::stop_lookup::stop_mask;
 use crate::hw::common::stop_table::StopTable;
-use crate::hw::keys::{Keys, Message, Notice, Prefix};
+use crate::hw::keys::{CamMessage, Keys, Notice, Prefix};
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::low_bits;
 
@@ -51,7 +51,7 @@ impl OutputStops {
         let lengthened = |bits: u64, low: u64| (bits << keys.turn_width | low) & keys.whole();
         let value = lengthened(message.prefix.value, output as u64 & turn);
         let prefix = Prefix { value, mask: lengthened(message.prefix.mask, turn) };
-        self.tables[output].hear(Message { prefix, ..message });
+        self.tables[output].hear(CamMessage { prefix, ..message });
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {

@@ -5,13 +5,13 @@
 use anyhow::Result;
 
 use crate::hw::Twin;
-use crate::hw::common::rr_pick::RrPointer;
+use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::flit::MAX_BUFFER_FLITS;
-use crate::hw::keys::{Message, Prefix};
+use crate::hw::keys::{CamMessage, Prefix};
 use crate::hw::parameters::Parameters;
 use crate::hw::pins::Pins;
 use crate::hw::pkg::{MAX_SET, count_width, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{assign, bit, contains, members};
 
 pub const MAX_HOLD: usize = 1 << 16;
@@ -81,7 +81,7 @@ pub struct RecnCam {
     stop: u64,
     sent: u64,
     offer: Option<usize>,
-    pointer: RrPointer,
+    turns: IndexArbiter,
 }
 
 impl RecnCam {
@@ -94,7 +94,7 @@ impl RecnCam {
             stop: 0,
             sent: 0,
             offer: None,
-            pointer: RrPointer::default(),
+            turns: IndexArbiter::new(shape.lines),
         }
     }
 
@@ -150,9 +150,9 @@ impl RecnCam {
 
     /// The message on offer in this cycle.
     #[inline(always)]
-    pub fn message(&self) -> Option<Message> {
+    pub fn message(&self) -> Option<CamMessage> {
         let line = self.offer?;
-        Some(Message { line, stop: !contains(self.sent, line), prefix: self.prefix(line) })
+        Some(CamMessage { line, stop: !contains(self.sent, line), prefix: self.prefix(line) })
     }
 
     /// Takes the clock edge.
@@ -201,8 +201,9 @@ impl RecnCam {
             let taken = as_set(self.offer);
             let unsent = (self.stop ^ self.sent) & !taken;
             self.sent ^= taken;
-            self.offer = (unsent != 0).then(|| self.pointer.pick(unsent));
-            self.pointer = self.offer.map_or(self.pointer, RrPointer::past);
+            let picked = self.turns.pick(members(unsent).map(|line| line as u16));
+            self.offer = picked.map(usize::from);
+            self.turns.last = picked.unwrap_or(self.turns.last);
         }
     }
 
@@ -326,7 +327,7 @@ impl Twin for RecnCam {
         probe.set("stop_q", lines, self.stop);
         probe.set("sent_q", lines, self.sent);
         probe.set("offer_q", lines, as_set(self.offer));
-        probe.set("pointer_q", lines, self.pointer.mask(lines));
+        scope!(probe, "u_turns", self.turns.registers(probe, lines));
         self.show_valid(probe, "value_q", key_width, |line| line.prefix.value);
         self.show_valid(probe, "mask_q", key_width, |line| line.prefix.mask);
         self.show_valid(probe, "idle_q", index_width(hold as usize), |line| line.idle.into());
@@ -347,7 +348,7 @@ impl Twin for RecnCam {
         outputs.array("lookup_match_o", lines as u32, (0..lookups).map(matches));
         outputs.array("lookup_next_o", lines as u32, (0..lookups).map(next));
 
-        let Message { line, stop, prefix } = self.message().unwrap_or_default();
+        let CamMessage { line, stop, prefix } = self.message().unwrap_or_default();
         outputs.flag("notify_valid_o", self.offer.is_some());
         outputs.value("notify_line_o", index_width(lines), line);
         outputs.flag("notify_stop_o", stop);

@@ -210,6 +210,7 @@ impl<B: InputBuffers, W: Wires> Round<'_, B, W> {
     #[inline(always)]
     fn claim(&mut self) {
         let Some(turns) = &mut self.turns else { return };
+        // Taken out for the loop, which borrows the other extras.
         let mut priorities = self.extras.priorities.take();
         priorities.iter_mut().for_each(|it| it.open(self.waiting));
         for input in members(self.waiting) {

@@ -82,6 +82,7 @@ impl Route {
             Routing::Random => scaled(dice().into()),
             Routing::Hash => {
                 let key = destination ^ source << 14 ^ u32::from(salt) << 16 ^ stage << 9;
+                // The RTL has each product as one shift and one sum.
                 scaled(xorshift(xorshift(key).wrapping_mul(129)).wrapping_mul(2049) >> 16)
             }
         }

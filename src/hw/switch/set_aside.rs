@@ -73,6 +73,7 @@ pub struct SetAside {
     /// What the last cycle has left for the CAM.
     started: Option<Queue>,
     allocate: Option<Prefix>,
+    allocates_copy: bool,
     mover: IndexArbiter,
     plan: Plan,
     /// The lines that were valid before the last step, and those of them that it released.
@@ -92,6 +93,7 @@ impl SetAside {
             cold: 0,
             started: None,
             allocate: None,
+            allocates_copy: false,
             mover: IndexArbiter::new(lines + 1),
             plan: Plan::default(),
             were_valid: 0,
@@ -148,6 +150,7 @@ impl SetAside {
         let Plan { has_cold, lines, fresh, movement, copy, root, start } =
             std::mem::take(&mut self.plan);
         let allocate = std::mem::replace(&mut self.allocate, copy.or(root));
+        self.allocates_copy = copy.is_some();
         let left = std::mem::replace(&mut self.started, start);
         self.were_valid = self.cam.valid();
         let outcome = if self.were_valid != 0 || allocate.is_some() {
@@ -204,6 +207,7 @@ impl SetAside {
         probe.array("started_q", 1, (0..lines + 1).map(|q| Some(q) == started));
         let (allocates, prefix) = (self.allocate.is_some(), self.allocate.unwrap_or_default());
         probe.flag("alloc_q", allocates);
+        probe.value_if("alloc_copies_q", 1, allocates, self.allocates_copy);
         probe.value_if("alloc_value_q", key_width, allocates, prefix.value);
         probe.value_if("alloc_mask_q", key_width, allocates, prefix.mask);
         scope!(probe, "u_verdicts", self.verdicts.registers(probe, key_width));

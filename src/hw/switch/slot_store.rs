@@ -1,9 +1,10 @@
 //! Twin of `fl_slot_store`: flit storage in which each packet is a linked list of slots.
 
 use super::input_buffer::BufferShape;
+use crate::hw::common::free_list::FreeList;
 use crate::hw::flit::{Flit, Header};
-use crate::hw::pkg::{count_width, index_width};
-use crate::hw::probe::Probe;
+use crate::hw::pkg::index_width;
+use crate::hw::probe::{Probe, scope};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
@@ -16,29 +17,23 @@ struct Slot {
 
 #[derive(Clone, Debug, Default)]
 pub struct SlotStore {
-    /// Those that were ever used, so that a deep store costs only what it has held.
-    slots: Vec<Slot>,
-    free: Vec<u16>,
+    slots: FreeList<Slot>,
     last_slot: u16,
     read_slot: u16,
 }
 
 impl SlotStore {
     pub fn flits(&self) -> usize {
-        self.slots.len() - self.free.len()
+        self.slots.taken()
     }
 
     /// Stores `flit` and returns its slot.
     #[inline(always)]
     pub fn write(&mut self, flit: Flit) -> u16 {
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot::default());
-            (self.slots.len() - 1) as u16
-        });
         let Flit { header, data, head, .. } = flit;
-        self.slots[usize::from(slot)] = Slot { header, data, link: None, held: true, head };
+        let slot = self.slots.take(Slot { header, data, link: None, held: true, head });
         if !head {
-            self.slots[usize::from(self.last_slot)].link = Some(slot);
+            self.slots.items[usize::from(self.last_slot)].link = Some(slot);
         }
         self.last_slot = slot;
         slot
@@ -50,16 +45,17 @@ impl SlotStore {
 
     #[inline(always)]
     pub fn read(&mut self) -> Flit {
-        let slot = &mut self.slots[usize::from(self.read_slot)];
+        let slot = &mut self.slots.items[usize::from(self.read_slot)];
         slot.held = false;
-        self.free.push(self.read_slot);
-        self.read_slot = slot.link.unwrap_or_default();
-        Flit { header: slot.header, data: slot.data, lane: 0, head: slot.head }
+        let Slot { header, data, link, head, .. } = *slot;
+        self.slots.give(self.read_slot);
+        self.read_slot = link.unwrap_or_default();
+        Flit { header, data, lane: 0, head }
     }
 
     pub fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, reading: bool) {
         let (depth, slot_width, format) = (shape.depth, index_width(shape.depth), shape.format);
-        let held = self.slots.iter().enumerate().filter(|(_, slot)| slot.held);
+        let held = self.slots.items.iter().enumerate().filter(|(_, slot)| slot.held);
         let heads = held.clone().filter(|(_, slot)| slot.head);
         let links = held.clone().filter_map(|(at, slot)| Some((at, slot.link?)));
         probe.words("data_q", format.data_width, depth, held.map(|(at, slot)| (at, slot.data)));
@@ -68,11 +64,9 @@ impl SlotStore {
         probe.words("link_q", slot_width, depth, links);
         probe.value("last_slot_q", slot_width, self.last_slot);
         probe.value_if("read_slot_q", slot_width, reading, self.read_slot);
-        let read = self.slots.get(usize::from(self.read_slot)).copied().unwrap_or_default();
+        let read = self.slots.items.get(usize::from(self.read_slot)).copied().unwrap_or_default();
         probe.value_if("read_data_q", format.data_width, reading, read.data);
         probe.value_if("read_header_q", format.header_width, reading && read.head, read.header.0);
-        probe.words("free_q", slot_width, depth, self.free.iter().copied().enumerate());
-        probe.value("freed_q", count_width(depth), self.free.len());
-        probe.value("fresh_q", count_width(depth), self.slots.len());
+        scope!(probe, "u_free", self.slots.registers(probe, depth, None));
     }
 }

@@ -132,6 +132,7 @@ impl Switch {
     pub fn advance(&mut self, wires: &mut impl Wires) {
         let Self { buffers, crossbar, turns, allocator, dice, .. } = self;
         let (waiting, reading, dice) = (self.waiting, self.reading, (dice, self.seed));
+        // Empty, so there is nothing to drop, and the compiler sees each `None`.
         let (extras, repays) = (&mut *ManuallyDrop::new(Extras::default()), true);
         (self.waiting, self.reading) = match (buffers, turns, allocator) {
             (Buffers::Single(buffers), _, Allocator::Output(allocator)) if self.is_bare => Round {

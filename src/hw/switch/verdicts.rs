@@ -8,8 +8,9 @@ use crate::hw::probe::{Probe, scope};
 use crate::hw::set::contains;
 use crate::hw::switch::recn_cam::as_set;
 
+const PATIENCE: u8 = 7;
 /// Two changes make one missed gap between stops.
-const MOST_CHANGES: u8 = 2 * 7;
+const MOST_CHANGES: u8 = 2 * PATIENCE;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Verdict {

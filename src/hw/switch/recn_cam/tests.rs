@@ -186,7 +186,7 @@ fn a_line_outlives_its_stop_and_its_go_however_late_they_are_taken() {
     for stop in [true, false] {
         for _ in 0..20 {
             assert_eq!(cam.step(&Commands::default()).released, 0);
-            assert_eq!(cam.message(), Some(Message { line: 0, stop, prefix: X21 }));
+            assert_eq!(cam.message(), Some(CamMessage { line: 0, stop, prefix: X21 }));
         }
         assert_eq!(cam.step(&WAIT).released, 0);
     }
@@ -213,7 +213,7 @@ fn reordered_packets(lines: usize, seed: u64, route: Route) -> usize {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     // The cold queue is last. A packet is its destination and its cycle of arrival.
     let mut queues = vec![VecDeque::<(u64, u32)>::new(); lines + 1];
-    let mut table = vec![Message::default(); lines];
+    let mut table = vec![CamMessage::default(); lines];
     let (mut newest_out, mut reordered) = ([0; 64], 0);
 
     for cycle in 0..5_000 {

@@ -1,0 +1,48 @@
+// Hands out the indices below Depth, the one that came back last first.
+//
+// take_i takes index_o, and only while one is free. give_i returns given_i, which is on index_o in
+// that same cycle. Reset frees all.
+module fl_free_list #(
+  parameter  int Depth      = 16,
+  localparam int IndexWidth = fl_pkg::index_width(Depth)
+) (
+  input  logic                  clk_i,
+  input  logic                  rst_i,
+  input  logic                  take_i,
+  output logic [IndexWidth-1:0] index_o,
+  input  logic                  give_i,
+  input  logic [IndexWidth-1:0] given_i
+);
+
+  typedef logic [IndexWidth-1:0] index_t;
+
+  // The indices from fresh_q up were never used, so reset need not fill the stack.
+  index_t stack_q[Depth];
+  logic [fl_pkg::count_width(Depth)-1:0] stacked_q, fresh_q;
+  logic has_stacked;
+  assign has_stacked = stacked_q != '0;
+
+  always_comb begin
+    if (give_i) index_o = given_i;
+    else if (has_stacked) index_o = stack_q[index_t'(stacked_q-1'b1)];
+    else index_o = index_t'(fresh_q);
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (give_i) stack_q[index_t'(stacked_q)] <= given_i;
+
+    if (rst_i) {stacked_q, fresh_q} <= '0;
+    else if (give_i && !take_i) stacked_q <= stacked_q + 1'b1;
+    else if (take_i && !give_i && has_stacked) stacked_q <= stacked_q - 1'b1;
+    else if (take_i && !give_i) fresh_q <= fresh_q + 1'b1;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) begin
+      one_is_free_M: assume (!take_i || give_i || has_stacked || int'(fresh_q) < Depth);
+      none_is_free_C: cover (!has_stacked && int'(fresh_q) == Depth);
+      index_is_reused_C: cover (take_i && !give_i && has_stacked);
+    end
+  end
+
+endmodule
