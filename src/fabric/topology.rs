@@ -64,7 +64,7 @@ pub struct Regions {
 
 impl Regions {
     const NICS: usize = 256;
-    const PORTS: usize = 1024;
+    const PORTS: usize = 2048;
     /// Each cycle of the links has a list for each pair of regions.
     const MOST_LISTS: usize = 1 << 16;
 

@@ -12,6 +12,7 @@ pub mod nic;
 pub mod parameters;
 pub mod pins;
 pub mod pkg;
+pub mod prefetch;
 pub mod probe;
 pub mod protocol;
 pub mod set;

@@ -8,9 +8,13 @@ use crate::fabric::node_set::NodeSet;
 use crate::fabric::topology::{End, Topology};
 use crate::hw::flit::{Flit, Lane};
 use crate::hw::keys::Notice;
+use crate::hw::prefetch::prefetch;
 use crate::hw::switch::round::{Event, Wires};
 use crate::hw::switch::switch::Switch;
 use crate::hw::trail::Trail;
+
+/// A network of no more ports stays in the cache, and would only lose time by prefetching.
+const CACHED_PORTS: usize = 8192;
 
 #[derive(Clone, Debug)]
 pub struct Switches {
@@ -96,10 +100,16 @@ impl Region {
     #[inline(never)]
     fn advance(&mut self, switches: &mut [Switch], cycle: Cycle<'_>, outbox: &mut Outbox) {
         let Self { first, busy, events, .. } = self;
+        let prefetches = cycle.topology.switches * cycle.topology.ports > CACHED_PORTS;
         let mut wires = SwitchWires { peers: &[], outbox, stage: 0, events };
         busy.retain(
             #[inline(always)]
             |index| {
+                if prefetches {
+                    prefetch(switches.get(index + 3..index + 4).unwrap_or_default());
+                    switches.get(index + 2).into_iter().for_each(Switch::prefetch);
+                    switches.get(index + 1).into_iter().for_each(Switch::prefetch_contents);
+                }
                 let switch = &mut switches[index];
                 wires.peers = cycle.topology.switch_peers(*first + index);
                 wires.stage = switch.router.route.straps.stage;

@@ -13,6 +13,7 @@ use crate::hw::pins::Pins;
 use crate::hw::pkg::{
     BufferKind, FlowControl, MAX_LANES, MAX_PACKET_FLITS, count_width, index_width,
 };
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 
 /// How the flits of an input buffer are divided among its lanes.
@@ -118,6 +119,11 @@ impl Credits {
         if *left < 0 {
             self.left[self.first_pool as usize + link] -= 1;
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.left);
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Twin of `fl_free_list`, with the items that its indices name.
 
 use crate::hw::pkg::{count_width, index_width};
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::Probe;
 
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,12 @@ impl<T> FreeList<T> {
     #[inline(always)]
     pub fn give(&mut self, index: u16) {
         self.stack.push(index);
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, index: u16) {
+        prefetch(self.items.get(index.into()..=index.into()).unwrap_or_default());
+        prefetch(&self.stack);
     }
 
     /// As they would be after a `give` of `given`.

@@ -66,6 +66,15 @@ impl Allocator {
     }
 
     #[inline(always)]
+    pub fn prefetch(&self) {
+        match self {
+            Self::Output(allocator) => allocator.prefetch(),
+            Self::Islip(allocator) => allocator.prefetch(),
+            Self::Separable(_) | Self::Wavefront(_) => {}
+        }
+    }
+
+    #[inline(always)]
     pub fn allocate(&mut self, bidders: &mut impl Bidders) {
         match self {
             Self::Output(allocator) => allocator.allocate(bidders),

@@ -6,6 +6,7 @@ use std::hint::select_unpredictable;
 
 use crate::hw::common::rr_pick::RrPointer;
 use crate::hw::flit::Lane;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{bit, contains, low_bits};
 
@@ -77,6 +78,12 @@ impl CreditTurns {
             kept += usize::from(wanting != 0);
         }
         self.active.truncate(kept);
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.turns);
+        prefetch(&self.active);
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {

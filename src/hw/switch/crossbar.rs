@@ -2,6 +2,7 @@
 
 use crate::hw::common::credits::{Allotment, Credits};
 use crate::hw::flit::{Flit, FlitFormat, Lane};
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{bit, collect, contains, members};
 
@@ -25,6 +26,13 @@ impl Crossbar {
             flits: vec![Flit::default(); ports].into(),
             credits: Credits::new(ports, allotment),
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.source);
+        prefetch(&self.flits);
+        self.credits.prefetch();
     }
 
     #[inline(always)]

@@ -132,6 +132,10 @@ pub trait InputBuffers: Clone + 'static {
     /// `request` has a meaning beside a head flit only.
     fn write(&mut self, input: usize, flit: Flit, request: Request);
 
+    /// Their arrays, and later what those of some `inputs` point to.
+    fn prefetch(&self) {}
+    fn prefetch_contents(&self, _inputs: u64) {}
+
     fn flits(&self, input: usize, lane: usize) -> usize;
 
     /// The flits of all lanes.

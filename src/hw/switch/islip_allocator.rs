@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::allocator::Bidders;
 use crate::hw::common::rr_pick::RrPointer;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::Probe;
 use crate::hw::set::{bit, contains, members};
 
@@ -64,6 +65,11 @@ impl IslipAllocator {
             }
             free_inputs &= !granted;
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.ports);
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {

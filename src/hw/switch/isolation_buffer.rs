@@ -15,6 +15,7 @@ use super::slot_store::SlotStore;
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{Flit, Lane};
 use crate::hw::keys::{Keys, Notice};
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::{assign, members};
 
@@ -218,6 +219,23 @@ impl InputBuffers for IsolationBuffers {
                 it.set_aside.arrive();
                 self.has_new_cold_head = is_first;
             }
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        prefetch(&self.inputs);
+        self.pickers.prefetch();
+    }
+
+    #[inline(always)]
+    fn prefetch_contents(&self, inputs: u64) {
+        for input in members(inputs) {
+            let Input { queues, store, set_aside, heads, .. } = &self.inputs[input];
+            queues.prefetch();
+            store.prefetch();
+            set_aside.prefetch();
+            prefetch(heads);
         }
     }
 

@@ -12,6 +12,7 @@ use crate::hw::common::fifo::{Ring, wrap};
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::pkg::index_width;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 
 pub type LaneBuffers = LaneReaders<Partitions>;
@@ -158,6 +159,13 @@ impl Queues for Partitions {
     #[inline(always)]
     fn write(&mut self, input: usize, flit: Flit, request: Request) -> bool {
         self.write_at(input * self.lanes + usize::from(flit.lane), flit, request)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        prefetch(&self.partitions);
+        prefetch(&self.packets);
+        prefetch(&self.data);
     }
 
     fn flits(&self, input: usize, lane: usize) -> usize {

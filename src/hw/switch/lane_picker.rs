@@ -7,6 +7,7 @@ use std::hint::select_unpredictable;
 use super::input_buffer::{BufferShape, Head, Ways};
 use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::flit::Lane;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::bit;
 
@@ -47,6 +48,11 @@ impl LanePickers {
         let watches = [Watch { watch, passed: 0, is_served: false, insisted: none, bidder: none }];
         let turns = vec![watch; inputs * ports].into();
         Self { watches: watches.repeat(inputs).into(), turns, ports, lanes }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.watches);
     }
 
     /// A flit leaves. A `bid` that follows in this cycle must still see the old insistence.

@@ -10,6 +10,7 @@ use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::index_width;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 
 /// The storage of buffers with lanes.
@@ -27,6 +28,8 @@ pub trait Queues: Clone + 'static {
 
     /// Says whether the flit is the head of its lane's only waiting packet.
     fn write(&mut self, input: usize, flit: Flit, request: Request) -> bool;
+
+    fn prefetch(&self) {}
 
     fn flits(&self, input: usize, lane: usize) -> usize;
 
@@ -163,6 +166,14 @@ impl<Q: Queues> InputBuffers for LaneReaders<Q> {
             self.heads[self.places(input).end] = Head::new(flit.lane, request);
             self.inputs[input].waiting += u16::from(is_first);
         }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        self.queues.prefetch();
+        prefetch(&self.inputs);
+        prefetch(&self.heads);
+        self.pickers.prefetch();
     }
 
     fn flits(&self, input: usize, lane: usize) -> usize {

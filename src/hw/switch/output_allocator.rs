@@ -3,6 +3,7 @@
 use super::allocator::Bidders;
 use crate::hw::common::arbiter::Arbiter;
 use crate::hw::pkg::ArbiterKind;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::set::members;
 
@@ -39,6 +40,11 @@ impl OutputAllocator {
             arbiter.advance(winner);
             bidders.grant(winner, output);
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.outputs);
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use crate::hw::pkg::index_width;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 
 /// The slots of the head flits of a list's first and last packets.
@@ -34,6 +35,12 @@ pub struct PacketLists<T> {
 impl<T: Copy + Default> PacketLists<T> {
     pub fn new(lists: usize) -> Self {
         Self { lists: vec![List::default(); lists].into(), packets: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.lists);
+        prefetch(&self.packets);
     }
 
     #[inline(always)]

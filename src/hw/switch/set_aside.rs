@@ -13,6 +13,7 @@ use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::keys::{Keys, Prefix};
 use crate::hw::parameters::Parameters;
 use crate::hw::pkg::count_width;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::{Probe, scope};
 use crate::hw::protocol::Protocol;
 use crate::hw::set::{bit, members};
@@ -198,6 +199,11 @@ impl SetAside {
     pub fn look_ahead(&mut self, key: u64, port: u8, stops: &OutputStops) {
         let verdict = self.look_up(self.were_valid, None, (key, port), stops);
         self.verdicts.heads[0] = Standing::new(Some(verdict), self.released);
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.verdicts.heads);
     }
 
     pub fn registers(&self, probe: &mut impl Probe) {

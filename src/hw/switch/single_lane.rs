@@ -5,6 +5,7 @@ use super::lane_buffer::Partitions;
 use super::lane_reader::{Queues, reader_registers};
 use crate::hw::common::flit_counter::FlitCounter;
 use crate::hw::flit::Flit;
+use crate::hw::prefetch::prefetch;
 use crate::hw::probe::Probe;
 
 #[derive(Clone, Debug)]
@@ -56,6 +57,12 @@ impl InputBuffers for SingleLanes {
     #[inline(always)]
     fn write(&mut self, input: usize, flit: Flit, request: Request) {
         self.queues.write_at(input, flit, request);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        self.queues.prefetch();
+        prefetch(&self.readers);
     }
 
     fn flits(&self, input: usize, _: usize) -> usize {

@@ -53,6 +53,11 @@ impl SlotStore {
         Flit { header, data, lane: 0, head }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        self.slots.prefetch(self.read_slot);
+    }
+
     pub fn registers(&self, probe: &mut impl Probe, shape: &BufferShape, reading: bool) {
         let (depth, slot_width, format) = (shape.depth, index_width(shape.depth), shape.format);
         let held = self.slots.items.iter().enumerate().filter(|(_, slot)| slot.held);

@@ -121,6 +121,28 @@ impl Switch {
         self.extras.feedback.as_mut()?.telemetry_mut()
     }
 
+    /// The inputs with work, if they are so many that a cycle uses most of the switch's state.
+    #[inline(always)]
+    fn crowd(&self) -> Option<u64> {
+        Some(self.waiting | self.reading).filter(|it| 4 * it.count_ones() as usize >= self.ports)
+    }
+
+    pub fn prefetch(&self) {
+        if self.crowd().is_some() {
+            with_buffers!(&self.buffers, buffers => buffers.prefetch());
+            self.crossbar.prefetch();
+            self.turns.iter().for_each(CreditTurns::prefetch);
+            self.allocator.prefetch();
+        }
+    }
+
+    /// Once what `prefetch` asked for has come.
+    pub fn prefetch_contents(&self) {
+        if let Some(inputs) = self.crowd() {
+            with_buffers!(&self.buffers, buffers => buffers.prefetch_contents(inputs));
+        }
+    }
+
     /// The lane of the flit that an input is reading.
     #[inline(always)]
     fn freed_lane(buffers: &Buffers, input: usize) -> Lane {
