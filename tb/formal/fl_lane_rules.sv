@@ -105,14 +105,18 @@ module fl_lane_rules #(
     end
   end
 
+  // With several lanes, one cycle can pass while the picker's watch leaves a lane that ran empty.
+  logic idles, idled_q;
+  assign idles = want != '0 && more == '0 && &{room_i, free_i} && req_o == '0;
+
   always_ff @(posedge clk_i) begin
+    idled_q <= !rst && idles;
     if (!rst) begin
       lane_exists_M: assume (!in_valid_i || int'(in_lane_i) < Lanes);
       one_requested_grant_M: assume ($countones(gnt_i) <= 1 && (gnt_i & ~req_o) == '0);
       grant_starts_one_lane_A: assert ($countones(start_o) == $countones(gnt_i));
       no_request_in_mid_packet_A: assert (more == '0 || req_o == '0);
-      asks_when_all_ports_are_ready_A:
-      assert (want == '0 || more != '0 || !(&{room_i, free_i}) || req_o != '0);
+      asks_when_all_ports_are_ready_A: assert (!idles || Lanes > 1 && !idled_q);
     end
   end
 
