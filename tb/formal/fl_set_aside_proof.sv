@@ -60,6 +60,7 @@ module fl_set_aside_proof #(
 
   key_t flow_q;
   count_t [Lines:0] count_q;
+  queues_t started_q;
   queues_t elder_q, younger_q;  // where they are, one-hot
   logic [1:0] marked_q;  // the elder has arrived, and the younger
   logic [Lines-1:0] sender_stopped_q;
@@ -91,7 +92,8 @@ module fl_set_aside_proof #(
   assign marks = arrives_i && mark_i;
 
   always_ff @(posedge clk_i) begin
-    flow_q <= flow_q;
+    flow_q    <= flow_q;
+    started_q <= rst ? '0 : start_i;
     if (rst) begin
       {elder_q, younger_q, marked_q, sender_stopped_q, empty_q} <= '0;
     end else begin
@@ -116,7 +118,8 @@ module fl_set_aside_proof #(
         head_is_in_the_queue_M:
         assume (is_marked ? key_q[q] == flow_q
             : !waiting_i[q] || int'(count_q[q]) > int'(elder_q[q]) + int'(younger_q[q]));
-        queue_has_room_M: assume (!entering[q] || int'(count_q[q]) < Packets);
+        // A packet that has just started has not yet given up its slot.
+        queue_has_room_M: assume (!entering[q] || int'(count_q[q]) + int'(started_q[q]) < Packets);
       end
     end
   end
