@@ -31,6 +31,9 @@ pub struct Wanted {
     advice: &'static str,
 }
 
+/// Shows only that the program starts.
+const HAS_NO_VERSION: &[&str] = &["--help"];
+
 /// `version` is what `verilator --version` prints.
 pub fn verilator_is_at_least(version: &str, release: f64) -> bool {
     let number = version.split_whitespace().nth(1).and_then(|word| word.parse::<f64>().ok());
@@ -92,7 +95,7 @@ pub const WITNESS: Wanted = Wanted {
     title: "yosys-witness",
     program: "yosys-witness",
     variable: "WITNESS",
-    version_arguments: &["--help"],
+    version_arguments: HAS_NO_VERSION,
     is_suitable: |_| true,
     advice: "run `make tools` in a checkout of flitlock, or install Yosys and Python's `click`",
 };
@@ -149,6 +152,7 @@ impl Wanted {
         for path in candidates {
             let printed = capture(Command::new(&path).args(self.version_arguments));
             let line = match &printed {
+                Ok(_) if self.version_arguments == HAS_NO_VERSION => Some("not stated"),
                 // nextpnr answers on stderr, after whatever its launcher has to say.
                 Ok((stdout, stderr)) => stdout.lines().next().or(stderr.lines().last()),
                 Err(complaint) => complaint.lines().next(),

@@ -16,6 +16,7 @@ fn doctor_says_what_it_found_and_how_to_get_the_rest() {
     let tools = result["tools"].as_array().unwrap();
     let nextpnr = tools.iter().find(|it| it["name"] == "nextpnr-ecp5").unwrap();
     assert!(nextpnr["version"].as_str().unwrap().contains("(Version "), "{nextpnr}");
+    assert!(tools.iter().all(|it| !it["version"].to_string().contains("Usage")), "{result}");
     assert_eq!((&verilator["state"], &yosys["state"]), (&"found".into(), &"missing".into()));
 }
 
