@@ -48,11 +48,14 @@ impl Shelf {
         shipped.filter(|_| !name_or_path.is_file()).map(|(_, text)| text)
     }
 
-    /// A file beside `origin`, in a form that no command takes for a name; or else a shipped name.
+    /// A file beside `origin`, in a form that no command takes for a name; or else the shipped name
+    /// that `target` is, in any letter case.
     pub fn locate(&self, target: &str, origin: &Origin) -> PathBuf {
         let path = origin.resolve(target);
-        let is_shipped = self.texts().any(|(name, _)| name == target);
-        if is_shipped && !path.is_file() { target.into() } else { Path::new(".").join(path) }
+        match self.texts().find(|(name, _)| name.eq_ignore_ascii_case(target)) {
+            Some((name, _)) if !path.is_file() => name.into(),
+            _ => Path::new(".").join(path),
+        }
     }
 
     pub fn read(&self, name_or_path: &Path, max_mebibytes: u64) -> Result<Cow<'static, str>> {

@@ -28,6 +28,12 @@ fn shipped_studies_have_five_seeds_and_a_smaller_quick_form() {
 }
 
 #[test]
+fn a_shipped_scenario_is_named_in_any_letter_case() {
+    let study = load("scenario = 'Hot-Spot'\nseeds = 1\naxes.cycles = [9]", &Options::default());
+    assert!(commands(&study.unwrap())[0].starts_with("hot-spot cycles=9 "));
+}
+
+#[test]
 fn later_layers_win_and_the_command_line_comes_last() {
     let text = "scenario = 'uniform'\nseeds = 3\nset = { cycles = 9 }\ndetail = {}\n\
                 axes = { size = 'all' }\nquick.set.cycles = 5\n\
