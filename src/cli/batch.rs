@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::options::print;
+use super::options::{positive, print};
 use crate::cosim::sources::Sources;
 use crate::flow::batch::{self, Batch, Expected, Finished, Placement, Shard, Slurm, Start};
 use crate::report::result::Verdict;
@@ -16,11 +16,11 @@ use crate::report::result::Verdict;
 #[derive(Args)]
 pub struct Options {
     /// Jobs to run at once [default: one a core, or 1 in each Slurm task]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     pub jobs: Option<NonZeroUsize>,
 
     /// Seconds that a job may take [default: the file's, or 600]
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "SECONDS", value_parser = positive::<u64>)]
     pub time_limit: Option<u64>,
 
     /// Keep every finished job, even of a run that was not interrupted
@@ -42,6 +42,7 @@ pub struct Options {
 
     /// Submit the jobs as a Slurm array of this many shards, wait, and merge them
     #[arg(long, value_name = "SHARDS", num_args = 0..=1, default_missing_value = "8")]
+    #[arg(value_parser = positive::<NonZeroUsize>)]
     slurm: Option<NonZeroUsize>,
 
     /// Pass an option to sbatch, as in --sbatch=--partition=short

@@ -15,6 +15,7 @@ use crate::flow::check::Check;
 use crate::flow::failure::Saver;
 use crate::flow::job::{Job, Stimulus};
 use crate::report::result::Verdict;
+use crate::scenario::MAX_CYCLE;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -31,7 +32,7 @@ pub struct Arguments {
 
     /// Cycles of stimulus
     #[arg(long, value_name = "N", default_value_t = 100_000)]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=MAX_CYCLE))]
     cycles: u64,
 
     /// When the design is reset in mid-traffic

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::options::{Output, Overrides, parameter, sources};
+use super::options::{Output, Overrides, parameter, positive, sources};
 use super::subjects::ensure_scenario;
 use crate::cosim::block::BlockSetup;
 use crate::cosim::builder::Style;
@@ -90,7 +90,7 @@ pub struct Arguments {
     shrink_seconds: u32,
 
     /// Targets to run at once [default: one a core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
 
     #[command(flatten)]

@@ -12,7 +12,7 @@ use crate::cosim::tools::{self, Wanted};
 use crate::report::result::{SCHEMA, Verdict};
 use crate::report::tables::line;
 
-const LOCKSTEP: &str = "cosim, check, regress, replay, mutate, demo";
+const LOCKSTEP: &str = "cosim, check, regress, replay, mutate, demo, sim --rtl-only";
 
 /// Each tool, and what needs it.
 const NEEDS: [(&Wanted, &str); 9] = [
@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
 
 impl Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "flitlock {}: list, sim, sweep and vectors need no tool", self.flitlock)?;
+        writeln!(f, "flitlock {}: the model alone needs no tool", self.flitlock)?;
         for Finding { name, variable, needed_by, state } in &self.tools {
             match state {
                 State::Found { path, version } => {

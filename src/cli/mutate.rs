@@ -9,7 +9,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::batch::Options;
-use super::options::{print, sources};
+use super::options::{positive, print, sources};
 use super::regress::conclude;
 use crate::cosim::sources::Sources;
 use crate::flow::batch::Expected;
@@ -28,6 +28,7 @@ pub struct Arguments {
 
     /// How many mutants to sample; every module gives one before any gives two
     #[arg(long, value_name = "N", default_value = "250")]
+    #[arg(value_parser = positive::<NonZeroUsize>)]
     count: NonZeroUsize,
 
     /// The seed of the sample

@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 
@@ -12,6 +14,13 @@ use crate::cosim::sources::Sources;
 use crate::flow::batch::holds_batch;
 use crate::flow::simulate::Experiment;
 use crate::report::{files, progress};
+use crate::scenario::MAX_CYCLE;
+
+/// Parses a count, and says in plain words that zero is none.
+pub fn positive<T: FromStr<Err = ParseIntError>>(text: &str) -> Result<T> {
+    ensure!(text.parse() != Ok(0_u64), "it must be at least 1");
+    Ok(text.parse()?)
+}
 
 #[derive(Args)]
 pub struct Output {
@@ -71,8 +80,8 @@ pub struct Overrides {
     #[arg(long, value_name = "SECTION.KEY=VALUE")]
     pub set: Vec<String>,
 
-    /// Cycles to run [default: the scenario's, or 100000 for a block]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    /// Cycles to run [default: the scenario's; `cosim` runs a block for 100000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_CYCLE))]
     pub cycles: Option<u64>,
 }
 

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::options::{Output, parameter, print, sources};
+use super::options::{Output, parameter, positive, print, sources};
 use crate::flow::pool::pool;
 use crate::flow::prove::suite::{Proof, Suite, describe};
 use crate::flow::prove::{Prover, Tools};
@@ -46,11 +46,11 @@ pub struct Arguments {
 
     /// The time that each parameter set may take
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(value_parser = positive::<u32>)]
     time_limit: u32,
 
     /// Parameter sets to run at once [default: one a core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
 
     #[command(flatten)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{Output, Overrides, sources};
+use super::options::{Output, Overrides, positive, sources};
 use crate::cosim::harness::Harness;
 use crate::cosim::narrowing::Narrowing;
 use crate::cosim::network::Assembly;
@@ -42,6 +42,7 @@ pub struct Arguments {
 
     /// Threads for a large network; the result is the same with any [default: one a core, up to 8]
     #[arg(long, value_name = "N", conflicts_with = "rtl_only")]
+    #[arg(value_parser = positive::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
 
     /// Run the RTL alone in place of the model; the scoreboard is then the only check

@@ -9,7 +9,7 @@ use clap::Args;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::options::{Output, sources};
+use super::options::{Output, positive, sources};
 use super::subjects::{Choice, ensure_scenario};
 use crate::cosim::catalogue;
 use crate::flow::pool::pool;
@@ -44,7 +44,7 @@ pub struct Arguments {
     #[arg(long, value_name = "F", value_parser = megahertz)]
     mhz: Option<f64>,
 
-    /// Give the area alone, which is quicker
+    /// Give the area and whether it fits, with no clock rate, which is quicker
     #[arg(long, conflicts_with_all = ["seed", "seeds", "mhz"])]
     no_place: bool,
 
@@ -61,7 +61,7 @@ pub struct Arguments {
     timeout: u32,
 
     /// Tools to run at once [default: one a core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
 
     #[command(flatten)]

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -70,10 +71,23 @@ impl Parameters {
         default: E,
         meaning: &'static str,
     ) -> Result<E> {
+        self.choice_among(name, default, |_| true, meaning)
+    }
+
+    /// As [`Self::choice`], for a block that takes only some of the enum.
+    pub fn choice_among<E: VariantArray + Display + Copy>(
+        &mut self,
+        name: &'static str,
+        default: E,
+        is_legal: impl Fn(E) -> bool,
+        meaning: &'static str,
+    ) -> Result<E> {
         let names: Vec<String> = E::VARIANTS.iter().map(E::to_string).collect();
-        let legal = names.join(", ");
+        let numbers = (0..names.len()).filter(|&number| is_legal(E::VARIANTS[number]));
+        let legal = numbers.clone().map(|number| &names[number]).join(", ");
         let text = self.given(name).map_or_else(|| default.to_string(), str::to_owned);
-        let number = (0..names.len())
+        let number = numbers
+            .clone()
             .find(|&number| names[number].eq_ignore_ascii_case(&text) || text == number.to_string())
             .with_context(|| format!("{name} must be one of {legal}, not `{text}`"))?;
         self.declare(Parameter { name, value: names[number].clone(), number, legal, meaning });

@@ -208,8 +208,10 @@ impl Switch {
             verdict.or_else(|cause| require_pairing(section, false, key, cause))?;
         }
         let fits = spare_header_bits(topology, queuing, *transport) >= MIN_USER_WIDTH;
-        let cause =
-            format!("{queuing} under {transport} needs a header of over 64 bits in this tree");
+        let cause = format!(
+            "{queuing} under {transport} needs a header of over 64 bits in this tree; \
+             take a smaller tree, or another queuing or transport"
+        );
         require_pairing(section, fits, "queuing", cause)
     }
 }

@@ -210,8 +210,12 @@ impl Twin for ReservationEngine {
     type Inputs = ReservationInputs;
 
     fn new(parameters: &mut Parameters) -> Result<Self> {
-        let transport = parameters.choice("Transport", Transport::Srp, "The protocol")?;
-        ensure!(transport.reserves(), "Transport must be srp, bfrp or crsp, not {transport}");
+        let transport = parameters.choice_among(
+            "Transport",
+            Transport::Srp,
+            Transport::reserves,
+            "The protocol",
+        )?;
         let address_width = parameters.width("AddressWidth", 6, 1..=32, "Bits of an address")?;
         ReservationShape::read(parameters, transport, address_width).map(Self::with)
     }
