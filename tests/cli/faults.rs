@@ -65,8 +65,9 @@ fn a_missing_reset_shows_at_power_on_or_at_a_later_reset() {
     let workspace = Workspace::new();
     workspace.edit_rtl("common/fl_flit_counter.sv", "      head_q  <= 1'b0;\n", "");
     let cycles = (1..=6).map(|seed| {
-        let result =
-            workspace.json(&format!("cosim lane_buffer --rtl-dir edited --seed {seed}"), 1);
+        // Power-on values differ between Verilators, and few resets meet a head flit.
+        let command = format!("cosim lane_buffer --rtl-dir edited --resets always --seed {seed}");
+        let result = workspace.json(&command, 1);
         assert_eq!(mismatch(&result).1, "fl_lane_buffer.u_reader.u_flits.head_q");
         let saved = result["saved"].as_str().unwrap();
         workspace.run(&format!("replay {saved} --shrunk")).exits(1).says("head_q");
