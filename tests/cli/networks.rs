@@ -84,7 +84,8 @@ fn every_transport_gives_one_result_in_every_engine() {
         );
         let others = Vec::from_iter(first_or_all(1, ["cosim", "sim --rtl-only"]));
         let result = agreed(&Workspace::new(), &scenario, &others);
-        let control = if transport.ends_with("rp") { "reservations" } else { "rate_control" };
+        let reserves = ["srp", "bfrp", "crsp"].contains(&transport);
+        let control = if reserves { "reservations" } else { "rate_control" };
         assert!(result[control]["control_flits"].as_u64() > Some(0), "{transport}");
     }
 }
