@@ -28,7 +28,7 @@ pub fn plant_late_fault(workspace: &Workspace, cycle: u64) {
 }
 
 /// The pointer wraps to another code for requester 0, which no grant ever shows.
-fn plant_silent_fault(workspace: &Workspace) {
+pub fn plant_silent_fault(workspace: &Workspace) {
     workspace.edit_rtl(ARBITER, "mask_q <= mask_d;", "mask_q <= gnt_o[N-1] ? '1 : mask_d;");
     workspace.edit_rtl(ARBITER, "assert (!mask_q[0] && ", "assert (");
 }
