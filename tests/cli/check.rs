@@ -15,11 +15,8 @@ use crate::support::{CHECKOUT, Run, Workspace, files_under, tool};
 /// A workspace with the shipped checks and the fixtures side by side.
 fn workspace() -> Workspace {
     let workspace = Workspace::new();
-    for folder in ["tb/checks", "tests/fixtures/check"].map(|it| Path::new(CHECKOUT).join(it)) {
-        for file in ["toml", "f", "v", "sv", "svh"].iter().flat_map(|it| files_under(&folder, it)) {
-            let relative = file.strip_prefix(&folder).unwrap().to_str().unwrap();
-            workspace.write(relative, &fs::read_to_string(&file).unwrap());
-        }
+    for folder in ["tb/checks", "tests/fixtures/check"] {
+        workspace.copy(folder, &["toml", "f", "v", "sv", "svh"], "");
     }
     workspace
 }

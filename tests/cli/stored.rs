@@ -1,28 +1,21 @@
 //! Files as each format version wrote them. They are never written again: a change that they do not
 //! survive needs a migration.
 
-use std::fs;
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::faults::plant_silent_fault;
-use crate::support::{CHECKOUT, Workspace, files_under};
+use crate::support::Workspace;
 
 fn workspace(format: u32) -> Workspace {
     let workspace = Workspace::new();
-    let folder = Path::new(CHECKOUT).join(format!("tests/fixtures/stored/{format}"));
-    for file in ["json", "toml", "csv", "sv"].iter().flat_map(|it| files_under(&folder, it)) {
-        let relative = file.strip_prefix(&folder).unwrap().to_str().unwrap();
-        workspace.write(relative, &fs::read_to_string(&file).unwrap());
-    }
+    workspace.copy(&format!("tests/fixtures/stored/{format}"), &["json", "toml", "csv", "sv"], "");
     workspace
 }
 
 #[test]
 fn failures_of_format_1_replay_as_they_were_found() {
     let workspace = workspace(1);
-    // These two are stored without their copy of the whole RTL.
+    // The block and the network are stored without their copy of the whole RTL.
     plant_silent_fault(&workspace);
     for (dir, rtl) in
         [("block", "--rtl-dir edited"), ("network", "--rtl-dir edited"), ("check", "")]

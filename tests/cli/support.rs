@@ -79,17 +79,20 @@ impl Workspace {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    /// Copies the files under the checkout's `folder` that have one of `extensions`.
+    pub fn copy(&self, folder: &str, extensions: &[&str], to: &str) {
+        let folder = Path::new(CHECKOUT).join(folder);
+        for file in extensions.iter().flat_map(|it| files_under(&folder, it)) {
+            let target = Path::new(to).join(file.strip_prefix(&folder).unwrap());
+            self.write(target.to_str().unwrap(), &fs::read_to_string(&file).unwrap());
+        }
+    }
+
     /// Copies the checkout's RTL to `edited/`, and there replaces `old`, which `file` has once.
     #[track_caller]
     pub fn edit_rtl(&self, file: &str, old: &str, new: &str) {
         if !self.path("edited").exists() {
-            for source in rtl_files() {
-                let relative = source.strip_prefix(Path::new(CHECKOUT).join("rtl")).unwrap();
-                self.write(
-                    &format!("edited/{}", relative.display()),
-                    &fs::read_to_string(&source).unwrap(),
-                );
-            }
+            self.copy("rtl", &["sv"], "edited");
         }
         let (file, text) = (format!("edited/{file}"), self.read(&format!("edited/{file}")));
         assert_eq!(text.matches(old).count(), 1, "`{old}` in {file}");
