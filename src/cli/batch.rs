@@ -8,7 +8,8 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::options::{positive, print};
+use super::options::positive;
+use super::output::print;
 use crate::cosim::sources::Sources;
 use crate::flow::batch::{self, Batch, Expected, Finished, Placement, Shard, Slurm, Start};
 use crate::report::result::Verdict;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{Output, parameter};
+use super::options::parameter;
+use super::output::Output;
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
 use crate::cosim::narrowing::Narrowing;

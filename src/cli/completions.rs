@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, Command};
 use clap_complete::{Shell, generate};
 
-use super::options::print;
+use super::output::print;
 use crate::report::result::Verdict;
 
 #[derive(Args)]

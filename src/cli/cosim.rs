@@ -11,7 +11,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::options::{Output, Overrides, parameter, positive, sources};
+use super::options::{Overrides, parameter, positive, sources};
+use super::output::Output;
 use super::subjects::ensure_scenario;
 use crate::cosim::block::BlockSetup;
 use crate::cosim::builder::Style;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{Output, parameter, sources};
+use super::options::{parameter, sources};
+use super::output::Output;
 use crate::cosim::harness::Harness;
 use crate::cosim::narrowing::Narrowing;
 use crate::fabric::fpga::ulx3s::Demo;

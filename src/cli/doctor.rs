@@ -7,7 +7,7 @@ use clap::Args;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::options::print;
+use super::output::print;
 use crate::cosim::tools::{self, Wanted};
 use crate::report::result::{SCHEMA, Verdict};
 use crate::report::tables::line;

@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
-use super::options::{print, sources};
+use super::options::sources;
+use super::output::print;
 use super::subjects::Choice;
 use crate::cosim::tools::YOSYS;
 use crate::flow::export::{self, Exported, Request};

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde::Serialize;
 
-use super::options::{parameter, print};
+use super::options::parameter;
+use super::output::print;
 use crate::cosim::catalogue::{self, BLOCKS, Block};
 use crate::cosim::declaration::Signal;
 use crate::flow::{check, plan, prove, study};

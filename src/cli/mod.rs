@@ -10,6 +10,7 @@ mod export;
 mod list;
 mod mutate;
 mod options;
+mod output;
 mod prove;
 mod regress;
 mod replay;

@@ -9,7 +9,8 @@ use clap::Args;
 use serde::Serialize;
 
 use super::batch::Options;
-use super::options::{positive, print, sources};
+use super::options::{positive, sources};
+use super::output::print;
 use super::regress::conclude;
 use crate::cosim::sources::Sources;
 use crate::flow::batch::Expected;

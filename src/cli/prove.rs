@@ -11,7 +11,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::options::{Output, parameter, positive, print, sources};
+use super::options::{parameter, positive, sources};
+use super::output::{Output, print};
 use crate::flow::pool::pool;
 use crate::flow::prove::suite::{Proof, Suite, describe};
 use crate::flow::prove::{Prover, Tools};

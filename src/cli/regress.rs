@@ -8,7 +8,8 @@ use clap::Args;
 use serde::Serialize;
 
 use super::batch::Options;
-use super::options::{print, sources};
+use super::options::sources;
+use super::output::print;
 use crate::cosim::sources::Sources;
 use crate::cosim::tools::ToolError;
 use crate::flow::batch::{Expected, Finished};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::options::Output;
+use super::output::Output;
 use crate::flow::replay::Replay;
 use crate::report::result::Verdict;
 

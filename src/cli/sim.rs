@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{Output, Overrides, positive, sources};
+use super::options::{Overrides, positive, sources};
+use super::output::Output;
 use crate::cosim::harness::Harness;
 use crate::cosim::narrowing::Narrowing;
 use crate::cosim::network::Assembly;

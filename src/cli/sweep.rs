@@ -8,7 +8,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::batch::Options;
-use super::options::print;
+use super::output::print;
 use crate::cosim::sources::Sources;
 use crate::cosim::tools::YOSYS;
 use crate::flow::batch::{Batch, Expected, Shard};

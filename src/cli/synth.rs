@@ -9,7 +9,8 @@ use clap::Args;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::options::{Output, positive, sources};
+use super::options::{positive, sources};
+use super::output::Output;
 use super::subjects::{Choice, ensure_scenario};
 use crate::cosim::catalogue;
 use crate::flow::pool::pool;

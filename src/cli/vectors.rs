@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{parameter, print};
+use super::options::parameter;
+use super::output::print;
 use crate::cosim::stimulus::Resets;
 use crate::flow::vectors::{MAX_CYCLES, Request, Run};
 use crate::report::result::Verdict;

@@ -16,7 +16,8 @@ use crate::report::page::{self, Page, Problem, Section, Table};
 use crate::report::plot::{self, Labelled};
 use crate::report::result::RunResult;
 use crate::report::sheet::{Sheet, cell};
-use crate::report::tables::{CLASS_HEADER, counted};
+use crate::report::tables::counted;
+use crate::report::traffic_tables::CLASS_HEADER;
 
 const FLOWS: &str = "flows.csv";
 const FLOW_HEADER: [&str; 8] = [

@@ -14,3 +14,4 @@ pub mod sheet;
 pub mod statistics;
 pub mod tables;
 pub mod templates;
+pub mod traffic_tables;

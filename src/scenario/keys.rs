@@ -12,6 +12,7 @@ pub const TOP: Keys = Keys {
         "warmup",
         "cycles",
         "drain",
+        "follow",
         "watchdog",
         "topology",
         "link",

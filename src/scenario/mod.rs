@@ -2,6 +2,7 @@
 
 mod choices;
 mod congestion;
+mod follow;
 mod hardware;
 mod keys;
 mod network;
@@ -54,6 +55,8 @@ pub struct Scenario {
     pub cycles: Option<u64>,
     /// After `cycles`, create no more flows and run until all have finished.
     pub drain: bool,
+    /// The most cycles after `cycles` for which the measured flows are followed to their end.
+    pub follow: u64,
     /// Cycles with no flit moving before the run fails.
     pub watchdog: u64,
     pub topology: Topology,
@@ -105,6 +108,7 @@ impl Scenario {
             warmup: top.integer("warmup", 0..=MAX_CYCLE)?.unwrap_or(0),
             cycles,
             drain: top.flag("drain")?.unwrap_or(false),
+            follow: follow::read(top, cycles, &topology, &link)?,
             watchdog: watchdog
                 .unwrap_or_else(|| default_watchdog(&topology, &link, &nic, &receiver)),
             topology,

@@ -21,7 +21,8 @@ enum Quantity {
 use Quantity::{ExactSize, Rate, Size, Time};
 
 const QUANTITIES: &[(Quantity, &[&str])] = &[
-    (Time, &["warmup", "cycles", "watchdog", "latency", "hold_cycles", "stall", "start", "stop"]),
+    (Time, &["warmup", "cycles", "follow", "watchdog", "start", "stop"]),
+    (Time, &["latency", "hold_cycles", "stall"]),
     (Time, &["ccti_timer", "time_to_wait", "cnp_interval", "base_rtt"]),
     (Time, &["alpha_timer", "cut_interval", "increase_timer"]),
     (Size, &["buffer_flits", "reserve_flits", "pause_flits", "resume_flits", "packet_flits"]),

@@ -19,7 +19,7 @@ use crate::report::estimate::Estimate;
 use crate::report::files;
 use crate::report::outputs::Outputs;
 use crate::report::result::{SCHEMA, Verdict};
-use crate::report::tables::band_name;
+use crate::report::traffic_tables::band_name;
 
 /// By class, then by metric.
 pub type Figures<T> = IndexMap<String, IndexMap<Metric, T>>;
