@@ -91,7 +91,7 @@ impl Ledger {
 
     #[inline(always)]
     pub fn open(&mut self, flow: NewFlow, cycle: u64) -> (FlowId, PairId) {
-        let NewFlow { class, source, destination, flits } = flow;
+        let NewFlow { class, source, destination, flits, .. } = flow;
         let new_pair =
             || self.pairs.insert(Pair { source, destination, ..Pair::default() }) as PairId;
         let pair = *self.pair_ids.entry((source, destination)).or_insert_with(new_pair);
