@@ -16,6 +16,7 @@ const MAX_FLOWS: u64 = 10_000_000;
 pub struct ListedFlow {
     pub source: u32,
     pub destination: u32,
+    pub port: Option<u16>,
     pub size: u64,
     pub start: Decimal,
     pub line: usize,
@@ -99,10 +100,13 @@ const CONWEAVE_LAYOUT: &str = "source destination priority bytes start";
 const NS3_RDMA_LAYOUT: &str = "source destination priority packets start stop";
 
 fn read_flow(row: &Row, format: ListFormat, network_nodes: usize) -> Result<ListedFlow> {
+    let mut port = None;
     let [source, destination, size, start] = match format {
         ListFormat::Htsim => htsim_fields(row)?,
         ListFormat::Hpcc => {
-            let [source, destination, _, _, size, start] = row.columns(HPCC_LAYOUT)?;
+            let [source, destination, _, given, size, start] = row.columns(HPCC_LAYOUT)?;
+            // ns-3 keeps the low 16 bits too.
+            port = Some(row.whole(given, "a port")? as u16);
             [source, destination, size, start]
         }
         ListFormat::Conweave => {
@@ -124,6 +128,7 @@ fn read_flow(row: &Row, format: ListFormat, network_nodes: usize) -> Result<List
     let flow = ListedFlow {
         source: node(source)?,
         destination: node(destination)?,
+        port,
         size: row.whole(size, "a size")?,
         start: row.decimal(start, "a start time")?,
         line: row.line,

@@ -21,6 +21,7 @@ struct TimedFlow {
     source: u32,
     destination: u32,
     flits: u32,
+    port: Option<u16>,
 }
 
 #[derive(Clone)]
@@ -70,6 +71,7 @@ impl FlowList {
                 source: flow.source,
                 destination: flow.destination,
                 flits: flits as u32,
+                port: flow.port,
             })
         };
         let mut flows: Vec<TimedFlow> = listed.iter().map(convert).collect::<Result<_>>()?;
@@ -111,8 +113,8 @@ impl FlowList {
 
     pub fn create(&mut self, class: u16, cycle: u64, out: &mut Vec<NewFlow>) {
         for flow in self.flows[self.next..].iter().take_while(|flow| flow.cycle <= cycle) {
-            let &TimedFlow { source, destination, flits, .. } = flow;
-            out.push(NewFlow { class, source, destination, flits });
+            let &TimedFlow { source, destination, flits, port, .. } = flow;
+            out.push(NewFlow { class, source, destination, flits, port });
             self.next += 1;
         }
     }

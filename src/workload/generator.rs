@@ -91,6 +91,7 @@ impl Generator {
                 source: recipe.senders.nodes[next.sender],
                 destination: recipe.senders.destination(next.sender, stream),
                 flits: recipe.sizes.draw(stream),
+                port: None,
             });
             *flows_left -= 1;
             *next = recipe.next_success(Trial { sender: next.sender + 1, ..*next }, stream);

@@ -38,6 +38,8 @@ pub struct NewFlow {
     pub source: u32,
     pub destination: u32,
     pub flits: u32,
+    /// The destination port that a flow list gives. HPCC's scripts tell kinds of flows by it.
+    pub port: Option<u16>,
 }
 
 #[derive(Clone, Debug)]
