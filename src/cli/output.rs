@@ -9,7 +9,9 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::flow::batch::holds_batch;
-use crate::report::files;
+use crate::report::out_dir::OutDir;
+
+const RESULT: &str = "result.json";
 
 #[derive(Args)]
 pub struct Output {
@@ -27,21 +29,21 @@ impl Output {
         self.out.as_deref().unwrap_or(Path::new("flitlock-out"))
     }
 
-    /// Finds an unusable `--out` before the run, not after it.
+    pub fn folder(&self) -> OutDir {
+        OutDir::new(self.dir())
+    }
+
+    /// Finds an unusable `--out`, or a user's own `result.json`, before the run and not after it.
     pub fn prepare(&self) -> Result<()> {
         if let Some(dir) = self.out.as_ref().filter(|dir| holds_batch(dir)) {
             bail!("{} holds a batch, whose result would be lost; use another --out", dir.display());
         }
-        self.result_file().map_or(Ok(()), |file| files::staged(&file).map(drop))
-    }
-
-    fn result_file(&self) -> Option<PathBuf> {
-        self.out.as_ref().map(|dir| dir.join("result.json"))
+        self.out.iter().try_for_each(|_| self.folder().check([RESULT]))
     }
 
     pub fn report(&self, result: &(impl Serialize + Display)) -> Result<()> {
         print(self.json, result)?;
-        self.result_file().map_or(Ok(()), |file| files::write_json(&file, result))
+        self.out.iter().try_for_each(|_| self.folder().write_json(RESULT, result).map(drop))
     }
 }
 

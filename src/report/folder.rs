@@ -1,24 +1,20 @@
-//! A folder of generated files. Its manifest records what was written there, so that a later run
-//! replaces or removes only files that are still as flitlock left them.
+//! A set of generated files with a manifest that describes it, as of an export or of vectors.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
-use std::path::{Component, Path};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::files::{self, cannot_write};
+use super::out_dir::{OutDir, WAY_OUT, hash_of_file, is_name};
 use super::result::SCHEMA;
 use crate::input::text::read_text;
 
-const WAY_OUT: &str = "move it away, or give another --out";
-/// No file of flitlock's is larger.
+/// No file of a set is larger.
 pub const MAX_MEBIBYTES: u64 = 256;
 
 pub struct Folder<'a> {
-    dir: &'a Path,
+    out: OutDir,
     manifest: &'a str,
     /// The hashes in the manifest that is there now.
     recorded: BTreeMap<String, String>,
@@ -40,7 +36,7 @@ pub struct Manifest<T> {
 }
 
 impl<'a> Folder<'a> {
-    pub fn open(dir: &'a Path, manifest: &'a str) -> Result<Self> {
+    pub fn open(dir: &Path, manifest: &'a str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Earlier {
             #[serde(rename = "flitlock")]
@@ -48,20 +44,24 @@ impl<'a> Folder<'a> {
             files: BTreeMap<String, String>,
         }
 
-        let path = dir.join(manifest);
-        // An unusable folder shows before its files are made, not after.
-        files::staged(&path)?;
-        let mut recorded = BTreeMap::new();
-        if hash_of_file(&path)?.is_some() {
-            let is_inside = |name: &String| {
-                Path::new(name).components().all(|it| matches!(it, Component::Normal(_)))
-            };
-            let earlier = serde_json::from_str::<Earlier>(&read_text(&path, 1)?).ok();
-            let earlier = earlier.filter(|earlier| earlier.files.keys().all(is_inside));
-            let foreign = || format!("{} is not as flitlock wrote it; {WAY_OUT}", path.display());
-            recorded = earlier.with_context(foreign)?.files;
+        let (out, path) = (OutDir::new(dir), dir.join(manifest));
+        let text = hash_of_file(&path)?.and_then(|_| read_text(&path, 1).ok());
+        let earlier = text.and_then(|text| serde_json::from_str::<Earlier>(&text).ok());
+        let earlier = earlier.filter(|earlier| earlier.files.keys().all(is_name));
+        // A manifest is proof enough where the ledger was not copied, or not yet kept.
+        if let Some(Earlier { files, .. }) = &earlier
+            && !out.has_written(manifest)?
+        {
+            for (name, hash) in files {
+                if hash_of_file(&dir.join(name))?.as_ref() == Some(hash) {
+                    out.adopt(name)?;
+                }
+            }
+            out.adopt(manifest)?;
         }
-        Ok(Self { dir, manifest, recorded, editable: None })
+        out.check([manifest])?;
+        let recorded = earlier.map(|it| it.files).unwrap_or_default();
+        Ok(Self { out, manifest, recorded, editable: None })
     }
 
     /// An edited `file` stays, as long as flitlock's own has not changed with `what` it is for.
@@ -69,64 +69,38 @@ impl<'a> Folder<'a> {
         Self { editable: Some((file, what)), ..self }
     }
 
-    /// Writes all of `files` or, if one is in the way, none.
+    /// Writes all of `files` or, if one is in the way, none. Those of the last set that this one
+    /// lacks are removed.
     pub fn fill<T: Serialize>(&self, files: &[(String, Vec<u8>)], about: T) -> Result<Manifest<T>> {
         let hashes =
             files.iter().map(|(name, text)| (name.clone(), blake3::hash(text).to_string()));
-        let (flitlock, kept) = (env!("CARGO_PKG_VERSION"), Vec::new());
-        let mut manifest =
-            Manifest { schema: SCHEMA, flitlock, about, files: hashes.collect(), kept };
-        let mut staged = Vec::new();
-        for (name, contents) in files {
-            if self.may_replace(name, &manifest.files[name])? {
-                let path = self.dir.join(name);
-                let mut file = files::staged(&path)?;
-                file.write_all(contents).with_context(|| cannot_write(&path))?;
-                staged.push((file, path));
-            } else {
-                manifest.kept.push(name.clone());
-            }
-        }
-        for (file, path) in staged {
-            file.persist(&path).with_context(|| cannot_write(&path))?;
-        }
-        for (name, hash) in self.recorded.iter().filter(|(it, _)| !manifest.files.contains_key(*it))
-        {
-            let path = self.dir.join(name);
-            if hash_of_file(&path).is_ok_and(|found| found.as_ref() == Some(hash)) {
-                fs::remove_file(&path).with_context(|| cannot_write(&path))?;
-            }
-        }
-        files::write_json(&self.dir.join(self.manifest), &manifest)?;
+        let hashes = BTreeMap::from_iter(hashes);
+        let kept = Vec::from_iter(self.edit_to_keep(files, &hashes)?);
+        let new = files.iter().filter(|(name, _)| !kept.contains(name));
+        self.out.write_all(new.map(|(name, contents)| (name, contents)))?;
+        self.out.remove(self.recorded.keys().filter(|name| !hashes.contains_key(*name)))?;
+
+        let flitlock = env!("CARGO_PKG_VERSION");
+        let manifest = Manifest { schema: SCHEMA, flitlock, about, files: hashes, kept };
+        self.out.write_json(self.manifest, &manifest)?;
         Ok(manifest)
     }
 
-    fn may_replace(&self, name: &str, new: &String) -> Result<bool> {
-        let (path, recorded) = (self.dir.join(name), self.recorded.get(name));
-        let Some(found) = hash_of_file(&path)? else { return Ok(true) };
-        if found == *new || Some(&found) == recorded {
-            return Ok(true);
+    fn edit_to_keep(
+        &self,
+        files: &[(String, Vec<u8>)],
+        hashes: &BTreeMap<String, String>,
+    ) -> Result<Option<String>> {
+        let Some((name, what)) = self.editable else { return Ok(None) };
+        let contents = files.iter().find(|(it, _)| it == name).map(|(_, contents)| &**contents);
+        if !self.recorded.contains_key(name) || self.out.admit(name, contents).is_ok() {
+            return Ok(None);
         }
-        let path = path.display();
-        match (recorded, self.editable.filter(|(file, _)| *file == name)) {
-            (None, _) => bail!("{path} is not flitlock's; {WAY_OUT}"),
-            (_, None) => bail!("{path} has been edited; {WAY_OUT}"),
-            (Some(recorded), _) if recorded == new => Ok(false),
-            (_, Some((_, what))) => bail!("{path} was edited for another {what}; {WAY_OUT}"),
-        }
+        ensure!(
+            self.recorded.get(name) == hashes.get(name),
+            "{} was edited for another {what}; {WAY_OUT}",
+            self.out.path().join(name).display()
+        );
+        Ok(Some(name.into()))
     }
-}
-
-/// `None` if nothing is there.
-fn hash_of_file(path: &Path) -> Result<Option<String>> {
-    let cannot_read = || format!("cannot read {}", path.display());
-    let metadata = match fs::symlink_metadata(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        found => found.with_context(cannot_read)?,
-    };
-    let could_be_ours = metadata.is_file() && metadata.len() <= MAX_MEBIBYTES << 20;
-    ensure!(could_be_ours, "{} is not flitlock's; {WAY_OUT}", path.display());
-    let mut hasher = blake3::Hasher::new();
-    File::open(path).and_then(|file| hasher.update_reader(file)).with_context(cannot_read)?;
-    Ok(Some(hasher.finalize().to_string()))
 }

@@ -5,6 +5,7 @@ pub mod estimate;
 pub mod files;
 pub mod folder;
 pub mod hpcc_fct;
+pub mod out_dir;
 pub mod outputs;
 pub mod page;
 pub mod plot;

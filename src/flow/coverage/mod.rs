@@ -18,15 +18,18 @@ pub use waiver::Waiver;
 
 use crate::cosim::coverage::{Coverage, Kind, Point};
 use crate::cosim::sources::Sources;
-use crate::report::files;
+use crate::report::out_dir::OutDir;
 use crate::report::tables::table;
 
 pub const HOLES: &str = "holes.txt";
-const POINTS: &str = "coverage.json";
+/// What [`Summary::write`] writes.
+pub const REPORTS: [&str; 3] = [HOLES, "coverage.info", "toggle.info"];
+/// What [`save`] writes.
+pub const POINTS: &str = "coverage.json";
 
 /// Leaves the points of one run for a later merge.
 pub fn save(dir: &Path, coverage: &Coverage) -> Result<()> {
-    files::write(&dir.join(POINTS), &serde_json::to_vec(coverage)?)
+    OutDir::new(dir).write(POINTS, &serde_json::to_vec(coverage)?).map(drop)
 }
 
 pub fn load(dir: &Path) -> Result<Coverage> {
@@ -171,9 +174,8 @@ impl Summary {
     pub fn write(&self, dir: &Path) -> Result<()> {
         let not_built = self.not_built.iter().map(|file| format!("{file}:1: no run built this\n"));
         let holes = not_built.chain(self.holes.iter().map(|hole| format!("{hole}\n")));
-        files::write(&dir.join(HOLES), String::from_iter(holes).as_bytes())?;
-        files::write(&dir.join("coverage.info"), lcov::lines(&self.counted).as_bytes())?;
-        files::write(&dir.join("toggle.info"), lcov::toggles(&self.counted).as_bytes())
+        let texts = [holes.collect(), lcov::lines(&self.counted), lcov::toggles(&self.counted)];
+        OutDir::new(dir).write_all(REPORTS.into_iter().zip(texts))
     }
 }
 

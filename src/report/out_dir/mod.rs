@@ -1,0 +1,209 @@
+//! The one owner of output folders. It replaces or deletes only a file that flitlock wrote and
+//! that is still as flitlock wrote it.
+//!
+//! Each folder has a ledger of the files directly in it. So any number of processes may write in
+//! one tree, whichever folder of it each was given, and a folder that is moved stays flitlock's.
+
+mod earlier;
+mod ledger;
+mod name;
+mod pending;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use self::ledger::Ledger;
+pub use self::ledger::hash_of_file;
+pub use self::name::file_name;
+pub use self::pending::Pending;
+use super::files::cannot_write;
+
+/// What a user can do about a file that is in the way.
+pub const WAY_OUT: &str = "move it away, or give another --out";
+
+/// A folder for results, made when it is first needed. Its methods take names such as
+/// `plots/latency.svg`, and refuse any that leads out of it.
+#[derive(Clone, Debug)]
+pub struct OutDir {
+    dir: PathBuf,
+}
+
+impl OutDir {
+    pub fn new(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The folder in this one that is named after `text`.
+    pub fn sub(&self, text: &str) -> Self {
+        Self::new(self.dir.join(file_name(text)))
+    }
+
+    /// A folder that did not exist, named after `text` and numbered if that is taken.
+    pub fn new_folder(&self, text: &str) -> Result<Self> {
+        fs::create_dir_all(&self.dir).with_context(|| cannot_write(&self.dir))?;
+        let (stem, mut copy) = (file_name(text), 1);
+        let mut dir = self.dir.join(&stem);
+        loop {
+            match fs::create_dir(&dir) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => copy += 1,
+                made => return made.with_context(|| cannot_write(&dir)).map(|()| Self::new(dir)),
+            }
+            dir = self.dir.join(format!("{stem}-{copy}"));
+        }
+    }
+
+    /// Finds an unusable folder, or a file in the way of `names`, before a run and not after it.
+    pub fn check(&self, names: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+        pending::temporary(&self.dir).with_context(|| cannot_write(&self.dir))?;
+        pending::sweep(&self.dir);
+        names.into_iter().try_for_each(|name| self.admit(name, None))
+    }
+
+    /// Fails if a file is in the way of `name`. One that has the `contents` to come is not.
+    pub fn admit(&self, name: impl AsRef<Path>, contents: Option<&[u8]>) -> Result<()> {
+        let path = self.place(name)?;
+        if is_there(&path).with_context(|| cannot_write(&path))? {
+            let hash = contents.map(|contents| blake3::hash(contents).to_string());
+            Ledger::beside(&path)?.admit(&path, hash.as_deref())?;
+        }
+        Ok(())
+    }
+
+    /// A file to stream into, which appears whole at [`Pending::finish`] or not at all.
+    pub fn create(&self, name: impl AsRef<Path>) -> Result<Pending> {
+        Pending::new(self.place(name)?)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, contents: &[u8]) -> Result<PathBuf> {
+        let mut file = self.create(name)?;
+        file.write_all(contents).with_context(|| cannot_write(file.path()))?;
+        file.finish()
+    }
+
+    pub fn write_json(&self, name: impl AsRef<Path>, value: &impl Serialize) -> Result<PathBuf> {
+        self.write(name, format!("{}\n", serde_json::to_string_pretty(value)?).as_bytes())
+    }
+
+    /// Writes all of `files` or, if something is in the way of one, none.
+    pub fn write_all<N: AsRef<Path>, C: AsRef<[u8]>>(
+        &self,
+        files: impl IntoIterator<Item = (N, C)>,
+    ) -> Result<()> {
+        let files = Vec::from_iter(files);
+        files.iter().try_for_each(|(name, contents)| self.admit(name, Some(contents.as_ref())))?;
+        files.iter().try_for_each(|(name, contents)| self.write(name, contents.as_ref()).map(drop))
+    }
+
+    pub fn copy(&self, name: impl AsRef<Path>, from: &Path) -> Result<PathBuf> {
+        let mut source =
+            File::open(from).with_context(|| format!("cannot read {}", from.display()))?;
+        let mut file = self.create(name)?;
+        io::copy(&mut source, &mut file).with_context(|| cannot_write(file.path()))?;
+        file.finish()
+    }
+
+    /// Copies the files below `from` to the same places below this folder.
+    pub fn copy_tree(&self, from: &Path, is_wanted: impl Fn(&Path) -> bool) -> Result<()> {
+        for entry in WalkDir::new(from) {
+            let entry = entry?;
+            let name = entry.path().strip_prefix(from)?;
+            if entry.file_type().is_file() && !is_bookkeeping(name) && is_wanted(name) {
+                self.copy(name, entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes those of `names` that are flitlock's, and of a folder those of its files that are.
+    /// A folder goes with its last file.
+    pub fn remove(&self, names: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+        for name in names {
+            let path = self.place(name)?;
+            let remove = || match fs::symlink_metadata(&path) {
+                Ok(found) if found.is_dir() => remove_below(&path),
+                Ok(_) => Ledger::beside(&path)?.remove([path.clone()]),
+                Err(_) => Ok(()),
+            };
+            remove().with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    /// Makes way for a file that another program writes. Whatever is there counts as flitlock's
+    /// until [`OutDir::adopt`] fixes its contents.
+    pub fn reserve(&self, name: impl AsRef<Path>) -> Result<()> {
+        let path = self.place(name)?;
+        let mut ledger = Ledger::beside(&path)?;
+        ledger.admit(&path, None)?;
+        ledger.reserve(&path)
+    }
+
+    /// Takes the file as flitlock's, as it now is. The caller must have proof of that.
+    pub fn adopt(&self, name: impl AsRef<Path>) -> Result<()> {
+        let path = self.place(name)?;
+        Ledger::beside(&path)?.adopt(&path)
+    }
+
+    /// Whether flitlock wrote a file of this name, whatever has become of it.
+    pub fn has_written(&self, name: impl AsRef<Path>) -> Result<bool> {
+        let path = self.place(name)?;
+        Ok(path.exists() && Ledger::beside(&path)?.lists(&path))
+    }
+
+    fn place(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let name = name.as_ref();
+        ensure!(is_name(name), "{:?} cannot be the name of a file in {}", name, self.dir.display());
+        Ok(self.dir.join(name))
+    }
+}
+
+/// Whether it names a file inside a folder.
+pub fn is_name(name: impl AsRef<Path>) -> bool {
+    let name = name.as_ref();
+    let is_inside = name.components().all(|part| matches!(part, Component::Normal(_)));
+    is_inside && name.file_name().is_some() && !is_bookkeeping(name)
+}
+
+fn is_there(path: &Path) -> io::Result<bool> {
+    match fs::symlink_metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        found => found.map(|_| true),
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn is_bookkeeping(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == ledger::FILE) || pending::is_temporary(path)
+}
+
+/// Follows no link.
+fn remove_below(dir: &Path) -> Result<()> {
+    pending::sweep(dir);
+    let mut files = Vec::new();
+    for entry in fs::read_dir(dir)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            remove_below(&entry.path())?;
+        } else if !is_bookkeeping(&entry.path()) {
+            files.push(entry.path());
+        }
+    }
+    Ledger::of(dir)?.remove(files)?;
+    // It stays if anything is left in it.
+    _ = fs::remove_dir(dir);
+    Ok(())
+}
