@@ -12,6 +12,7 @@ use super::options::positive;
 use super::output::print;
 use crate::cosim::sources::Sources;
 use crate::flow::batch::{self, Batch, Expected, Finished, Placement, Shard, Slurm, Start};
+use crate::report::out_dir::file_name;
 use crate::report::result::Verdict;
 
 #[derive(Args)]
@@ -61,15 +62,41 @@ pub struct Options {
 
 impl Options {
     /// A selection has a folder of its own, so that trying one job does not replace a whole run.
-    fn dir(&self, Batch { command, name, is_selection, .. }: &Batch) -> PathBuf {
-        let ending = if *is_selection { "-selection" } else { "" };
-        let name = format!("{command}-{name}{ending}").replace('/', "-");
+    fn dir(&self, command: &str, name: &str, is_selection: bool) -> PathBuf {
+        let ending = if is_selection { "-selection" } else { "" };
+        let name = file_name(&format!("{command}-{name}{ending}"));
         self.out.clone().unwrap_or_else(|| Path::new("flitlock-out").join(name))
     }
 
+    fn dir_of(&self, batch: &Batch) -> PathBuf {
+        self.dir(&batch.command, &batch.name, batch.is_selection)
+    }
+
+    /// For a command that has work to do before it has its batch.
+    pub fn check(
+        &self,
+        command: &str,
+        name: &str,
+        is_selection: bool,
+        reports: &[String],
+    ) -> Result<()> {
+        batch::check(&self.dir(command, name, is_selection), self.shard, reports)
+    }
+
+    /// For a command whose only report is `result.json`.
     pub fn run(&self, batch: Batch, sources: &Sources) -> Result<Finished> {
-        let dir = self.dir(&batch);
-        batch.run(sources, &dir, &self.placement())
+        self.run_writing(batch, sources, &[])
+    }
+
+    /// Runs nothing if a user's file is in the way of `reports`.
+    pub fn run_writing(
+        &self,
+        batch: Batch,
+        sources: &Sources,
+        reports: &[String],
+    ) -> Result<Finished> {
+        let dir = self.dir_of(&batch);
+        batch.run(sources, &dir, &Placement { reports: reports.into(), ..self.placement() })
     }
 
     pub fn runs_here(&self) -> bool {
@@ -77,7 +104,15 @@ impl Options {
     }
 
     pub fn merge(&self, expected: Expected) -> Result<Finished> {
-        batch::merge(&self.merge, expected, |batch| self.dir(batch))
+        self.merge_writing(expected, |_| Vec::new())
+    }
+
+    pub fn merge_writing(
+        &self,
+        expected: Expected,
+        reports: impl FnOnce(&Batch) -> Vec<String>,
+    ) -> Result<Finished> {
+        batch::merge(&self.merge, expected, |batch| self.dir_of(batch), reports)
     }
 
     fn placement(&self) -> Placement {
@@ -87,7 +122,7 @@ impl Options {
             _ => Start::AsFound,
         };
         let slurm = self.slurm.map(|shards| Slurm { shards, arguments: self.sbatch.clone() });
-        Placement { start, shard: self.shard, slurm, jobs: self.jobs }
+        Placement { start, shard: self.shard, slurm, jobs: self.jobs, reports: Vec::new() }
     }
 
     /// The report is printed even if its files cannot be written, as on a full disk.

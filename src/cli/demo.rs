@@ -35,10 +35,13 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let demo = Demo::new(Parameters::new(arguments.parameters.iter().cloned()))?;
     arguments.output.prepare()?;
+    if arguments.bitstream {
+        arguments.output.folder().check([demo::BITSTREAM])?;
+    }
     let harness = Harness::new(sources(arguments.rtl_dir.as_deref())?, Narrowing::default())?;
     let mut outcome = demo::simulate(&harness, &demo)?;
     if arguments.bitstream && outcome.result.result == Verdict::Pass {
-        outcome.add_bitstream(&harness.sources, &demo, arguments.output.dir())?;
+        outcome.add_bitstream(&harness.sources, &demo, &arguments.output.folder())?;
     }
     arguments.output.report(&outcome)?;
     Ok(outcome.result.result)

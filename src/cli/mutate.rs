@@ -14,7 +14,7 @@ use super::output::print;
 use super::regress::conclude;
 use crate::cosim::sources::Sources;
 use crate::flow::batch::Expected;
-use crate::flow::mutate::{self, Baseline, COMMAND, Choice, Mutant, Report};
+use crate::flow::mutate::{self, Baseline, COMMAND, Choice, Mutant, Report, SURVIVORS};
 use crate::flow::plan::Plan;
 use crate::input::globs::Globs;
 use crate::report::progress;
@@ -58,6 +58,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let Arguments { options, rtl_dir, .. } = arguments;
+    let reports = [SURVIVORS.to_owned()];
     let finished = if options.merge.is_empty() {
         let (count, seed, ids) = (arguments.count.get(), arguments.seed, arguments.only.clone());
         let choice = Choice { count, seed, modules: Globs::new(&arguments.module)?, ids };
@@ -74,6 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         }
 
         mutate::prepare(&mut plan, options.time_limit)?;
+        options.check(COMMAND, &plan.name, choice.is_selection(), &reports)?;
         let scratch = tempfile::Builder::new().prefix("flitlock-baseline-").tempdir()?;
         let baseline = match Baseline::run(&plan, &sources, scratch.path(), options.jobs)? {
             Ok(baseline) => baseline,
@@ -83,10 +85,11 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
                 return conclude(&report, options);
             }
         };
-        options.run(mutate::batch(&plan, &baseline, &sources, &choice, candidates)?, &sources)?
+        let batch = mutate::batch(&plan, &baseline, &sources, &choice, candidates)?;
+        options.run_writing(batch, &sources, &reports)?
     } else {
         let rtl = rtl_dir.as_deref().map(Sources::read).transpose()?.map(|sources| sources.hash);
-        options.merge(Expected { command: COMMAND, plan: None, rtl })?
+        options.merge_writing(Expected { command: COMMAND, plan: None, rtl }, |_| reports.into())?
     };
     let report = Report::new(&finished, options.shard)?;
     options.publish(&report, report.write())?;

@@ -89,7 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         suite: &suite,
         depth: arguments.depth,
         time_limit: Duration::from_secs(arguments.time_limit.into()),
-        out: arguments.output.dir(),
+        out: arguments.output.folder(),
     };
 
     // Each is told as it ends, so an error in a later one loses nothing.

@@ -65,7 +65,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
             return print(options.json, &Listing::new(&plan, options)).map(|()| Verdict::Pass);
         }
         let sources = sources(arguments.rtl_dir.as_deref())?;
-        options.run(regress::batch(&plan, &sources)?, &sources)?
+        let batch = regress::batch(&plan, &sources)?;
+        let reports = regress::reports(&batch);
+        options.run_writing(batch, &sources, &reports)?
     } else {
         arguments.merge()?
     };
@@ -99,11 +101,12 @@ impl Arguments {
     fn merge(&self) -> Result<Finished> {
         let plan = self.plan.as_ref().map(|_| self.plan()).transpose()?;
         let rtl = self.rtl_dir.as_deref().map(Sources::read).transpose()?;
-        self.options.merge(Expected {
+        let expected = Expected {
             command: COMMAND,
             plan: plan.map(|plan| (regress::plan_digest(&plan), regress::brief(&plan))),
             rtl: rtl.map(|sources| sources.hash),
-        })
+        };
+        self.options.merge_writing(expected, regress::reports)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::fmt::{self, Display};
 use std::fs;
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -20,11 +19,12 @@ use crate::cosim::sources::Sources;
 use crate::cosim::tools::{self, ECPPACK, ToolError};
 use crate::fabric::fpga::ulx3s::{CLOCK_MHZ, DRAIN_CYCLES, Demo, MODULE, Network};
 use crate::fabric::fpga::{demo_report, uart};
-use crate::report::files;
+use crate::report::out_dir::OutDir;
 use crate::report::progress::Progress;
 use crate::report::result::{Engine, Fault, RunResult, Verdict};
 use crate::report::tables::{count, line, table};
 
+pub const BITSTREAM: &str = "ulx3s.bit";
 const PINS: &str = include_str!("../../rtl/fpga/ulx3s.lpf");
 const PLACEMENT_LIMIT: Duration = Duration::from_secs(4 * 3600);
 /// The lights once the report is out.
@@ -106,7 +106,7 @@ pub fn simulate(harness: &Harness, demo: &Demo) -> Result<Outcome> {
 
 impl Outcome {
     /// Writes none that misses the board's clock rate.
-    pub fn add_bitstream(&mut self, sources: &Sources, demo: &Demo, dir: &Path) -> Result<()> {
+    pub fn add_bitstream(&mut self, sources: &Sources, demo: &Demo, out: &OutDir) -> Result<()> {
         let (synthesizer, packer) = (Synthesizer::new(Device::Ecp85)?, ECPPACK.find()?);
         let placer = Placer::new(&synthesizer, PLACEMENT_LIMIT)?;
         let netlist = synthesizer.map(sources, &top(demo))?;
@@ -130,8 +130,7 @@ impl Outcome {
         let mut pack = Command::new(&packer.path);
         tools::run(pack.args(["--compress", "design.config", "design.bit"]).current_dir(&work))
             .map_err(|text| ToolError(format!("ecppack failed:\n{text}")))?;
-        let file = dir.join("ulx3s.bit");
-        files::write(&file, &fs::read(work.path().join("design.bit"))?)?;
+        let file = out.copy(BITSTREAM, &work.path().join("design.bit"))?;
         self.bitstream = Some(Bitstream {
             file: file.display().to_string(),
             mhz,

@@ -207,28 +207,52 @@ fn shards_merge_to_the_result_of_one_run_and_a_missing_one_is_named() {
     workspace.run("regress plan.toml --shard 6/6").exits(2).says("shard 6/6 has no jobs");
 }
 
+/// As a site that exports no variables unless asked. It runs the array's `$TASKS`.
+const SBATCH: &str = r#"#!/bin/sh
+echo "$@" >submitted
+[ -z "$REFUSE" ] || exit 1
+id='77;cluster' variables=-i
+for word; do
+  case $word in
+    --quiet) id= ;;
+    --export=ALL) variables= ;;
+    --output=*) logs=${word#*=} ;;
+  esac
+done
+[ -z "$id" ] || echo "$id"
+for task in $TASKS; do
+  env $variables SLURM_ARRAY_TASK_ID=$task /bin/sh "$word" >"${logs%\%a.log}$task.log" 2>&1
+done
+"#;
+
 /// `make signoff` uses a real Slurm.
 #[test]
 fn a_slurm_array_gives_the_same_result_and_a_lost_task_is_run_again() {
     let workspace = with_plan(FIVE_JOBS);
-    workspace.write(
-        "bin/sbatch",
-        "#!/bin/sh\necho \"$@\" >submitted\n[ -z \"$REFUSE\" ] || exit 1\necho 77\n\
-         for script; do :; done\nfor task in $TASKS; do SLURM_ARRAY_TASK_ID=$task sh \"$script\"; done\n",
-    );
+    workspace.write("bin/sbatch", SBATCH);
     fs::set_permissions(workspace.path("bin/sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", workspace.path("bin").display(), std::env::var("PATH").unwrap());
-    let submit = |variable, value| {
-        let mut command =
-            workspace.command("regress plan.toml --slurm 2 --sbatch --time=5 --out \"it's\"");
-        Run::of(command.env("PATH", &path).env(variable, value))
+    let submit = |option: &str, variable, value| {
+        let arguments = format!("regress plan.toml --slurm 2 --sbatch {option} --out \"it's\"");
+        Run::of(workspace.command(&arguments).env("PATH", &path).env(variable, value))
     };
-    submit("REFUSE", "1").exits(3).says("sbatch did not take the job");
-    submit("TASKS", "2").exits(1).says("Slurm job 77").says("missing shard 1/2, in 3 jobs");
+    for option in ["--time=5", "--quiet"] {
+        submit(option, "REFUSE", "1").exits(3).says("sbatch did not take the job");
+    }
+    let first = submit("--time=5", "TASKS", "2").exits(1);
+    first.says("Slurm job 77 has 2 shards").says("missing shard 1/2, in 3 jobs");
     assert!(
         ["--array=1-2 ", "--time=5 "].iter().all(|it| workspace.read("submitted").contains(it))
     );
-    submit("TASKS", "1").exits(0).says("resuming: 2 of 5");
+    assert!(workspace.read("it's/slurm/shard-2.log").contains("seed=4: pass"));
+
+    workspace.write("it's/slurm/shard-1.log", "mine");
+    submit("--quiet", "TASKS", "1").exits(2).says("shard-1.log is not flitlock's");
+    fs::rename(workspace.path("it's/slurm/shard-1.log"), workspace.path("it's/slurm/mine"))
+        .unwrap();
+    submit("--quiet", "TASKS", "1").exits(0).says("resuming: 2 of 5").says("5 of 5 jobs passed");
+    assert_eq!(workspace.read("it's/slurm/mine"), "mine");
+    assert!(!workspace.path("it's/slurm/shard-2.log").exists());
     let merged: Value = serde_json::from_str(&workspace.read("it's/result.json")).unwrap();
     assert_eq!(merged, workspace.json("regress plan.toml", 0));
 }

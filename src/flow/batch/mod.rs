@@ -5,9 +5,12 @@
 
 mod folder;
 mod identity;
+mod locks;
+mod manifest;
 mod outcome;
 mod shard;
 mod slurm;
+mod start;
 mod worker;
 
 use std::num::NonZeroUsize;
@@ -16,11 +19,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-pub use folder::{Folder, Start, holds_batch};
+pub use folder::{Folder, LOG, holds_batch};
 pub use identity::{Identity, Stamp, digest};
 pub use outcome::Outcome;
 pub use shard::Shard;
 pub use slurm::Slurm;
+pub use start::{Start, check};
 
 use crate::cosim::sources::{EMBEDDED_ORIGIN, Sources};
 use crate::report::result::Fault;
@@ -94,6 +98,8 @@ pub struct Placement {
     pub slurm: Option<Slurm>,
     /// Tasks at once in each process.
     pub jobs: Option<NonZeroUsize>,
+    /// What the command will write in the report's folder, beside `result.json`.
+    pub reports: Vec<String>,
 }
 
 /// A folder, once all that was asked for has ended.
@@ -105,17 +111,18 @@ pub struct Finished {
 
 impl Batch {
     pub fn run(self, sources: &Sources, dir: &Path, placement: &Placement) -> Result<Finished> {
-        let Placement { start, shard, slurm, jobs } = placement;
-        folder::refuse_own_copy(dir, sources)?;
+        let Placement { shard, slurm, jobs, .. } = placement;
+        start::refuse_own_copy(dir, sources)?;
         if let Some(shard) = shard {
             let count = self.tasks.len();
             ensure!(shard.index <= count, "shard {shard} has no jobs: only {count} are selected");
         }
         let Some(slurm) = slurm else {
-            return worker::run(Folder::open(dir, self, sources, *shard, *start)?, *shard, *jobs);
+            return worker::run(Folder::open(dir, self, sources, placement)?, *shard, *jobs);
         };
         let sbatch = slurm::find()?;
-        drop(Folder::open(dir, self, sources, None, *start)?);
+        slurm.check(dir, self.tasks.len())?;
+        drop(Folder::open(dir, self, sources, placement)?);
         slurm.run(&sbatch, &Folder::read(dir)?, *jobs)?;
         Ok(Folder::read(dir)?.finished())
     }
@@ -162,11 +169,13 @@ pub struct Expected {
     pub rtl: Option<String>,
 }
 
-/// Gathers the folders of the shards of one batch in the folder that `dir` gives for it.
+/// Gathers the folders of the shards of one batch in the folder that `dir` gives for it, where
+/// `reports` are to be written.
 pub fn merge(
     parts: &[PathBuf],
     Expected { command, plan, rtl }: Expected,
     dir: impl FnOnce(&Batch) -> PathBuf,
+    reports: impl FnOnce(&Batch) -> Vec<String>,
 ) -> Result<Finished> {
     let parts = Folder::read_all(parts)?;
     let (first, mut batch) = (parts[0].dir.display(), parts[0].batch.clone());
@@ -185,5 +194,6 @@ pub fn merge(
             bail!("cannot merge: {} holds results of {other}", part.dir.display());
         }
     }
-    Ok(Folder::merge(&dir(&batch), batch, &parts)?.finished())
+    let (dir, reports) = (dir(&batch), reports(&batch));
+    Ok(Folder::merge(&dir, batch, &parts, reports)?.finished())
 }

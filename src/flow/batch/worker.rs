@@ -10,12 +10,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::{Edit, Finished, Folder, Outcome, Record, Shard};
+use super::{Edit, Finished, Folder, LOG, Outcome, Record, Shard};
 use crate::cosim::sources::Sources;
 use crate::flow::pool::pool;
 use crate::flow::process::run_within;
+use crate::report::out_dir::OutDir;
+use crate::report::progress;
 use crate::report::result::{Fault, Verdict};
-use crate::report::{files, progress};
 
 struct Worker<'a> {
     folder: &'a Folder,
@@ -66,13 +67,15 @@ impl Worker<'_> {
         self.folder.clear(index)?;
         // A process that is killed cannot remove its own temporary files.
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let rtl = match &task.edit {
-            Some(edit) => {
-                self.edited(edit)?.write(&scratch.path().join("rtl"))?;
-                scratch.path().join("rtl")
-            }
-            None => self.folder.rtl(),
+        let is_copy_intact =
+            || Sources::read(&self.folder.rtl()).is_ok_and(|it| it.hash == self.sources.hash);
+        let own_rtl = match &task.edit {
+            Some(edit) => Some(self.edited(edit)?),
+            // A file that a user has put in the copy must not change what is tested.
+            None => (task.takes_rtl && !is_copy_intact()).then(|| self.sources.clone()),
         };
+        let rtl = if own_rtl.is_some() { scratch.path().join("rtl") } else { self.folder.rtl() };
+        own_rtl.iter().try_for_each(|sources| sources.write(&rtl))?;
 
         for (step, arguments) in task.steps.iter().enumerate() {
             let program = env::current_exe().ok().filter(|path| path.exists());
@@ -89,7 +92,7 @@ impl Worker<'_> {
                 self.sources.with_user_paths(&text.replace(&format!("{}/", rtl.display()), "rtl/"))
             });
             if !ended.stderr.is_empty() {
-                files::write(&dir.join("log.txt"), ended.stderr.as_bytes())?;
+                OutDir::new(&dir).write(LOG, ended.stderr.as_bytes())?;
             }
             if record.outcome.result != Verdict::Pass {
                 break;

@@ -29,6 +29,7 @@ use crate::input::text::quoted;
 use crate::report::progress;
 
 pub const COMMAND: &str = "mutate";
+pub const SURVIVORS: &str = "survivors.diff";
 
 /// Which of all possible mutants run.
 pub struct Choice {
@@ -102,6 +103,10 @@ impl<'a> Baseline<'a> {
 }
 
 impl Choice {
+    pub fn is_selection(&self) -> bool {
+        !self.ids.is_empty() || !self.modules.is_empty()
+    }
+
     /// Every mutant of the wanted modules.
     pub fn candidates(&self, sources: &Sources) -> Result<Vec<Planted>> {
         let as_text = |(path, contents)| {
@@ -167,7 +172,7 @@ pub fn batch(
         identity: Identity::new(digest(&(regress::plan_digest(plan), ids)), sources)?,
         rtl_origin: sources.origin.clone(),
         tasks: mutants.iter().zip(edits).map(task).collect(),
-        is_selection: !choice.ids.is_empty() || !choice.modules.is_empty(),
+        is_selection: choice.is_selection(),
         brief: serde_json::to_value(Brief {
             possible,
             not_built: unbuilt.into_iter().map(|(mutant, _)| mutant.file).dedup().collect(),

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Brief, Mutant, mutant};
+use super::{Brief, Mutant, SURVIVORS, mutant};
 use crate::flow::batch::{Finished, Outcome, Shard, Stamp};
-use crate::report::files;
+use crate::report::out_dir::OutDir;
 use crate::report::result::{Fault, SCHEMA, Verdict};
 use crate::report::tables::{counted, table};
 
@@ -151,8 +151,9 @@ impl Report {
     pub fn write(&self) -> Result<()> {
         let survivors = self.with(Fate::Survived).chain(self.with(Fate::Equivalent));
         let diffs = String::from_iter(survivors.map(|case| format!("{case}\n")));
-        files::write(&self.dir.join("survivors.diff"), diffs.as_bytes())?;
-        files::write_json(&self.dir.join("result.json"), self)
+        let out = OutDir::new(&self.dir);
+        out.write(SURVIVORS, diffs.as_bytes())?;
+        out.write_json("result.json", self).map(drop)
     }
 }
 

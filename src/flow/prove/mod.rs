@@ -7,22 +7,21 @@ pub mod outcome;
 mod solver;
 pub mod suite;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use walkdir::WalkDir;
 
 use self::outcome::{CoverStatus, Outcome, PropertyStatus, Report, Status};
 pub use self::solver::Tools;
 use self::solver::{Kind, OutOfTime, Solver, Statement, Task};
 use self::suite::{Case, Suite};
 use crate::cosim::sources::Sources;
+use crate::report::out_dir::OutDir;
+use crate::report::progress;
 use crate::report::result::{RtlOrigin, SCHEMA, Verdict};
 use crate::report::tables::counted;
-use crate::report::{files, progress};
 
 /// Its name also keeps a search for RTL out of a kept folder.
 const KEPT_OUTCOME: &str = "flitlock-proof.json";
@@ -41,7 +40,7 @@ pub struct Prover<'a> {
     /// For each case.
     pub time_limit: Duration,
     /// The folder in which each failure gets one of its own.
-    pub out: &'a Path,
+    pub out: OutDir,
 }
 
 impl Prover<'_> {
@@ -100,14 +99,18 @@ impl Prover<'_> {
 
     /// Copies the working folder to one that did not exist, so no earlier failure is overwritten.
     fn keep(&self, work: &Path, outcome: &mut Outcome) -> Result<()> {
-        let kept = copy_to_new_folder(work, self.out, &format!("{}-proof", outcome.name));
-        let dir =
-            kept.with_context(|| format!("cannot save the failure in {}", self.out.display()))?;
+        let cannot_save = || format!("cannot save the failure in {}", self.out.path().display());
+        let kept =
+            self.out.new_folder(&format!("{}-proof", outcome.name)).with_context(cannot_save)?;
         for counterexample in &mut outcome.counterexamples {
-            counterexample.waveform = dir.join(&counterexample.waveform).display().to_string();
+            counterexample.waveform =
+                kept.path().join(&counterexample.waveform).display().to_string();
         }
-        outcome.saved = Some(dir.display().to_string());
-        files::write_json(&dir.join(KEPT_OUTCOME), outcome)
+        outcome.saved = Some(kept.path().display().to_string());
+        // The mark comes before the copy of the RTL, which no search must find.
+        let copied =
+            kept.write_json(KEPT_OUTCOME, outcome).and_then(|_| kept.copy_tree(work, |_| true));
+        copied.inspect_err(|_| outcome.saved = None).with_context(cannot_save)
     }
 }
 
@@ -185,29 +188,4 @@ fn holds(solver: &Solver, task: Task, outcome: &mut Outcome) -> Result<bool> {
     outcome.cause = Some(outcome.cause.take().into_iter().chain(causes).join("\n"));
     outcome.counterexamples.push(found);
     Ok(false)
-}
-
-/// The folder appears whole or not at all. It is `stem` in `parent`, with a number if that is taken.
-fn copy_to_new_folder(from: &Path, parent: &Path, stem: &str) -> Result<PathBuf> {
-    fs::create_dir_all(parent)?;
-    let staged = tempfile::tempdir_in(parent)?;
-    for entry in WalkDir::new(from).min_depth(1) {
-        let entry = entry?;
-        let to = staged.path().join(entry.path().strip_prefix(from)?);
-        if entry.file_type().is_dir() {
-            fs::create_dir(to)
-        } else {
-            fs::copy(entry.path(), to).map(drop)
-        }?;
-    }
-    let numbered = (2..).map(|copy| format!("{stem}-{copy}"));
-    for dir in std::iter::once(stem.into()).chain(numbered).map(|name: String| parent.join(name)) {
-        match fs::create_dir(&dir) {
-            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
-            claimed => {
-                return Ok(claimed.and_then(|()| fs::rename(&staged, &dir)).map(|()| dir)?);
-            }
-        }
-    }
-    unreachable!("the numbers do not run out")
 }

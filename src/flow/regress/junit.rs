@@ -10,6 +10,8 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use super::report::{Goal, Job, Report};
 use crate::report::result::Fault;
 
+pub const FILE: &str = "junit.xml";
+
 pub fn render(report: &Report) -> Result<String> {
     let mut suites = IndexMap::new();
     let jobs = report.jobs.iter().map(|job| (&*job.group, job_case(job)));

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use report::Report;
 
 use super::batch::{Batch, Identity, Task, digest};
+use super::coverage;
 use super::plan::signoff::Signoff;
 use super::plan::{JobKind, Plan, PlannedJob};
 use crate::cosim::sources::Sources;
@@ -61,6 +62,14 @@ pub fn batch(plan: &Plan, sources: &Sources) -> Result<Batch> {
         is_selection: plan.is_selection,
         brief: brief(plan),
     })
+}
+
+/// What a report of the batch writes beside its result.
+pub fn reports(batch: &Batch) -> Vec<String> {
+    let brief = Brief::deserialize(&batch.brief);
+    let is_covered = brief.is_ok_and(|brief| brief.jobs.iter().any(|job| job.coverage));
+    let coverage = coverage::REPORTS.into_iter().filter(|_| is_covered);
+    [junit::FILE, page::FILE].into_iter().chain(coverage).map(String::from).collect()
 }
 
 pub fn brief(plan: &Plan) -> serde_json::Value {

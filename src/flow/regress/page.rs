@@ -5,6 +5,7 @@ use minijinja::context;
 use minijinja::value::Serde;
 
 use super::report::Report;
+pub use crate::report::page::FILE;
 use crate::report::page::environment;
 
 pub fn render(report: &Report) -> Result<String> {

@@ -15,7 +15,7 @@ use crate::flow::batch::{Finished, Folder, Outcome, Record, Shard, Stamp};
 use crate::flow::coverage::{self, Summary};
 use crate::flow::plan::JobKind;
 use crate::flow::plan::signoff::{Feature, Goals};
-use crate::report::files;
+use crate::report::out_dir::OutDir;
 use crate::report::result::{Fault, SCHEMA, Verdict};
 
 #[derive(Serialize)]
@@ -191,10 +191,10 @@ impl Report {
     }
 
     pub fn write(&self) -> Result<()> {
-        files::write_json(&self.dir.join("result.json"), self)?;
-        files::write(&self.dir.join("junit.xml"), junit::render(self)?.as_bytes())?;
-        self.coverage.iter().try_for_each(|summary| summary.write(&self.dir))?;
-        files::write(&self.dir.join("report.html"), page::render(self)?.as_bytes())
+        let out = OutDir::new(&self.dir);
+        out.write_json("result.json", self)?;
+        out.write_all([(junit::FILE, junit::render(self)?), (page::FILE, page::render(self)?)])?;
+        self.coverage.iter().try_for_each(|summary| summary.write(&self.dir))
     }
 }
 

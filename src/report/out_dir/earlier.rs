@@ -12,13 +12,15 @@ use serde_json::Value;
 
 /// Names a report's files, in its folder and those directly in it.
 const LIST: &str = ".flitlock-outputs";
+/// Slurm allows no larger array by default.
+const MAX_SHARDS: usize = 1000;
 const MAX_BYTES: u64 = 1 << 30;
 /// How long after its record a file could still be written.
 const SLACK: Duration = Duration::from_secs(5);
 const COVERAGE: [&str; 3] = ["holes.txt", "coverage.info", "toggle.info"];
 
 /// By the end of a file's name, the form of the whole file.
-const FORMS: [(&str, &str); 14] = [
+const FORMS: [(&str, &str); 17] = [
     ("junit.xml", r#"<\?xml [^\n]*\n<testsuites name="flitlock .*</testsuites>\n?"#),
     ("report.html", r"<!DOCTYPE html>.* flitlock</title>.*</html>\n?"),
     (".info", r"(TN:\nSF:.*\nend_of_record\n)?"),
@@ -32,7 +34,10 @@ const FORMS: [(&str, &str); 14] = [
     ("mechanisms.md", r"\| Design \| LUT4s \| Times plain [^\n]*\n(\|[^\n]*\|\n)*"),
     ("ulx3s.bit", r"\xff\x00Part: LFE5U-85F.*"),
     ("netlist.json", r#"\{\n  "creator": "Yosys .*\}\n"#),
-    (".log", r".*\n"),
+    ("yosys.log", r".*\n"),
+    ("nextpnr.log", r".*\n"),
+    ("shard.sh", r"#!/bin/sh\nexec [^\n]* work [^\n]*SLURM_ARRAY_TASK_ID[^\n]*\n"),
+    (".log", r"((\[\d+/\d+\]|error:|slurmstepd[^ ]*:) [^\n]*\n)*"),
 ];
 
 /// The name and hash of each such file directly in `dir`.
@@ -85,6 +90,12 @@ pub fn files_in(dir: &Path) -> Vec<(String, String)> {
     ];
     for name in unrecorded.iter().filter(|it| it.0).flat_map(|it| it.1) {
         add(&dir.join(name), &[name]);
+    }
+    if read(&dir.join("shard.sh")).is_some_and(|script| has_form("shard.sh", &script)) {
+        let logs = (1..=MAX_SHARDS).map(|shard| format!("shard-{shard}.log"));
+        for name in logs.chain(["shard.sh".into()]) {
+            add(&dir.join(&name), &[&name]);
+        }
     }
     files
 }

@@ -96,16 +96,19 @@ impl Ledger {
         self.save()
     }
 
-    pub fn remove(&mut self, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    /// Returns whether any was flitlock's.
+    pub fn remove(&mut self, paths: impl IntoIterator<Item = PathBuf>) -> Result<bool> {
+        let mut has_removed = false;
         for path in paths {
             if let Found::Ours(_) = self.find(&path)? {
                 fs::remove_file(&path)?;
+                has_removed = true;
             }
         }
-        self.hashes.retain(|name, hashes| self.dir.join(name).exists() || *hashes == [ANY]);
+        self.hashes.retain(|name, _| self.dir.join(name).exists());
         // The name of a file that is gone does no harm, and removing must work on a full disk.
         _ = self.save();
-        Ok(())
+        Ok(has_removed)
     }
 
     fn save(&mut self) -> Result<()> {

@@ -131,11 +131,22 @@ impl OutDir {
         for name in names {
             let path = self.place(name)?;
             let remove = || match fs::symlink_metadata(&path) {
-                Ok(found) if found.is_dir() => remove_below(&path),
-                Ok(_) => Ledger::beside(&path)?.remove([path.clone()]),
+                Ok(found) if found.is_dir() => remove_below(&path).map(drop),
+                Ok(_) => Ledger::beside(&path)?.remove([path.clone()]).map(drop),
                 Err(_) => Ok(()),
             };
             remove().with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    /// Deletes a file of flitlock's own bookkeeping, which is of no use to anyone once it is damaged.
+    pub fn discard(&self, name: impl AsRef<Path>) -> Result<()> {
+        let path = self.place(name)?;
+        if path.is_file() {
+            // It may be the record from which the ledger learns of an earlier release's files.
+            let _ledger = Ledger::beside(&path)?;
+            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
         }
         Ok(())
     }
@@ -190,20 +201,24 @@ fn is_bookkeeping(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == ledger::FILE) || pending::is_temporary(path)
 }
 
-/// Follows no link.
-fn remove_below(dir: &Path) -> Result<()> {
-    pending::sweep(dir);
-    let mut files = Vec::new();
+/// Follows no link. Returns whether flitlock had written there: a user's folder stays, even if empty.
+fn remove_below(dir: &Path) -> Result<bool> {
+    let (mut files, mut was_used) = (Vec::new(), false);
     for entry in fs::read_dir(dir)? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
-            remove_below(&entry.path())?;
-        } else if !is_bookkeeping(&entry.path()) {
+            was_used |= remove_below(&entry.path())?;
+        } else if is_bookkeeping(&entry.path()) {
+            was_used = true;
+        } else {
             files.push(entry.path());
         }
     }
-    Ledger::of(dir)?.remove(files)?;
-    // It stays if anything is left in it.
-    _ = fs::remove_dir(dir);
-    Ok(())
+    pending::sweep(dir);
+    was_used |= Ledger::of(dir)?.remove(files)?;
+    if was_used {
+        // It stays if anything is left in it.
+        _ = fs::remove_dir(dir);
+    }
+    Ok(was_used)
 }

@@ -63,8 +63,9 @@ fn only_a_file_that_is_still_as_it_was_written_is_removed() {
     let place = Place::new();
     place.out.write_all(["a", "t/b", "t/edited", "t/u/c", "v/d"].map(|it| (it, "1"))).unwrap();
     ["mine", "t/edited", "t/mine"].iter().for_each(|name| place.users(name, "2"));
+    fs::create_dir(place.out.path().join("t/empty")).unwrap();
     place.out.remove(["a", "mine", "t", "v", "absent"]).unwrap();
-    assert_eq!(place.listing(), "mine t t/edited t/mine");
+    assert_eq!(place.listing(), "mine t t/edited t/empty t/mine");
 }
 
 #[test]
