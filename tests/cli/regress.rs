@@ -1,5 +1,7 @@
 //! `flitlock regress`: reports, causes of failure, resuming, shards and Slurm.
 
+mod folders;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
@@ -181,6 +183,9 @@ fn shards_merge_to_the_result_of_one_run_and_a_missing_one_is_named() {
     }
     assert!(!workspace.path("together/junit.xml").exists());
     assert!(workspace.path("together/shard-reports/shard-1-of-3/junit.xml").exists());
+    let of_shard = workspace.read("together/shard-reports/shard-3-of-3/report.html");
+    assert_eq!(links(&of_shard), ["../../jobs/003-credit_counter-seed-3/result.json"]);
+    assert!(of_shard.contains("that no job of this shard builds"));
     assert_eq!(workspace.json("regress --merge parts --out merged", 0), whole);
     assert_eq!(workspace.json("regress plan.toml --merge together --out together", 0), whole);
     assert_eq!(workspace.read("merged/toggle.info"), workspace.read(&format!("{RUN}/toggle.info")));
@@ -258,15 +263,54 @@ fn a_slurm_array_gives_the_same_result_and_a_lost_task_is_run_again() {
 }
 
 #[test]
-fn a_folder_of_the_users_own_is_left_alone() {
-    let workspace = with_plan(FIVE_JOBS);
-    workspace.write("rtl/mine.sv", "mine");
-    workspace.run("regress plan.toml --out . --fresh").exits(2).says("has its own rtl");
-    assert_eq!(workspace.read("rtl/mine.sv"), "mine");
+fn a_report_says_what_it_covers_groups_by_design_and_links_to_the_files_of_a_job() {
+    let workspace = with_plan(
+        "[[job]]\nblock = ['credit_counter', 'rr_arbiter']\ncycles = 500\n\
+         [[job]]\ncheck = 'own.toml'\ncycles = 500\n\
+         [[job]]\nblock = 'generator'\ncycles = 10\ncoverage = false\n",
+    );
+    let stuck = "#(parameter int N = 4) (input logic clk_i, rst_i, advance_i, input logic [N-1:0] \
+                 req_i, output logic [N-1:0] gnt_o);\nassign gnt_o = '0;\n";
+    workspace.write("own.toml", "block = 'rr_arbiter'\ntop = 'own'\nsources = ['own.sv']");
+    workspace.write("own.sv", &format!("module own {stuck}endmodule\n"));
+    let state = "logic [N-1:0] mask_q;\nalways_ff @(posedge clk_i) mask_q <= '0;\n";
+    workspace.copy("rtl", &["sv"], "edited");
+    workspace.write(
+        "edited/common/fl_rr_arbiter.sv",
+        &format!("module fl_rr_arbiter {stuck}{state}endmodule\n"),
+    );
 
-    workspace.run("regress plan.toml").exits(0);
-    let on_its_own_copy = workspace.run(&format!("regress plan.toml --rtl-dir {RUN}/rtl"));
-    on_its_own_copy.exits(2).says("would be replaced");
+    let run = workspace.run("regress plan.toml --rtl-dir edited --out o").exits(1);
+    let report: Value = serde_json::from_str(&workspace.read("o/result.json")).unwrap();
+    assert_eq!(column(&report["failures"], "signature"), json!(["gnt_o", "gnt_o"]));
+    assert_eq!(column(&report["failures"], "design"), json!(["fl_rr_arbiter", "own"]));
+    assert_eq!(
+        report["coverage"]["not_measured"],
+        json!([
+            {"file": "edited/common/fl_rr_arbiter.sv", "cause": "jobs_failed"},
+            {"file": "edited/common/fl_generator.sv", "cause": "not_collected"}
+        ])
+    );
+    let not_built = report["coverage"]["not_built"].as_array().unwrap();
+    assert!(not_built.contains(&json!("edited/common/fl_fifo.sv")));
+    assert!(!not_built.contains(&json!("edited/common/fl_rr_arbiter.sv")));
+
+    let (scope, page) =
+        (format!("from 2 files of {}", not_built.len() + 4), workspace.read("o/report.html"));
+    assert_eq!(page.matches(&format!("{scope}</span></div>")).count(), 3);
+    assert!(page.contains("1 file not measured, as jobs failed"));
+    let job = "jobs/002-rr_arbiter-seed-1";
+    let (log, wave) = (format!("{job}/log.txt"), format!("{job}/rr_arbiter-seed1/wave.vcd"));
+    run.says(&scope).says("mismatch: gnt_o of own, in 1 job").says(&log).says(&wave);
+    let links = links(&page);
+    assert!(links.contains(&log) && links.contains(&wave), "{links:?}");
+    assert!(links.iter().all(|link| workspace.path("o").join(link).is_file()));
+}
+
+/// Those to other files.
+fn links(page: &str) -> Vec<String> {
+    let links = page.split("<a href=\"").skip(1).filter_map(|rest| rest.split('"').next());
+    links.filter(|link| !link.starts_with('#')).map(|link| link.replace("&#x2f;", "/")).collect()
 }
 
 #[test]

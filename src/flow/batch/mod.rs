@@ -4,6 +4,7 @@
 //! task. Any process that sees the folder can run a share of the rest, or report on the whole.
 
 mod folder;
+mod hierarchy;
 mod identity;
 mod locks;
 mod manifest;

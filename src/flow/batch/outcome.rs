@@ -26,6 +26,9 @@ pub struct Outcome {
     pub fault: Option<Fault>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signature: Option<String>,
+    /// The module of a signature that is a signal's or a rule's name, which many modules share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub design: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     /// In a record, the name of a folder beside it.
@@ -109,6 +112,9 @@ impl Outcome {
                 "cycle {cycle}: {signal} is {rtl} in the RTL and {model} in the model"
             ));
         }
+        if matches!(outcome.fault, Some(Fault::Mismatch | Fault::Rule)) {
+            outcome.design = design(&result);
+        }
         Some(outcome)
     }
 
@@ -117,6 +123,12 @@ impl Outcome {
         let texts = self.cause.iter_mut().chain(&mut self.signature).chain(&mut self.warnings);
         texts.for_each(|text| *text = change(text));
     }
+}
+
+/// A check's top module, or the path of the instance in which the twins differ.
+fn design(result: &Value) -> Option<String> {
+    let instance = || Some(result["mismatch"]["signal"].as_str()?.rsplit_once('.')?.0);
+    result["check"]["top"].as_str().or_else(instance).map(String::from)
 }
 
 #[cfg(test)]

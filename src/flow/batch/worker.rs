@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::{Edit, Finished, Folder, LOG, Outcome, Record, Shard};
+use super::{Edit, Finished, Folder, LOG, Outcome, Record, Shard, hierarchy};
 use crate::cosim::sources::Sources;
 use crate::flow::pool::pool;
 use crate::flow::process::run_within;
@@ -91,6 +91,9 @@ impl Worker<'_> {
             record.outcome.rewrite(|text| {
                 self.sources.with_user_paths(&text.replace(&format!("{}/", rtl.display()), "rtl/"))
             });
+            if let Some(design) = &mut record.outcome.design {
+                *design = hierarchy::module_at(design, &self.sources);
+            }
             if !ended.stderr.is_empty() {
                 OutDir::new(&dir).write(LOG, ended.stderr.as_bytes())?;
             }

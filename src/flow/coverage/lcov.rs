@@ -24,12 +24,13 @@ pub fn lines(files: &Counted) -> String {
     files.iter().map(record).collect()
 }
 
-/// Each toggle is a branch, and a declaration's line counts its rarest.
+/// Each toggle is a branch, and a declaration's line counts its commonest: genhtml refuses a branch
+/// that was taken on a line that did not run.
 pub fn toggles(files: &Counted) -> String {
     let record = |(file, points): &(String, Vec<(Point, u64)>)| {
         let toggles = of_kind(points, Kind::Toggle);
-        let rarest = toggles.iter().map(|&(point, hits)| (point.line, hits)).into_grouping_map();
-        record(file, &[], &toggles, &rarest.min().into_iter().collect())
+        let by_line = toggles.iter().map(|&(point, hits)| (point.line, hits)).into_grouping_map();
+        record(file, &[], &toggles, &by_line.max().into_iter().collect())
     };
     files.iter().map(record).collect()
 }

@@ -19,7 +19,7 @@ pub use waiver::Waiver;
 use crate::cosim::coverage::{Coverage, Kind, Point};
 use crate::cosim::sources::Sources;
 use crate::report::out_dir::OutDir;
-use crate::report::tables::table;
+use crate::report::tables::{counted, table};
 
 pub const HOLES: &str = "holes.txt";
 /// What [`Summary::write`] writes.
@@ -79,6 +79,22 @@ pub struct UsedWaiver {
     pub excused: usize,
 }
 
+/// Why a file that jobs may build has no points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Lack {
+    #[strum(to_string = "jobs failed")]
+    JobsFailed,
+    #[strum(to_string = "jobs collect no coverage")]
+    NotCollected,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Unmeasured {
+    pub file: String,
+    pub cause: Lack,
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     #[serde(flatten)]
@@ -86,6 +102,7 @@ pub struct Summary {
     pub files: Vec<FileTallies>,
     /// Files with no point at all, which no percentage would miss.
     pub not_built: Vec<String>,
+    pub not_measured: Vec<Unmeasured>,
     pub holes: Vec<Hole>,
     pub waivers: Vec<UsedWaiver>,
     /// By the file as the user knows it, and without the waived.
@@ -132,6 +149,22 @@ impl Summary {
         summary
     }
 
+    /// Those of `files` that have no points are not measured, for `cause`, and not unbuilt.
+    pub fn explain(&mut self, files: &[String], cause: Lack) {
+        let explained = self.not_built.extract_if(.., |file| files.contains(file));
+        self.not_measured.extend(explained.map(|file| Unmeasured { file, cause }));
+    }
+
+    /// What the percentages are of, as in "2 files of 92".
+    pub fn scope(&self) -> String {
+        let all = self.files.len() + self.not_built.len() + self.not_measured.len();
+        format!("{} of {all}", counted(self.files.len() as u64, "file"))
+    }
+
+    pub fn has_holes(&self) -> bool {
+        self.holes.len() + self.not_built.len() + self.not_measured.len() > 0
+    }
+
     fn excuses(&mut self, applies: impl Fn(&Waiver) -> bool) -> bool {
         let found = self.waivers.iter_mut().find(|used| applies(&used.waiver));
         found.map(|used| used.excused += 1).is_some()
@@ -173,7 +206,11 @@ impl Summary {
 
     pub fn write(&self, dir: &Path) -> Result<()> {
         let not_built = self.not_built.iter().map(|file| format!("{file}:1: no run built this\n"));
-        let holes = not_built.chain(self.holes.iter().map(|hole| format!("{hole}\n")));
+        let not_measured = self.not_measured.iter();
+        let not_measured =
+            not_measured.map(|it| format!("{}:1: not measured, as {}\n", it.file, it.cause));
+        let holes =
+            not_measured.chain(not_built).chain(self.holes.iter().map(|hole| format!("{hole}\n")));
         let texts = [holes.collect(), lcov::lines(&self.counted), lcov::toggles(&self.counted)];
         OutDir::new(dir).write_all(REPORTS.into_iter().zip(texts))
     }

@@ -78,6 +78,20 @@ fn lcov_has_lines_branches_and_covers() {
     insta::assert_snapshot!(lcov::lines(&counted) + &lcov::toggles(&counted));
 }
 
+/// genhtml 2 refuses a file in which one does.
+#[test]
+fn no_branch_is_taken_on_a_line_that_did_not_run() {
+    let counted = summary(&[]).counted;
+    for trace in [lcov::lines(&counted), lcov::toggles(&counted)] {
+        let branches = trace.lines().filter_map(|row| row.strip_prefix("BRDA:"));
+        let taken = Vec::from_iter(branches.filter(|row| !row.ends_with(",0")));
+        assert!(!taken.is_empty());
+        for (line, _) in taken.iter().filter_map(|row| row.split_once(',')) {
+            assert!(!trace.contains(&format!("\nDA:{line},0\n")), "{trace}");
+        }
+    }
+}
+
 #[test]
 fn points_survive_their_file() {
     let dir = tempfile::tempdir().unwrap();

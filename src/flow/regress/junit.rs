@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::report::{Goal, Job, Report};
-use crate::report::result::Fault;
+use super::job::Job;
+use super::report::{Goal, Report};
 
 pub const FILE: &str = "junit.xml";
 
@@ -32,7 +32,7 @@ pub fn render(report: &Report) -> Result<String> {
 fn job_case(job: &Job) -> TestCase {
     let mut status = TestCaseStatus::success();
     if !job.passed() {
-        let fault = job.outcome.fault.unwrap_or(Fault::Crash);
+        let fault = job.fault();
         // An error is a job that gave no verdict on the design.
         let is_error = !fault.is_of_the_design();
         status = TestCaseStatus::non_success(if is_error {
@@ -40,9 +40,8 @@ fn job_case(job: &Job) -> TestCase {
         } else {
             NonSuccessKind::Failure
         });
-        let signature = job.outcome.signature.as_deref().unwrap_or_default();
         let details = job.outcome.cause.iter().chain(&job.replay).chain([&job.command]).join("\n");
-        status.set_type(fault.to_string()).set_message(format!("{fault}: {signature}"));
+        status.set_type(fault.to_string()).set_message(job.headline());
         status.set_description(details);
     }
     let mut case = TestCase::new(&job.name, status);

@@ -1,9 +1,12 @@
 //! A plan's jobs as a batch, and their records as one report.
 
+mod failures;
+mod job;
 mod junit;
 mod page;
 mod report;
 mod text;
+mod unmeasured;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};

@@ -1,17 +1,16 @@
 //! The result of a regression. As JSON it holds no time, so it is the same wherever the jobs ran.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use thousands::Separable;
 
-use super::{Brief, JobBrief, junit, page};
+use super::failures::{self, Failure};
+use super::job::Job;
+use super::{Brief, junit, page, unmeasured};
 use crate::cosim::coverage::Coverage;
-use crate::flow::batch::{Finished, Folder, Outcome, Record, Shard, Stamp};
+use crate::flow::batch::{Finished, Outcome, Shard, Stamp};
 use crate::flow::coverage::{self, Summary};
 use crate::flow::plan::JobKind;
 use crate::flow::plan::signoff::{Feature, Goals};
@@ -41,31 +40,12 @@ pub struct Report {
     pub features: Vec<FeatureResult>,
     pub jobs: Vec<Job>,
     #[serde(skip)]
-    pub dir: PathBuf,
-}
-
-#[derive(Serialize)]
-pub struct Job {
-    pub name: String,
-    pub group: String,
-    pub kind: JobKind,
-    pub tags: Vec<String>,
-    #[serde(flatten)]
-    pub outcome: Outcome,
-    /// Runs the job alone.
-    pub command: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replay: Option<String>,
+    is_selection: bool,
+    /// The folders of the report and of the run, which differ for a shard.
     #[serde(skip)]
-    pub seconds: f64,
-}
-
-#[derive(Serialize)]
-pub struct Failure {
-    pub fault: Fault,
-    pub signature: String,
-    /// Indices into the jobs, the easiest to debug first.
-    pub jobs: Vec<usize>,
+    pub dir: PathBuf,
+    #[serde(skip)]
+    pub run_dir: PathBuf,
 }
 
 #[derive(Serialize)]
@@ -114,14 +94,19 @@ impl Report {
             failed: jobs.len() - passing().count(),
             lockstep_cycles: lockstep().map(|outcome| outcome.cycles).sum(),
             compared_bits: lockstep().map(|outcome| outcome.compared_bits).sum(),
-            failures: failures(&jobs),
+            failures: failures::group(&jobs),
             goals: Vec::new(),
             warnings: Vec::new(),
             coverage: merged.as_ref().map(|it| Summary::new(it, &sources, &signoff.waivers)),
             features: Vec::new(),
             jobs,
+            is_selection: folder.batch.is_selection,
             dir: folder.report_dir(shard),
+            run_dir: folder.dir.clone(),
         };
+        if let Some(summary) = &mut report.coverage {
+            unmeasured::explain(summary, &report.jobs, &sources);
+        }
         if brief.has_goals && shard.is_none() {
             report.follow(&signoff.features, &merged.unwrap_or_default());
             report.judge(&signoff.goals);
@@ -169,6 +154,9 @@ impl Report {
         if let Some(summary) = self.coverage.as_ref().filter(|_| goals.line == Some(100.0)) {
             let count = summary.not_built.len();
             add("files that no job builds", "0".into(), count.to_string(), count == 0);
+            if let count @ 1.. = summary.not_measured.len() {
+                add("files not measured", "0".into(), count.to_string(), false);
+            }
         }
         if !self.features.is_empty() {
             let open = self.features.iter().filter(|feature| !feature.open.is_empty()).count();
@@ -178,10 +166,21 @@ impl Report {
             self.result = self.result.max(Verdict::Failed);
         }
 
-        let waivers = self.coverage.iter().flat_map(|summary| &summary.waivers);
+        // A waiver may be for a file whose jobs failed.
+        let summary = self.coverage.iter().filter(|_| self.failed == 0);
+        let waivers = summary.flat_map(|summary| &summary.waivers);
         for unused in waivers.filter(|used| used.excused == 0).map(|used| &used.waiver) {
             let (file, reason) = (&unused.file, &unused.reason);
             self.warnings.push(format!("a waiver for {file} excuses nothing: {reason}"));
+        }
+    }
+
+    /// The jobs that were left out may build what these do not.
+    pub fn no_job(&self) -> &'static str {
+        match (self.shard, self.is_selection) {
+            (Some(_), _) => "no job of this shard",
+            (_, true) => "no selected job",
+            _ => "no job",
         }
     }
 
@@ -196,60 +195,4 @@ impl Report {
         out.write_all([(junit::FILE, junit::render(self)?), (page::FILE, page::render(self)?)])?;
         self.coverage.iter().try_for_each(|summary| summary.write(&self.dir))
     }
-}
-
-impl Job {
-    fn new(
-        folder: &Folder,
-        index: usize,
-        brief: &JobBrief,
-        record: Option<&Record>,
-        missing: &Outcome,
-    ) -> Result<Self> {
-        let task = &folder.batch.tasks[index];
-        let mut outcome = record.map_or(missing, |record| &record.outcome).clone();
-        outcome.saved = outcome.saved.map(|name| shown(&folder.task_dir(index).join(name)));
-        let replay =
-            outcome.saved.as_ref().map(|saved| shlex::try_join(["flitlock", "replay", saved]));
-        let JobBrief { group, kind, tags, .. } = brief;
-        Ok(Self {
-            name: task.name.clone(),
-            group: group.clone(),
-            kind: *kind,
-            tags: tags.clone(),
-            command: folder.batch.command_line(index, 0)?,
-            replay: replay.transpose()?,
-            outcome,
-            seconds: record.map_or(0.0, |record| record.seconds),
-        })
-    }
-
-    pub fn passed(&self) -> bool {
-        self.outcome.result == Verdict::Pass
-    }
-}
-
-fn shown(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
-}
-
-fn failures(jobs: &[Job]) -> Vec<Failure> {
-    let keyed = jobs.iter().enumerate().filter(|(_, job)| !job.passed()).map(|(index, job)| {
-        let Outcome { fault, signature, .. } = job.outcome.clone();
-        ((fault.unwrap_or(Fault::Crash), signature.unwrap_or_default()), index)
-    });
-    let mut groups = BTreeMap::<_, Vec<usize>>::new();
-    keyed.for_each(|(key, index)| groups.entry(key).or_default().push(index));
-    let groups = groups.into_iter().map(|((fault, signature), mut group)| {
-        group.sort_by_key(|&index| {
-            let Job { kind, outcome, .. } = &jobs[index];
-            (
-                *kind == JobKind::Scenario,
-                outcome.shrunk_cycles.unwrap_or(usize::MAX),
-                outcome.cycles,
-            )
-        });
-        Failure { fault, signature, jobs: group }
-    });
-    groups.sorted_by_key(|failure| Reverse(failure.jobs.len())).collect()
 }

@@ -1,5 +1,6 @@
 use std::os::unix::fs::symlink;
 use std::thread;
+use std::time::{Duration, SystemTime};
 
 use itertools::Itertools;
 
@@ -177,4 +178,47 @@ fn a_name_never_leads_out_of_the_folder() {
     for text in ["a-b", "Bob's net 1.5", "größe"] {
         assert_eq!(file_name(text), text);
     }
+}
+
+/// Folders as the release without ledgers left them.
+fn of_first_release() -> Place {
+    let (place, from) =
+        (Place::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/no-ledger"));
+    for file in WalkDir::new(from).into_iter().flatten().filter(|it| it.file_type().is_file()) {
+        let name = file.path().strip_prefix(from).unwrap().to_str().unwrap();
+        place.users(name, &fs::read_to_string(file.path()).unwrap());
+    }
+    // Only a batch can prove these.
+    fs::remove_dir_all(place.out.path().join("regress/rtl")).unwrap();
+    fs::remove_file(place.out.path().join("regress/flitlock-run.json")).unwrap();
+    place
+}
+
+const FOLDERS: [&str; 4] = ["cosim", "mutate", "regress", "sweep"];
+
+#[test]
+fn the_first_releases_files_are_known_without_a_ledger() {
+    let place = of_first_release();
+    place.out.remove(FOLDERS).unwrap();
+    assert_eq!(place.listing(), "sweep sweep/.flitlock-outputs");
+}
+
+#[test]
+fn a_file_beside_the_first_releases_stays_if_it_is_newer_of_another_form_or_unrecorded() {
+    let place = of_first_release();
+    let later =
+        File::options().append(true).open(place.out.path().join("sweep/tables/results.csv"));
+    later.unwrap().set_modified(SystemTime::now() + Duration::from_secs(3600)).unwrap();
+    place.users("regress/holes.txt", &(place.read("regress/holes.txt") + "ask about this\n"));
+    place.users("regress/junit.xml", "<testsuites/>\n");
+    place.users("mutate/coverage.info", &place.read("regress/coverage.info"));
+    place.users("sweep/result.json", "{\n  \"schema\": 1\n}\n");
+    place.users("sweep/tables/mine.csv", "a,b\n");
+    place.out.remove(FOLDERS).unwrap();
+    assert_eq!(
+        place.listing(),
+        "mutate mutate/coverage.info regress regress/holes.txt regress/junit.xml sweep \
+         sweep/.flitlock-outputs sweep/result.json sweep/tables sweep/tables/mine.csv \
+         sweep/tables/results.csv"
+    );
 }
