@@ -12,7 +12,7 @@ use super::manifest::{self, Manifest};
 use super::{Batch, Folder, Placement, Shard, locks, slurm};
 use crate::cosim::sources::Sources;
 use crate::flow::coverage;
-use crate::report::out_dir::{OutDir, is_name};
+use crate::report::out_dir::{EARLIER_LIST, OutDir, is_name};
 use crate::report::progress;
 use crate::report::result::Verdict;
 
@@ -147,7 +147,9 @@ impl Folder {
             })?;
 
         let reports = reports.iter().map(String::as_str);
-        out.remove(reports.chain(REPORTS).chain(coverage::REPORTS).chain([slurm::LOGS]))?;
+        out.remove(
+            reports.chain(REPORTS).chain(coverage::REPORTS).chain([slurm::LOGS, EARLIER_LIST]),
+        )?;
         let own_reports = shard.filter(|_| is_same).map(Shard::slug);
         out.remove([Path::new(SHARD_REPORTS).join(own_reports.unwrap_or_default())])?;
         if is_same {

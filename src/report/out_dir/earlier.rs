@@ -1,4 +1,5 @@
-//! The files of a release that kept no ledger, and so no hashes.
+//! flitlock's files in a folder with no ledger: one of the first release, or a copy that lacks its
+//! hidden files.
 //!
 //! Such a file is flitlock's if a record beside it says that it was written, it is no newer than
 //! that record, and it has the form that the release gave it. Any other stays where it is.
@@ -11,7 +12,7 @@ use regex::bytes::RegexBuilder;
 use serde_json::Value;
 
 /// Names a report's files, in its folder and those directly in it.
-const LIST: &str = ".flitlock-outputs";
+pub const LIST: &str = ".flitlock-outputs";
 /// Slurm allows no larger array by default.
 const MAX_SHARDS: usize = 1000;
 const MAX_BYTES: u64 = 1 << 30;
@@ -20,7 +21,8 @@ const SLACK: Duration = Duration::from_secs(5);
 const COVERAGE: [&str; 3] = ["holes.txt", "coverage.info", "toggle.info"];
 
 /// By the end of a file's name, the form of the whole file.
-const FORMS: [(&str, &str); 17] = [
+const FORMS: [(&str, &str); 18] = [
+    (LIST, r"[^\x00]*"),
     ("junit.xml", r#"<\?xml [^\n]*\n<testsuites name="flitlock .*</testsuites>\n?"#),
     ("report.html", r"<!DOCTYPE html>.* flitlock</title>.*</html>\n?"),
     (".info", r"(TN:\nSF:.*\nend_of_record\n)?"),
@@ -84,7 +86,7 @@ pub fn files_in(dir: &Path) -> Vec<(String, String)> {
     let is_of_synth = ["netlist.json", "yosys.log"].iter().all(|name| dir.join(name).exists())
         && dir.parent().is_some_and(|it| it.ends_with("flitlock-out") || has_result(it));
     let unrecorded = [
-        (true, &["replay.vcd", "mechanisms.md"][..]),
+        (true, &[LIST, "replay.vcd", "mechanisms.md"][..]),
         (is_default, &["ulx3s.bit"]),
         (is_of_synth, &["netlist.json", "yosys.log", "nextpnr.log"]),
     ];

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{WAY_OUT, earlier, folder_of, is_there, pending};
+use super::{WAY_OUT, earlier, folder_of, in_folder, is_there, pending};
 use crate::report::files::cannot_write;
 
 pub const FILE: &str = ".flitlock-files";
@@ -142,8 +142,8 @@ fn key(path: &Path) -> String {
 fn lock(dir: &Path) -> io::Result<File> {
     let path = dir.join(FILE);
     loop {
-        fs::create_dir_all(dir)?;
-        let file = File::options().read(true).append(true).create(true).open(&path)?;
+        let file =
+            in_folder(dir, || File::options().read(true).append(true).create(true).open(&path))?;
         pending::lock(&file)?;
         match fs::metadata(&path) {
             Ok(named) if file.metadata().is_ok_and(|held| held.ino() == named.ino()) => {

@@ -19,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use walkdir::WalkDir;
 
+pub use self::earlier::LIST as EARLIER_LIST;
 use self::ledger::Ledger;
 pub use self::ledger::hash_of_file;
 pub use self::name::file_name;
@@ -193,6 +194,18 @@ fn is_there(path: &Path) -> io::Result<bool> {
     }
 }
 
+/// Makes a file in `dir`, which another process may remove for as long as it is empty.
+fn in_folder<T>(dir: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    const TRIES: usize = 100;
+    let attempt = || fs::create_dir_all(dir).and_then(|()| create());
+    let is_race =
+        |it: &io::Error| [ErrorKind::NotFound, ErrorKind::AlreadyExists].contains(&it.kind());
+    (1..TRIES)
+        .map(|_| attempt())
+        .find(|it| !it.as_ref().is_err_and(is_race))
+        .unwrap_or_else(attempt)
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -204,7 +217,11 @@ fn is_bookkeeping(path: &Path) -> bool {
 /// Follows no link. Returns whether flitlock had written there: a user's folder stays, even if empty.
 fn remove_below(dir: &Path) -> Result<bool> {
     let (mut files, mut was_used) = (Vec::new(), false);
-    for entry in fs::read_dir(dir)? {
+    let entries = match fs::read_dir(dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+        entries => entries?,
+    };
+    for entry in entries {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
             was_used |= remove_below(&entry.path())?;

@@ -4,13 +4,14 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use tempfile::NamedTempFile;
 
-use super::folder_of;
 use super::ledger::{Found, Ledger};
+use super::{folder_of, in_folder};
 use crate::report::files::cannot_write;
 
 const PREFIX: &str = ".flitlock-tmp-";
@@ -81,10 +82,9 @@ impl Write for Hashed {
 
 /// It is locked for as long as its writer lives.
 pub fn temporary(dir: &Path) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(dir)?;
     let mut builder = tempfile::Builder::new();
-    let file =
-        builder.prefix(PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(dir)?;
+    builder.prefix(PREFIX).permissions(Permissions::from_mode(0o666));
+    let file = in_folder(dir, || builder.tempfile_in(dir))?;
     lock(file.as_file())?;
     Ok(file)
 }
@@ -98,11 +98,14 @@ pub fn is_temporary(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
 }
 
-/// Deletes what killed writers left. An empty file may be one that is about to be locked.
+/// Deletes what killed writers left. A new and empty file may be about to be locked.
 pub fn sweep(dir: &Path) {
     let paths = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
     for path in paths.filter(|path| is_temporary(path)) {
-        let is_begun = fs::symlink_metadata(&path).is_ok_and(|it| it.is_file() && it.len() > 0);
+        let is_begun = fs::symlink_metadata(&path).is_ok_and(|it| {
+            let age = it.modified().ok().and_then(|time| time.elapsed().ok());
+            it.is_file() && (it.len() > 0 || age > Some(Duration::from_secs(600)))
+        });
         if is_begun
             && File::options().append(true).open(&path).is_ok_and(|it| it.try_lock().is_ok())
         {

@@ -128,6 +128,20 @@ fn writers_at_once_lose_no_entry_and_share_no_new_folder() {
 }
 
 #[test]
+fn a_folder_may_be_cleared_while_others_write_in_it() {
+    let place = Place::new();
+    let write = || {
+        for _ in 0..100 {
+            place.out.remove(["plots"]).unwrap();
+            place.out.write("plots/a", b"1").unwrap();
+        }
+    };
+    thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(write))));
+    place.out.remove(["plots"]).unwrap();
+    assert_eq!(place.listing(), "");
+}
+
+#[test]
 fn a_writer_that_is_killed_blocks_nothing_and_its_remains_go() {
     let place = Place::new();
     let path = place.out.write("a", b"1").unwrap();
@@ -200,7 +214,7 @@ const FOLDERS: [&str; 4] = ["cosim", "mutate", "regress", "sweep"];
 fn the_first_releases_files_are_known_without_a_ledger() {
     let place = of_first_release();
     place.out.remove(FOLDERS).unwrap();
-    assert_eq!(place.listing(), "sweep sweep/.flitlock-outputs");
+    assert_eq!(place.listing(), "");
 }
 
 #[test]
@@ -218,7 +232,7 @@ fn a_file_beside_the_first_releases_stays_if_it_is_newer_of_another_form_or_unre
     assert_eq!(
         place.listing(),
         "mutate mutate/coverage.info regress regress/holes.txt regress/junit.xml sweep \
-         sweep/.flitlock-outputs sweep/result.json sweep/tables sweep/tables/mine.csv \
+         sweep/result.json sweep/tables sweep/tables/mine.csv \
          sweep/tables/results.csv"
     );
 }
