@@ -4,6 +4,7 @@
 //!
 //! It sees only the hosts' side of the NICs. A packet's number among those of its source travels in
 //! the header's user bits, and each flit's payload is a hash of a serial number that no other has.
+//! Where those bits are too few for all numbers, the payload tells the packets that share them apart.
 //! A packet that is fetched again gets the same number and payload, so only one copy may arrive.
 
 use rustc_hash::FxHashMap;
@@ -52,6 +53,7 @@ pub struct Arrival {
 pub struct Scoreboard {
     protocol: Protocol,
     data_mask: u64,
+    user_mask: u32,
     /// The address of each node.
     pub addresses: Vec<u32>,
     /// By source.
@@ -74,6 +76,7 @@ impl Scoreboard {
         Self {
             protocol,
             data_mask: low_bits(protocol.format.data_width),
+            user_mask: low_bits(protocol.user_width) as u32,
             addresses: (0..nodes).map(|node| protocol.addressing.address(node)).collect(),
             packets: vec![Slab::new(); nodes as usize],
             chunk_packets: (protocol.transport.speculates())
@@ -126,11 +129,8 @@ impl Scoreboard {
         let [source, destination] = [node, pair.destination].map(|it| self.addresses[it as usize]);
         let packets = &mut self.packets[node as usize];
         let user = packets.vacant_key() as u32;
-        if u64::from(user) >> self.protocol.user_width != 0 {
-            let cause = "packets in flight, and the header has no bits to number more";
-            return Err(wrong(node, format_args!("has {user} {cause}")));
-        }
-        let header = self.protocol.addressing.header(user, source, destination, fetch.body);
+        let header =
+            self.protocol.addressing.header(user & self.user_mask, source, destination, fetch.body);
         let mut index = 0;
         if let Some(chunk_packets) = self.chunk_packets {
             index = (earlier / self.protocol.packet_flits() % chunk_packets) as u8;
@@ -181,7 +181,7 @@ impl Scoreboard {
         let serial =
             serial.ok_or_else(|| wrong(node, format_args!("fetches past a packet's end")))?;
         self.sent_flits += 1;
-        Ok(Payload { user, data: self.data(serial) })
+        Ok(Payload { user: user & self.user_mask, data: self.data(serial) })
     }
 
     #[inline(always)]
@@ -191,7 +191,7 @@ impl Scoreboard {
         node: u32,
         flit: Flit,
     ) -> Result<Arrival, Fault> {
-        let overtook = if flit.head { self.receive_head(ledger, node, flit.header)? } else { None };
+        let overtook = if flit.head { self.receive_head(ledger, node, flit)? } else { None };
         let stream = &mut self.receiving[node as usize];
         let serial =
             stream.next().ok_or_else(|| wrong(node, format_args!("got a flit of no packet")))?;
@@ -214,22 +214,39 @@ impl Scoreboard {
         Ok(arrival)
     }
 
+    /// Of the numbers with the head's user bits: that of the oldest packet that it could begin.
+    #[inline(always)]
+    fn number_of(&self, packets: &Slab<Packet>, head: Flit) -> Option<usize> {
+        let user = self.protocol.addressing.user(head.header) as usize;
+        let numbers = self.user_mask as usize + 1;
+        if packets.capacity() <= numbers {
+            return Some(user);
+        }
+        let sharing = (user..packets.capacity()).step_by(numbers);
+        let alike =
+            sharing.filter(|&it| packets.get(it).is_some_and(|it| it.header == head.header));
+        alike.min_by_key(|&number| {
+            let serial = packets[number].first_serial;
+            (self.data(serial) != head.data, serial)
+        })
+    }
+
     /// Returns the packet's source, if it should have waited for an earlier one from there.
     #[inline(always)]
     fn receive_head(
         &mut self,
         ledger: &mut Ledger,
         node: u32,
-        header: Header,
+        head: Flit,
     ) -> Result<Option<u32>, Fault> {
-        let stream = &mut self.receiving[node as usize];
-        let missing = stream.flits_left;
+        let (header, missing) = (head.header, self.receiving[node as usize].flits_left);
         if missing > 0 {
             return Err(wrong(node, format_args!("lost the last {missing} flits of a packet")));
         }
         let addressing = self.protocol.addressing;
-        let packets = self.packets.get_mut(addressing.node(addressing.source(header)) as usize);
-        let packet = packets.and_then(|it| it.try_remove(addressing.user(header) as usize));
+        let source = addressing.node(addressing.source(header)) as usize;
+        let number = self.packets.get(source).and_then(|packets| self.number_of(packets, head));
+        let packet = number.and_then(|number| self.packets[source].try_remove(number));
         let Some(packet) = packet.filter(|packet| packet.header == header) else {
             let bits = header.0;
             return Err(wrong(node, format_args!("got header {bits:#x}, of no packet in flight")));
@@ -237,8 +254,8 @@ impl Scoreboard {
 
         if self.chunk_packets.is_some() {
             // A reserved packet may still be on its way when the next chunk takes its place.
-            let (place, user) = ((packet.flow, packet.index), addressing.user(header));
-            if self.numbers.get(&place) == Some(&user) {
+            let place = (packet.flow, packet.index);
+            if self.numbers.get(&place).map(|&it| it as usize) == number {
                 self.numbers.remove(&place);
             }
         }
@@ -255,7 +272,7 @@ impl Scoreboard {
             pair.delivered = packet.order.wrapping_add(1);
         }
         let overtook = (lead != 0 && self.protocol.keeps_order()).then_some(source);
-        *stream =
+        self.receiving[node as usize] =
             Stream { serial: packet.first_serial, flow: packet.flow, flits_left: header.flits() };
         Ok(overtook)
     }
