@@ -16,3 +16,4 @@ pub mod testbench;
 #[cfg(test)]
 mod tests;
 pub mod topology;
+mod watchdog;

@@ -9,6 +9,7 @@ use super::host_side::{HostActions, HostSide, Network};
 use super::scoreboard::{Arrival, Fault, Scoreboard};
 use super::sinks::{Answer, Sinks};
 use super::sources::Sources;
+use super::watchdog::Watchdog;
 use crate::hw::addressing::Addressing;
 use crate::hw::nic::nic_sender::{Fetch, Payload};
 use crate::hw::protocol::Protocol;
@@ -26,8 +27,7 @@ pub struct Testbench {
     /// Flows are created, and rates measured, before this cycle.
     end: u64,
     runs_until_done: bool,
-    watchdog: u64,
-    last_progress: u64,
+    watchdog: Watchdog,
     workload: Workload,
     new_flows: Vec<NewFlow>,
     ledger: Ledger,
@@ -79,9 +79,7 @@ impl Testbench {
             warmup: scenario.warmup,
             end: scenario.cycles.map_or(u64::MAX, |cycles| scenario.warmup + cycles),
             runs_until_done: scenario.cycles.is_none() || scenario.drain,
-            // The hosts see nothing of a flit while it crosses an empty network.
-            watchdog: scenario.watchdog + scenario.crossing_cycles(),
-            last_progress: 0,
+            watchdog: Watchdog::new(scenario),
             workload: workload.clone(),
             new_flows: Vec::new(),
             ledger: Ledger::default(),
@@ -152,6 +150,7 @@ impl Testbench {
     /// The first half of [`Self::drive`]. Says whether there is another cycle.
     #[inline(always)]
     pub fn begin(&mut self, network: &impl Network) -> bool {
+        self.watchdog.look(self.cycle, || network.flit_hops());
         let goes_on = !self.is_over();
         if goes_on && self.is_measuring() {
             self.gauges.look(self.cycle - self.warmup, network);
@@ -162,14 +161,14 @@ impl Testbench {
     /// The second half, beside which the switches may step. So a cycle that fails is still played.
     pub fn act(&mut self, nics: &impl HostSide) -> &HostActions {
         if self.is_waiting() {
-            self.last_progress = self.cycle;
+            self.watchdog.hosts_moved = self.cycle;
         }
         self.actions.clear();
         self.events.iter_mut().for_each(Vec::clear);
         self.create_flows();
         self.answer_fetches(nics);
         self.take_offers(nics);
-        if self.cycle - self.last_progress > self.watchdog {
+        if self.watchdog.has_expired(self.cycle) {
             self.fail(Failure::Stuck);
         } else if self.ledger.flows.len() > MAX_OPEN_FLOWS {
             self.fail(Failure::Overloaded);
@@ -217,7 +216,7 @@ impl Testbench {
             self.actions.payloads.push(payload);
         }
         if !self.actions.payloads.is_empty() {
-            self.last_progress = self.cycle;
+            self.watchdog.hosts_moved = self.cycle;
         }
     }
 
@@ -241,7 +240,7 @@ impl Testbench {
         for (node, flit) in nics.offers() {
             let answer = self.sinks.offer(node as usize, self.cycle);
             if answer != Answer::Never {
-                self.last_progress = self.cycle;
+                self.watchdog.hosts_moved = self.cycle;
             }
             if answer == Answer::Take {
                 self.actions.accepts.push(node);
@@ -394,7 +393,7 @@ impl Testbench {
         let (open, backlog) = (self.ledger.flows.len(), network.backlog());
         format!(
             "watchdog: no host has sent or taken a flit since cycle {}, with {} stuck{}{}",
-            self.last_progress,
+            self.watchdog.hosts_moved,
             counted(open as u64, "flow"),
             first_few(flows, open),
             first_few(backlog.iter().cloned(), backlog.len())

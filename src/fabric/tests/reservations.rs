@@ -64,6 +64,28 @@ fn random_networks_deliver_every_flit_once_and_come_to_rest() {
     assert!(pushing_back > 150 && dropping > 500, "{pushing_back} {dropping}");
 }
 
+#[test]
+fn packets_that_outnumber_the_user_bits_arrive_once_each() {
+    // Dropped packets keep their numbers, and hold no slot.
+    let traffic = drained(
+        "cycles = 300\ndrain = true\ntopology = { k = 2, n = 1 }\nlink.latency = 3\n\
+         switch = { queuing = 'voq-switch', buffer_flits = 8 }\n\
+         nic = { transport = 'bfrp', packet_flits = 1, time_to_wait = 2 }\n\
+         traffic = [{ include_self = true, flow_flits = 4, load = 0.8 }]",
+        true,
+    );
+    assert!(traffic.reservations.unwrap().resent > 32);
+}
+
+#[test]
+fn the_watchdog_waits_while_only_control_packets_move() {
+    let text = "cycles = 50\ndrain = true\nseed = 70415\ntopology = { k = 6, n = 1 }\nlink.latency = 2000\n\
+         switch = { queuing = 'voq-switch', buffer_flits = 12 }\n\
+         nic = { transport = 'bfrp', packet_flits = 1, entries_per_destination = 1 }\n\
+         traffic = [{ flow_flits = 70, load = 1.0 }]";
+    assert_eq!(run(text).cause, None);
+}
+
 /// From a NIC's choice of a one-flit packet to its arrival at another, on one switch.
 fn crossing(latency: u64) -> u64 {
     2 * (latency + 2)
