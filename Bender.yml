@@ -59,6 +59,7 @@ sources:
   - rtl/nic/fl_throttle.sv
   - rtl/switch/fl_allocator.sv
   - rtl/switch/fl_backlog.sv
+  - rtl/switch/fl_cam_lines.sv
   - rtl/switch/fl_credit_turns.sv
   - rtl/switch/fl_crossbar.sv
   - rtl/switch/fl_detours.sv
@@ -76,6 +77,7 @@ sources:
   - rtl/switch/fl_output_stops.sv
   - rtl/switch/fl_packet_lists.sv
   - rtl/switch/fl_priorities.sv
+  - rtl/switch/fl_queue_ageing.sv
   - rtl/switch/fl_recn_cam.sv
   - rtl/switch/fl_route.sv
   - rtl/switch/fl_router.sv

@@ -61,6 +61,7 @@ module fl_fifo #(
       count_spans_slots_A:
       assert ((int'(read_slot_q) + int'(count_q)) % Depth == int'(write_slot_q));
       full_C: cover (full_o);
+      write_wraps_C: cover (push && write_slot_q == LastSlot);
       read_wraps_C: cover (pop && read_slot_q == LastSlot);
     end
   end

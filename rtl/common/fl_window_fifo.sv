@@ -80,6 +80,8 @@ module fl_window_fifo #(
       one_valid_take_M: assume ((take_i & ((take_i - 1'b1) | ~valid_q)) == '0);
       window_follows_count_A: assert (valid_q == ~({Window{1'b1}} << count_q));
       full_C: cover (int'(count_q) == Depth);
+      write_wraps_C: cover (push_i && write_slot_q == LastSlot);
+      refill_wraps_C: cover (|take_i && refill_slot_q == LastSlot);
     end
   end
 

@@ -22,17 +22,18 @@ module fl_byte_counters #(
 );
 
   typedef logic [$bits(fl_pkg::quota_t):0] count_t;  // wraps
+  localparam count_t Start = -count_t'(16);  // so that even a short flow shows the wrap
 
   count_t flits_q[Entries], limit_q[Entries];
-  logic [Entries-1:0] counting_q;  // until then, flits_q stands for zero
+  logic [Entries-1:0] counting_q;  // until then, flits_q stands for Start
   logic sent_q;
   logic [EntryWidth-1:0] entry_q;
   fl_pkg::body_t body_q;
 
   count_t scanned, restarted, sender;
-  assign scanned   = counting_q[entry_i] ? flits_q[entry_i] : '0;
-  assign restarted = counting_q[restart_entry_i] ? flits_q[restart_entry_i] : '0;
-  assign sender    = counting_q[entry_q] ? flits_q[entry_q] : '0;
+  assign scanned   = counting_q[entry_i] ? flits_q[entry_i] : Start;
+  assign restarted = counting_q[restart_entry_i] ? flits_q[restart_entry_i] : Start;
+  assign sender    = counting_q[entry_q] ? flits_q[entry_q] : Start;
   assign expired_o = $signed(count_t'(scanned - limit_q[entry_i])) >= 0;
 
   always_ff @(posedge clk_i) begin
@@ -40,6 +41,10 @@ module fl_byte_counters #(
     if (sent_q) flits_q[entry_q] <= sender + count_t'(body_q) + 1'b1;
     if (restart_i) limit_q[restart_entry_i] <= restarted + count_t'(quota_i);
     counting_q <= rst_i ? '0 : (counting_q | (sent_q ? Entries'(1) << entry_q : '0)) & limited_i;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_i) count_wraps_C: cover (sent_q && ~sender <= count_t'(body_q));
   end
 
 endmodule

@@ -143,6 +143,13 @@ module fl_dcqcn #(
     if (!rst_i) begin
       entry_exists_M: assume (!notified_q || int'(notified_entry_q) < Entries);
       notification_is_stale_C: cover (notified_q && !is_current);
+      epoch_wraps_C: cover (post_i && &epoch_q[post_entry_i]);
+    end
+  end
+
+  if ($bits(open_t) > $bits(fl_pkg::flows_t)) begin : g_many_flows
+    always_ff @(posedge clk_i) begin
+      if (!rst_i) flows_saturate_C: cover (control_valid_o && int'(open_q) > 4095);
     end
   end
 

@@ -110,6 +110,7 @@ module fl_flow_scheduler #(
       end else begin
         if (pick_o && last_i) oldest_q <= oldest_q == Last ? '0 : oldest_q + 1'b1;
         if (post_i) free_q <= free_q == Last ? '0 : free_q + 1'b1;
+        ring_wraps_C: cover (pick_o && last_i && oldest_q == Last);
       end
     end
   end else begin : g_bad_order

@@ -208,11 +208,23 @@ module fl_hpcc_law #(
       window_grows_C: cover (done_o && window_q > state_q.base);
       reference_stays_C: cover (done_o && !commit_q);
       stamp_has_wrapped_C: cover (busy_q && step_q == '0 && now.stamp < last.stamp);
+      sent_has_wrapped_C: cover (busy_q && step_q == '0 && now.sent < last.sent);
+      rate_saturates_C: cover (measured_q && int'(change_q) > int'(span_q) << 2 * grows_q);
+      weight_saturates_C: cover (busy_q && step_q == step_t'(Weigh) && int'(weight_q) == BaseRtt);
+      load_is_least_C: cover (busy_q && step_q == step_t'(Divide) && load_q[23:8] == '0);
+      window_is_widest_C: cover (done_o && int'(window_q) == Widest);
+      window_is_narrowest_C: cover (done_o && int'(window_q) == Widest >> 10);
+      load_saturates_C: cover (busy_q && step_q == step_t'(Weigh) && &load_q);
     end
   end
 
   if (MaxStage > 0) begin : g_stages
-    always_ff @(posedge clk_i) if (!rst_i) additive_round_C: cover (done_o && !multiplies);
+    always_ff @(posedge clk_i) begin
+      if (!rst_i) begin
+        additive_round_C: cover (done_o && !multiplies);
+        stage_wraps_C: cover (done_o && commit_q && int'(state_q.stage) == MaxStage);
+      end
+    end
   end
   if (Gradient != 0) begin : g_gradient
     always_ff @(posedge clk_i) begin

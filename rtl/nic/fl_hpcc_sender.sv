@@ -116,6 +116,7 @@ module fl_hpcc_sender #(
       round_q[e]  <= round > freed ? round - freed : '0;
       if (posted[e]) window_q[e] <= flits_t'(BaseRtt);
       else if (done[e]) window_q[e] <= flits_t'(int'(window) + 4095 >> 12);
+      if (!rst_i) round_saturates_C: cover (primed_q[e] && round < freed);
     end
   end
 

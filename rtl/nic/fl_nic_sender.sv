@@ -159,6 +159,14 @@ module fl_nic_sender #(
     assign {held, host_room} = {~ready, {HostLanes{1'b1}}};
     assign lane = asks ? LaneWidth'(RequestLane)
         : LaneWidth'(host_lane) + (|(speculating_i & sends_o) ? LaneWidth'(Queues) : '0);
+
+    if (SizeWidth > $bits(fl_pkg::size_t)) begin : g_size_cover
+      logic is_request;
+      assign is_request = control_due && fetch_lane_q == LaneWidth'(RequestLane);
+      always_ff @(posedge clk_i) begin
+        if (!rst_i) size_saturates_C: cover (is_request && |(send_left_o >> $bits(fl_pkg::size_t)));
+      end
+    end
   end else begin : g_direct
     assign {held, host_room} = {held_i, room[HostLanes-1:0]};
     assign {asks, lane}      = {1'b0, LaneWidth'(host_lane)};

@@ -103,6 +103,8 @@ module fl_notification_point #(
       if (!rst_i) begin
         answer_ends_interval_C: cover (repeats);
         table_is_full_C: cover (greets && !enters);
+        time_wraps_C: cover (enters && &now_q);
+        rows_wrap_C: cover (expires && oldest_q == row_t'(Rows - 1));
       end
     end
   end else begin : g_no_table

@@ -197,7 +197,32 @@ module fl_reaction_point #(
       cover (increases && int'(state.timer_stage) > RecoveryStages + int'(Defers)
              && (Defers || int'(state.byte_stage) > RecoveryStages));
       deadline_lies_past_wrap_C: cover (set_o && restarts && next.increase < now_q);
+      time_wraps_C: cover (|limited_q && &now_q);
+      scan_wraps_C: cover (|limited_q && scan_q == scan_t'(Round - 1));
+      timer_stage_saturates_C: cover (increases && served != fl_pkg::BytesSent && &old.timer_stage);
+      target_saturates_C: cover (increases && state.target[24] && !old.target[24]);
+      rate_saturates_C: cover (set_o && cuts && int'(rate_o) == (AdaptStep != 0 ? 16384 : MinRate));
     end
+  end
+
+  if (CountsBytes) begin : g_byte_cover
+    logic holds;
+    assign holds = set_o && served == fl_pkg::BytesSent && &old.byte_stage;
+    always_ff @(posedge clk_i) if (!rst_i) byte_stage_saturates_C: cover (holds);
+  end
+  if (AdaptTimer != 0 && 2 * PacketFlits * 4095 > Longest) begin : g_period_cover
+    logic is_cut;
+    assign is_cut = 2 * PacketFlits * int'(state.flows) > Longest;
+    always_ff @(posedge clk_i) if (!rst_i) period_saturates_C: cover (set_o && is_cut);
+  end
+  if (AdaptBytes != 0 && IncreaseCycles >= 2 ** 20) begin : g_quota_cover
+    always_ff @(posedge clk_i) if (!rst_i) quota_saturates_C: cover (set_o && restarts && &quota);
+  end
+  if (AdaptStep != 0 && CountsBytes) begin : g_hyper_cover
+    logic is_past;
+    assign is_past = int'(state.timer_stage) > RecoveryStages + 7
+        && int'(state.byte_stage) > RecoveryStages + 7;
+    always_ff @(posedge clk_i) if (!rst_i) hyper_steps_saturate_C: cover (increases && is_past);
   end
 
 endmodule

@@ -60,6 +60,7 @@ module fl_request_queue #(
       if (push) words_q[free_entry] <= data_i;
       valid_q <= rst_i ? '0 : valid_q & ~(pop_i ? best : '0) | (push ? free : '0);
       phase_q <= rst_i ? '0 : phase_q + 4'(valid_o);
+      if (!rst_i) phase_wraps_C: cover (valid_o && &phase_q);
     end
   end else begin : g_bad_order
     $fatal(1, "GrantOrder must be an fl_pkg::grant_order_e");

@@ -100,6 +100,10 @@ module fl_reservation_receiver #(
       else if (grant || backlog_q != '0) backlog_q <= backlog_q + booked - 1'b1;
     end
 
+    if (GrantOrder == fl_pkg::ByArrival) begin : g_limit_cover
+      always_ff @(posedge clk_i) if (!rst_i) time_is_booked_up_C: cover (waiting && !affordable);
+    end
+
     logic unused;
     assign unused = consume_i;
   end

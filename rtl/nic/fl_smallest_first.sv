@@ -120,6 +120,7 @@ module fl_smallest_first #(
       if (!rst_i) begin
         admits_at_wrap_C: cover (admit_i && wraps);
         meets_key_of_past_lap_C: cover (admit_i && (live_i & negative) != '0);
+        key_saturates_C: cover (wraps && (live_i & negative) != '0);
       end
     end
   end

@@ -122,6 +122,8 @@ module fl_throttle #(
       else if (aged[r] > index_t'(Limit - Increase)) index_q[r] <= index_t'(Limit);
       else index_q[r] <= aged[r] + index_t'(Increase);
 
+      if (!rst_i) index_saturates_C: cover (known[r] && aged[r] > index_t'(Limit - Increase));
+
       if (fresh[r]) {peer_q[r], match_q[r]} <= {becn_source_i, from_source};
       else if (post_i) match_q[r][post_entry_i] <= peer_q[r] == post_destination_i;
 
@@ -139,6 +141,7 @@ module fl_throttle #(
       packet_is_paced_C: cover (|sends);
       row_is_freed_C: cover (used != kept);
       becn_finds_no_row_C: cover (becn_i && (known | fresh) == '0);
+      timer_wraps_C: cover (expires && |used);
     end
   end
 

@@ -5,6 +5,7 @@
 // where room_i says so. want_o, room_i and pick_o are all by onward lane. Depth is for all lanes.
 // The key, the notice, the straps and the stops serve fl_isolation_buffer alone.
 //
+// The packets of the first RankedLanes yield to control packets: see fl_queue_ageing.
 // Where queues follow the port, a packet below DataLanes is in the queue of its port modulo Queues.
 //
 // With Expires, the last class below DataLanes is speculative. Once the first packet of such a
@@ -21,6 +22,7 @@ module fl_input_buffer #(
   parameter  int Lanes        = 1,
   parameter  int Queues       = Lanes,
   parameter  int DataLanes    = Lanes,
+  parameter  int RankedLanes  = 0,
   parameter  int Depth        = 16,
   parameter  int Window       = 2,
   parameter  int MaxOvertakes = 4,
@@ -61,6 +63,8 @@ module fl_input_buffer #(
   output logic [Lanes-1:0][Ports-1:0]                want_o,
   output logic                                       control_o,  // it wants DataLanes or above
   input  logic [Lanes-1:0][Ports-1:0]                room_i,
+  input  logic [Ports-1:0]                           barred_i,
+  input  logic [Ports-1:0]                           open_i,
   input  logic [Ports-1:0]                           free_i,
   output logic [Ports-1:0]                           req_o,
   output logic [Ports-1:0][Lanes-1:0]                pick_o,
@@ -115,6 +119,7 @@ module fl_input_buffer #(
     fl_isolation_buffer #(
       .Ports      (Ports),
       .Lanes      (Lanes),
+      .RankedLanes(RankedLanes),
       .Depth      (Depth),
       .Lines      (Lines),
       .KeyWidth   (KeyWidth),
@@ -146,7 +151,7 @@ module fl_input_buffer #(
     lanes_t waiting_o, start_o, expired;
     logic [Lanes-1:0][RouteWidth-1:0] route_o;
     logic [Lanes-1:0][LaneWidth-1:0] onward;
-    ports_t [Lanes-1:0] want, way_i;
+    ports_t [Lanes-1:0] want, credited, way_i;
     lanes_t [Ports-1:0] pick;
     assign in_route_i = RouteWidth'({in_deadline_i, HopWidth'({in_onward_i, in_port_i})});
     assign notice_o   = '0;
@@ -163,8 +168,7 @@ module fl_input_buffer #(
         end
       end
     end else begin : g_lossless
-      logic unused;
-      assign {expired, unused} = {lanes_t'(0), ^start_o};
+      assign expired = '0;
     end
 
     always_comb begin
@@ -179,10 +183,14 @@ module fl_input_buffer #(
 
     always_comb begin
       for (int l = 0; l < Lanes; l++) begin
-        way_i[l] = want[l] & room_i[onward[l]];
-        way_i[l][Input] |= expired[l] && room_i[ReplyLane][Input];
+        credited[l] = want[l] & room_i[onward[l]];
+        credited[l][Input] |= expired[l] && room_i[ReplyLane][Input];
       end
     end
+
+    fl_queue_ageing #(.Ports(Ports), .Queues(Lanes), .Ranked(RankedLanes)) u_ageing (
+      .clk_i, .rst_i, .way_i(credited), .barred_i, .open_i, .start_i(start_o), .way_o(way_i)
+    );
 
     ports_t [Lanes-1:0] onward_want;
     lanes_t [Ports-1:0] onward_pick;
@@ -236,7 +244,7 @@ module fl_input_buffer #(
 
   logic unused;
   assign unused = ^{
-    in_lane_i, in_onward_i, in_key_i, in_deadline_i, now_i, detour_i,
+    in_lane_i, in_onward_i, in_key_i, in_deadline_i, now_i, detour_i, barred_i, open_i,
     discard_i, home_i, root_mask_i, stop_i, stop_value_i, stop_mask_i
   };
 

@@ -8,6 +8,7 @@
 module fl_isolation_buffer #(
   parameter  int Ports       = 4,
   parameter  int Lanes       = 1,
+  parameter  int RankedLanes = 0,
   parameter  int Depth       = 64,
   parameter  int Lines       = 4,
   parameter  int KeyWidth    = 6,
@@ -42,6 +43,8 @@ module fl_isolation_buffer #(
 
   output logic [Lanes-1:0][Ports-1:0]               want_o,
   input  logic [Lanes-1:0][Ports-1:0]               room_i,
+  input  logic [Ports-1:0]                          barred_i,
+  input  logic [Ports-1:0]                          open_i,
   input  logic [Ports-1:0]                          free_i,
   output logic [Ports-1:0]                          req_o,
   output logic [Ports-1:0][Lanes-1:0]               pick_o,
@@ -168,7 +171,7 @@ module fl_isolation_buffer #(
   );
 
   fl_pkg::body_t [Queues-1:0] body;
-  logic [Queues-1:0][Ports-1:0] want, way;
+  logic [Queues-1:0][Ports-1:0] want, credited, way;
   logic [Ports-1:0][Queues-1:0] pick;
   always_comb begin
     asking         = waiting;
@@ -180,7 +183,14 @@ module fl_isolation_buffer #(
       want_o[lane_of(queue_t'(q))] |= want[q];
     end
   end
-  always_comb for (int q = 0; q < Queues; q++) way[q] = want[q] & room_i[lane_of(queue_t'(q))];
+  always_comb begin
+    for (int q = 0; q < Queues; q++) credited[q] = want[q] & room_i[lane_of(queue_t'(q))];
+  end
+
+  localparam int Ranked = RankedLanes > 0 ? Lines + RankedLanes : 0;
+  fl_queue_ageing #(.Ports(Ports), .Queues(Queues), .Ranked(Ranked)) u_ageing (
+    .clk_i, .rst_i, .way_i(credited), .barred_i, .open_i, .start_i(start), .way_o(way)
+  );
 
   fl_lane_reader #(.Ports(Ports), .Lanes(Queues)) u_reader (
     .*,

@@ -85,6 +85,8 @@ module fl_lane_buffer #(
       end else begin
         if (write) write_slot_q[l] <= write_slot_q[l] == Last ? First : write_slot_q[l] + 1'b1;
         if (read) read_slot_q[l] <= read_slot_q[l] == Last ? First : read_slot_q[l] + 1'b1;
+        write_wraps_C: cover (write && write_slot_q[l] == Last);
+        read_wraps_C: cover (read && read_slot_q[l] == Last);
       end
     end
   end

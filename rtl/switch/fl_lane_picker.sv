@@ -64,7 +64,10 @@ module fl_lane_picker #(
   end
 
   always_ff @(posedge clk_i) begin
-    if (!rst_i) patience_runs_out_C: cover (insists && |(credited & ~may_ask));
+    if (!rst_i) begin
+      patience_runs_out_C: cover (insists && |(credited & ~may_ask));
+      patience_saturates_C: cover (insists && head_i && !is_served);
+    end
   end
 
 endmodule

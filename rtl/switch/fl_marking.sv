@@ -70,6 +70,10 @@ module fl_marking #(
         victim_does_not_mark_C: cover (congested && is_victim && !counts);
       end
     end
+
+    if (MarkingRate > 0) begin : g_rate_cover
+      always_ff @(posedge clk_i) if (!rst_i) passes_run_out_C: cover (counts && passes_q[o] == 1);
+    end
   end
 
 endmodule

@@ -1,13 +1,15 @@
-// Strict priority among classes, ahead of the allocator: control, then normal, then speculative.
+// Priority among classes, ahead of the allocator: control, then normal, then speculative.
 //
 // Of the packets that could start now, each input keeps those of its highest level, and then each
-// output those of the highest level that is left. The others lose their room for this cycle.
+// output those of the highest level that is left. A speculative packet that is not kept loses its
+// room for this cycle. For a normal one, barred_o names the output, and its input's fl_queue_ageing
+// has the last word. open_o has the free outputs, for an input that is not in mid-packet.
 // A speculative packet also yields to a normal one that wants its output and cannot start: it would
 // only be dropped further on, at the cost of that input's time.
 //
-// room_o is combinational, but goes by what was wanted and had room in the last cycle. So a packet
-// outranks others from its second cycle at the head of a queue, or at once if it follows one of its
-// level to the same output. An input without a control packet bars nothing by that level.
+// The outputs are combinational, but go by what was wanted and had room in the last cycle. So a
+// packet outranks others from its second cycle at the head of a queue, or at once if it follows one
+// of its level to the same output. An input without a control packet bars nothing by that level.
 module fl_priorities #(
   parameter int Ports       = 4,
   parameter int Lanes       = 4,
@@ -21,6 +23,8 @@ module fl_priorities #(
   input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_i,
   input  logic [Ports-1:0]                       free_i,
   output logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_o,
+  output logic [Ports-1:0][Ports-1:0]            barred_o,
+  output logic [Ports-1:0][Ports-1:0]            open_o,
   input  logic [Ports-1:0][Ports-1:0]            gnt_i,
   input  logic [Ports-1:0][Ports-1:0]            hold_i
 );
@@ -46,12 +50,13 @@ module fl_priorities #(
   end
 
   for (genvar i = 0; i < Ports; i++) begin : g_input
-    logic [Ports-1:0] normal_room, speculative_room;
-    assign normal_room      = has_control_i[i] && |(control_q[i] & free_i) ? '0 : ~for_control;
-    assign speculative_room = |(normal_q[i] & free_i) ? '0 : normal_room & ~for_normal_q;
+    logic [Ports-1:0] speculative_room;
+    assign barred_o[i]      = has_control_i[i] && |(control_q[i] & free_i) ? '1 : for_control;
+    assign open_o[i]        = busy_q[i] ? '0 : free_i;
+    assign speculative_room = |(normal_q[i] & free_i) ? '0 : ~barred_o[i] & ~for_normal_q;
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
-      assign room_o[i][l] =
-          room_i[i][l] & (l < NormalLanes ? normal_room : l < DataLanes ? speculative_room : '1);
+      localparam bit Speculates = l >= NormalLanes && l < DataLanes;
+      assign room_o[i][l] = room_i[i][l] & (speculative_room | {Ports{!Speculates}});
     end
 
     // In mid-packet, an input's hold_i is the same at all ports.

@@ -126,7 +126,15 @@ module fl_set_aside #(
     end
   end
 
-  fl_recn_cam #(
+  // A line waits for the heads that are to move into it. Were it freed under one, that head would
+  // ask for it again and again, and for its output only in between: too briefly to win a credit.
+  lines_t awaited;
+  always_comb begin
+    awaited = found[1];
+    for (int q = 0; q <= Lines; q++) awaited |= next[q];
+  end
+
+  fl_cam_lines #(
     .Lines   (Lines),
     .KeyWidth(KeyWidth),
     .Lookups (2),
@@ -154,6 +162,7 @@ module fl_set_aside #(
     .move_from_i    (move_from_o[Lines:1]),
     .move_to_i      (move_to_o),
     .leave_i        (started_q[Lines:1]),
+    .keep_i         (awaited),
     .notify_valid_o (unused_notifies),
     .notify_ready_i (1'b1),
     .notify_line_o  (notice_o[NoticeWidth-1:2*KeyWidth+1]),

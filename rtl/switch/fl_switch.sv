@@ -125,6 +125,8 @@ module fl_switch #(
   localparam bit Isolates = fl_pkg::isolates(Queuing);
   localparam bit Expires = fl_pkg::speculates(Transport);
   localparam int DataLanes = Lanes - Queues * fl_pkg::control_classes(Transport);
+  localparam bit Ranks = fl_pkg::reserves(Transport) || fl_pkg::paces(Transport);
+  localparam int RankedLanes = Ranks ? Lanes - Queues * fl_pkg::own_classes(Transport) : 0;
   localparam bit OneHead = Lanes == 1 && !Isolates;
   localparam int TicketWidth = fl_pkg::index_width(Depth);
   localparam int StoredWidth = HeaderWidth + (fl_pkg::measures(Transport) ? TicketWidth : 0);
@@ -135,7 +137,7 @@ module fl_switch #(
   logic [Lanes-1:0][Ports-1:0] room, scarce;
   logic [Ports-1:0][Lanes-1:0][Ports-1:0] want, room_for, ranked_room;
   logic [Ports-1:0][Ports-1:0][Lanes-1:0] pick;
-  logic [Ports-1:0][Ports-1:0] req, hold, connects, gnt, cross_source;
+  logic [Ports-1:0][Ports-1:0] req, hold, connects, gnt, cross_source, barred, open;
   logic [Ports-1:0][TicketWidth-1:0] ticket, leaving_ticket;
   logic [Ports-1:0] free, head, valid, has_control;
   logic [Ports-1:0][HeaderWidth-1:0] routed, stored, leaving, header;
@@ -195,6 +197,7 @@ module fl_switch #(
       .Lanes       (Lanes),
       .Queues      (Queues),
       .DataLanes   (DataLanes),
+      .RankedLanes (RankedLanes),
       .Depth       (Depth),
       .Window      (Window),
       .MaxOvertakes(MaxOvertakes),
@@ -229,6 +232,8 @@ module fl_switch #(
       .want_o        (want[i]),
       .control_o     (has_control[i]),
       .room_i        (ranked_room[i]),
+      .barred_i      (barred[i]),
+      .open_i        (open[i]),
       .free_i        (free),
       .req_o         (req[i]),
       .pick_o        (pick[i]),
@@ -356,11 +361,11 @@ module fl_switch #(
     assign {now, deadline} = '0;
   end
 
-  if (fl_pkg::reserves(Transport) || fl_pkg::paces(Transport)) begin : g_priorities
+  if (Ranks) begin : g_priorities
     fl_priorities #(
       .Ports      (Ports),
       .Lanes      (Lanes),
-      .NormalLanes(Lanes - Queues * fl_pkg::own_classes(Transport)),
+      .NormalLanes(RankedLanes),
       .DataLanes  (DataLanes)
     ) u_priorities (
       .clk_i,
@@ -370,11 +375,14 @@ module fl_switch #(
       .room_i       (room_for),
       .free_i       (free),
       .room_o       (ranked_room),
+      .barred_o     (barred),
+      .open_o       (open),
       .gnt_i        (gnt),
       .hold_i       (hold)
     );
   end else begin : g_equals
-    assign ranked_room = room_for;
+    assign ranked_room    = room_for;
+    assign {barred, open} = '0;
   end
 
   logic unused_by_some;

@@ -75,8 +75,19 @@ module fl_telemetry #(
       end
     end
     assign out_trail_o[o] = is_data_q[o] ? trail_t'({trail, record_q[o]}) : trail;
+
+    always_ff @(posedge clk_i) if (!rst_i) sent_wraps_C: cover (cross_valid_i[o] && &sent_q[o]);
   end
 
   always_ff @(posedge clk_i) if (!rst_i) time_wraps_C: cover (&now_q);
+
+  if (CountWidth > 16) begin : g_long_queue
+    logic saturates;
+    always_comb begin
+      saturates = 1'b0;
+      for (int o = 0; o < Ports; o++) saturates |= cross_head_i[o] && |queued_i[o][CountWidth-1:16];
+    end
+    always_ff @(posedge clk_i) if (!rst_i) queue_saturates_C: cover (saturates);
+  end
 
 endmodule

@@ -5,7 +5,8 @@
 // their verdicts show from the next. Lookup 0 is of the packet that will follow the cold head, so
 // that innocent traffic never waits. Lookup 1 is of the head of queue turn_o; the queues that hold
 // packets take turns. A line's new head keeps the verdict of the last if they are alike in key, and
-// otherwise waits for its turn. So does a head whose line to move to is released.
+// otherwise waits for its turn. So does a new cold head whose line to move to is released just
+// then. The user keeps every other line that lookup 1 or a verdict names.
 //
 // A verdict that is out of date keeps a flow's order, as a line made since holds no older packet.
 // Other inputs could take every gap between two stops, so a head that has missed Patience gaps
@@ -45,13 +46,6 @@ module fl_verdicts #(
     key_t stop_mask;
   } verdict_t;
 
-  function automatic verdict_t unless_void(verdict_t verdict, lines_t released);
-    unless_void = verdict;
-    if (!verdict.is_known || |(verdict.next & released)) begin
-      {unless_void.is_known, unless_void.next} = '0;
-    end
-  endfunction
-
   function automatic logic lets_ask(verdict_t verdict, logic ignores_stops);
     return verdict.is_known && verdict.next == '0 && (!verdict.stop_mask[0] || ignores_stops);
   endfunction
@@ -79,19 +73,19 @@ module fl_verdicts #(
     assign head = turn_o == QueueWidth'(q) ? {waiting_i[q], next_i[1], stop_mask_i[1]}
                                           : {known_q[q], next_q[q], stop_mask_q[q]};
     if (q == 0) begin : g_cold
-      assign heir = {followed_i[q], next_i[0], stop_mask_i[0]};
+      assign heir = {followed_i[q] && (next_i[0] & release_i) == '0, next_i[0], stop_mask_i[0]};
     end else begin : g_line
       assign heir = {head.is_known && followed_i[q] && alike_i[q-1], head.next, head.stop_mask};
     end
 
     assign renews          = leaves_i[q] || !waiting_i[q];
-    assign verdict         = renews ? unless_void(heir, release_i) : unless_void(head, release_i);
+    assign verdict         = renews ? heir : head;
     assign is_stopped      = known_q[q] && stop_mask_q[q][0];
     assign out_of_patience = changes_q[q] == changes_t'(2 * Patience);
     assign stays_o[q]      = known_q[q] && next_q[q] == '0;
 
     always_ff @(posedge clk_i) begin
-      {known_q[q], next_q[q]} <= rst_i ? '0 : {verdict.is_known, verdict.next};
+      {known_q[q], next_q[q]} <= rst_i || !verdict.is_known ? '0 : {1'b1, verdict.next};
       stop_mask_q[q] <= verdict.stop_mask;
       may_ask_q[q] <= !rst_i && (renews ? lets_ask(heir, 1'b0) : lets_ask(head, out_of_patience));
 
@@ -104,6 +98,8 @@ module fl_verdicts #(
     always_ff @(posedge clk_i) begin
       if (!rst_i) begin
         verdict_has_a_head_A: assert (waiting_i[q] || !known_q[q] && !may_ask_q[q]);
+        line_waits_for_its_head_A: assert ((next_q[q] & release_i) == '0);
+        patience_saturates_C: cover (out_of_patience && is_stopped && !leaves_i[q]);
         stop_is_ignored_C: cover (leaves_i[q] && may_ask_q[q] && is_stopped);
       end
     end
@@ -112,7 +108,7 @@ module fl_verdicts #(
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       verdict_is_inherited_C: cover (|(leaves_i[Lines:1] & followed_i[Lines:1] & alike_i));
-      release_voids_a_verdict_C: cover (|((next_i[0] | next_i[1]) & release_i));
+      release_voids_a_verdict_C: cover (|(next_i[0] & release_i));
     end
   end
 

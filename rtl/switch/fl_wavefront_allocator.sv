@@ -56,6 +56,7 @@ module fl_wavefront_allocator #(
     if (!rst_i) begin
       diagonal_in_range_A: assert (int'(diagonal_q) < N);
       maximal_matching_A: assert (!missed);
+      diagonal_wraps_C: cover (|req_i && !rest_i && diagonal_q == diagonal_t'(N - 1));
     end
   end
 

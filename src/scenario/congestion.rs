@@ -7,8 +7,8 @@ use super::{CctShape, Link};
 use crate::hw::flit::MAX_BUFFER_FLITS;
 use crate::hw::nic::throttle::{MAX_INDEX, MAX_SPAN, MAX_TIMER};
 use crate::hw::pkg::{MAX_PACKET_FLITS, MAX_SET, VictimMask};
+use crate::hw::switch::cam_lines::MAX_HOLD;
 use crate::hw::switch::marking::MAX_MARKING_RATE;
-use crate::hw::switch::recn_cam::MAX_HOLD;
 use crate::input::section::Section;
 
 #[derive(Clone, Copy, Debug, Serialize)]

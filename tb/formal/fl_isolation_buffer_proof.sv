@@ -68,6 +68,8 @@ module fl_isolation_buffer_proof #(
     .in_lane_i   ('0),
     .in_port_i   (in_key_i[0]),
     .in_header_i ('0),
+    .barred_i    ('0),
+    .open_i      ('0),
     .pick_o      (unused_pick),
     .hold_o      (unused_hold),
     .out_lane_o  (unused_lane),

@@ -124,8 +124,11 @@ fn a_second_iteration_that_grants_a_taken_output_fails() {
 #[test]
 fn a_head_that_jumps_to_its_longest_line_fails() {
     let longest = "next[j] = longer[j] && !(|(word_of(longer, mask_q) & ~mask_q[j]));";
-    let fault =
-        ("switch/fl_recn_cam.sv", "next[j] = longer[j] && (mask_q[j] & ~shortest) == '0;", longest);
+    let fault = (
+        "switch/fl_cam_lines.sv",
+        "next[j] = longer[j] && (mask_q[j] & ~shortest) == '0;",
+        longest,
+    );
     fault_breaks("set_aside -G Lines=2", fault, "elder_is_never_behind_A");
 }
 
@@ -172,7 +175,7 @@ fn a_pool_that_leaks_fails() {
 
 #[test]
 fn a_release_while_stopped_fails() {
-    let fault = ("switch/fl_recn_cam.sv", "expired & ~sent_q & ~offer_q", "expired & ~offer_q");
+    let fault = ("switch/fl_cam_lines.sv", "expired & ~sent_q & ~offer_q", "expired & ~offer_q");
     fault_breaks("recn_cam -G Hold=1", fault, "no_release_while_stopped_A");
 }
 

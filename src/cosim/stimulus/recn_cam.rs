@@ -3,7 +3,8 @@
 use super::{Dice, Knob, Stimulus};
 use crate::hw::keys::Prefix;
 use crate::hw::set::{bit, collect, low_bits, members};
-use crate::hw::switch::recn_cam::{CamInputs, RecnCam, as_set};
+use crate::hw::switch::cam_lines::{CamLines, as_set};
+use crate::hw::switch::recn_cam::{CamInputs, RecnCam};
 
 const ALLOCATE: Knob = Knob(0);
 const NEST: Knob = Knob(1);
@@ -23,7 +24,7 @@ const OUTRUN_STOP: Knob = Knob(12);
 pub struct Congestion;
 
 impl Stimulus<RecnCam> for Congestion {
-    fn shape(&self, dice: &mut Dice, cam: &RecnCam, inputs: &mut CamInputs) {
+    fn shape(&self, dice: &mut Dice, RecnCam(cam): &RecnCam, inputs: &mut CamInputs) {
         shape_allocation(dice, cam, inputs);
         for port in 0..cam.shape.lookups {
             shape_lookup(dice, cam, inputs, port);
@@ -39,7 +40,7 @@ impl Stimulus<RecnCam> for Congestion {
         }
     }
 
-    fn constrain(&mut self, cam: &RecnCam, inputs: &mut CamInputs) {
+    fn constrain(&mut self, RecnCam(cam): &RecnCam, inputs: &mut CamInputs) {
         if inputs.alloc {
             inputs.alloc_mask = low_bits(inputs.alloc_mask.trailing_ones().max(1));
         }
@@ -62,7 +63,7 @@ impl Stimulus<RecnCam> for Congestion {
 }
 
 /// The lines from which a packet may move to line `to`.
-fn sources(cam: &RecnCam, to: usize) -> u64 {
+fn sources(cam: &CamLines, to: usize) -> u64 {
     collect(members(cam.occupied()).filter(|&line| cam.prefix(line).mask < cam.prefix(to).mask))
 }
 
@@ -72,11 +73,11 @@ fn within(prefix: Prefix, key: u64) -> u64 {
 }
 
 /// One bit that may be wrong is what shows a comparator that is too narrow.
-fn near_miss(dice: &mut Dice, cam: &RecnCam) -> u64 {
+fn near_miss(dice: &mut Dice, cam: &CamLines) -> u64 {
     u64::from(dice.below(4) == 0) << dice.below(cam.shape.key_width as usize)
 }
 
-fn shape_allocation(dice: &mut Dice, cam: &RecnCam, inputs: &mut CamInputs) {
+fn shape_allocation(dice: &mut Dice, cam: &CamLines, inputs: &mut CamInputs) {
     inputs.alloc = dice.chance(ALLOCATE);
     if !inputs.alloc {
         return;
@@ -90,7 +91,7 @@ fn shape_allocation(dice: &mut Dice, cam: &RecnCam, inputs: &mut CamInputs) {
     }
 }
 
-fn shape_lookup(dice: &mut Dice, cam: &RecnCam, inputs: &mut CamInputs, port: usize) {
+fn shape_lookup(dice: &mut Dice, cam: &CamLines, inputs: &mut CamInputs, port: usize) {
     inputs.lookup[port] = dice.chance(LOOK_UP).into();
     let key = &mut inputs.lookup_key[port];
     if dice.chance(NEAR_HOME) {
@@ -107,7 +108,7 @@ fn shape_lookup(dice: &mut Dice, cam: &RecnCam, inputs: &mut CamInputs, port: us
     }
 }
 
-fn shape_packets(dice: &mut Dice, cam: &RecnCam, inputs: &mut CamInputs) {
+fn shape_packets(dice: &mut Dice, cam: &CamLines, inputs: &mut CamInputs) {
     // Only a packet in each new line fills a large CAM, and only a hot line reaches a high Xoff.
     let empty = dice.member(cam.valid() & !cam.occupied()).filter(|_| dice.chance(TO_EMPTY_LINE));
     let hot = members(cam.valid()).nth(dice.biased(HOT_LINE, cam.shape.lines));
@@ -142,7 +143,7 @@ mod tests {
             Congestion.constrain(&cam, &mut inputs);
             assert_eq!(inputs, legal);
             moves += u32::from(inputs.moving);
-            cam.step(&inputs.commands());
+            cam.0.step(&inputs.commands());
         }
         assert!(moves > 1_000, "{moves} moves");
     }

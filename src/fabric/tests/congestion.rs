@@ -58,6 +58,21 @@ fn random_networks_lose_nothing_keep_order_and_come_to_rest() {
     assert!(refusing > 300 && stopping > 600 && marking > 200, "{refusing} {stopping} {marking}");
 }
 
+#[test]
+fn lines_that_are_held_for_one_cycle_stop_nothing_where_credit_is_scarce() {
+    for (scheme, seed, packet) in itertools::iproduct!(SCHEMES, 1..9, [3, 15]) {
+        let buffer = 2 * packet - 1;
+        drained(
+            &format!(
+                "seed = {seed}\ncycles = 1500\ndrain = true\ntopology = {{ kind = 'rlft', k = 2, n = 2 }}\n\
+                 switch = {{ queuing = '{scheme}', buffer_flits = {buffer}, hold_cycles = 1 }}\n\
+                 nic.packet_flits = {packet}\ntraffic = [{{ flow_flits = 1 }}]"
+            ),
+            false,
+        );
+    }
+}
+
 /// The ends through which a packet leaves each switch, by the switches' own routing.
 fn path(network: &FatTree, source: u32, destination: u32) -> Vec<(usize, u8)> {
     let addressing = network.topology.addressing;

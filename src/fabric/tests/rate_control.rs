@@ -205,3 +205,16 @@ fn every_transport_works_as_before_after_its_narrow_time_has_wrapped() {
         }
     }
 }
+
+#[test]
+fn a_node_that_owes_an_ack_for_every_flit_still_gets_its_share() {
+    for (queuing, destinations) in itertools::iproduct!(["1q", "dbbm", "drbcm"], ["0", "[0, 1]"]) {
+        let own = &classes(&format!(
+            "warmup = 3000\ncycles = 20000\ntopology = {{ k = 4, n = 1 }}\n\
+             switch.queuing = '{queuing}'\nnic.transport = 'hpcc'\n\
+             traffic = [{{ sources = 0, destinations = {destinations}, include_self = true, load = 0.1 }},\n\
+                        {{ destinations = 0, flow_flits = 1, load = 0.4 }}]"
+        ))[0];
+        assert!(own.accepted > 0.95 * own.offered, "{queuing} to {destinations}: {own:?}");
+    }
+}

@@ -9,6 +9,8 @@ use crate::hw::probe::Probe;
 use crate::hw::set::{bit, contains, low_bits, members};
 
 const WIDTH: u32 = QUOTA_WIDTH + 1;
+/// So that even a short flow shows the wrap.
+const START: u32 = 16_u32.wrapping_neg();
 
 /// Both have more bits than the RTL's, which do not count.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,7 +39,7 @@ impl ByteCounters {
 
     #[inline(always)]
     fn flits(&self, entry: usize) -> u32 {
-        if contains(self.counting, entry) { self.counters[entry].flits } else { 0 }
+        if contains(self.counting, entry) { self.counters[entry].flits } else { START }
     }
 
     #[inline(always)]

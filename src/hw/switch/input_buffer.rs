@@ -110,6 +110,12 @@ pub trait InputBuffers: Clone + 'static {
         Head::default()
     }
 
+    /// The queue that the leaving packet headed, as `heads` named it.
+    #[inline(always)]
+    fn leaving_queue(&self, input: usize) -> Lane {
+        self.leaving(input).lane
+    }
+
     /// Takes this cycle's flit of the packet that is leaving, on its onward lane.
     fn read(&mut self, input: usize) -> Flit;
 

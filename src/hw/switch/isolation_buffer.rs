@@ -3,12 +3,12 @@
 //! In a clock edge, `examine` comes before the calls of [`InputBuffers`], `rearrange` between its
 //! `start` and its `write`, and `look_ahead` after that.
 
+use super::cam_lines::{Allocation, Move};
 use super::input_buffer::{BufferShape, Head, InputBuffers, Request, Ways};
 use super::lane_picker::LanePickers;
 use super::lane_reader::reader_registers;
 use super::output_stops::OutputStops;
 use super::packet_lists::PacketLists;
-use super::recn_cam::{Allocation, Move};
 use super::round::{Event, Wires};
 use super::set_aside::{SetAside, Thresholds};
 use super::slot_store::SlotStore;
@@ -162,6 +162,11 @@ impl InputBuffers for IsolationBuffers {
     fn leaving(&self, input: usize) -> Head {
         let leaving = self.inputs[input].leaving;
         Head { lane: leaving.request.onward, ..leaving }
+    }
+
+    #[inline(always)]
+    fn leaving_queue(&self, input: usize) -> Lane {
+        self.inputs[input].leaving.lane
     }
 
     #[inline(always)]

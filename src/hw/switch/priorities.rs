@@ -1,9 +1,11 @@
 //! Twin of `fl_priorities`: control goes before normal data, and that before speculative data.
 //!
-//! A cycle is `open`, a `claim` for each packet at the head of a queue, `rank`, and then `allows`.
+//! A cycle is `open`, a `claim` for each packet at the head of a queue, `rank`, `allows`, a `start`
+//! for each packet that does, and `settle`. The ageing of the inputs' queues is kept here too.
 
 use std::hint::select_unpredictable;
 
+use super::queue_ageing::QueueAgeing;
 use crate::hw::flit::Lane;
 use crate::hw::probe::Probe;
 use crate::hw::protocol::Protocol;
@@ -16,17 +18,20 @@ struct Levels {
     normal: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Input {
     /// Where its packets have room in this cycle, and had in the last.
     claims: Levels,
     last: Levels,
+    ageing: QueueAgeing,
 }
 
 #[derive(Clone, Debug)]
 pub struct Priorities {
     normal_lanes: Lane,
     data_lanes: Lane,
+    /// The queues of an input that hold normal packets.
+    ranked: usize,
     inputs: Box<[Input]>,
     /// The inputs that have claimed in this cycle, and those with a control packet.
     claimants: u64,
@@ -34,17 +39,23 @@ pub struct Priorities {
     /// The ports that normal packets want in this cycle, and wanted in the last.
     wanted: u64,
     were_wanted: u64,
-    /// In this cycle: the ports that are free, and those that control packets may take.
+    /// In this cycle: the inputs that bid, the free ports, and those that control packets may take.
+    bidders: u64,
     free: u64,
     for_control: u64,
 }
 
 impl Priorities {
     pub fn new(protocol: &Protocol) -> Self {
+        let ranked = protocol.host_lanes() + protocol.keys.map_or(0, |keys| keys.lines.into());
+        let none = Levels::default();
+        let input = Input { claims: none, last: none, ageing: QueueAgeing::new(ranked) };
         Self {
+            ranked,
+            bidders: 0,
             normal_lanes: protocol.host_lanes() as Lane,
             data_lanes: protocol.data_lanes() as Lane,
-            inputs: vec![Input::default(); protocol.addressing.ports()].into(),
+            inputs: vec![input; protocol.addressing.ports()].into(),
             claimants: 0,
             with_control: 0,
             wanted: 0,
@@ -64,12 +75,13 @@ impl Priorities {
         self.were_wanted = std::mem::take(&mut self.wanted);
     }
 
-    /// `way` is `port` as a set, if the packet has room there.
+    /// `way` is `port` as a set, if the head of `queue` has room there.
     #[inline(always)]
-    pub fn claim(&mut self, input: usize, port: usize, onward: Lane, way: u64) {
+    pub fn claim(&mut self, input: usize, queue: Lane, (port, onward): (usize, Lane), way: u64) {
         let only_if = |condition: bool, set: u64| select_unpredictable(condition, set, 0);
         let (is_normal, is_control) = (onward < self.normal_lanes, onward >= self.data_lanes);
-        let claims = &mut self.inputs[input].claims;
+        let Input { claims, ageing, .. } = &mut self.inputs[input];
+        ageing.claim(queue, only_if(is_normal, way));
         claims.normal |= only_if(is_normal, way);
         claims.control |= only_if(is_control, way);
         self.wanted |= only_if(is_normal, bit(port));
@@ -81,19 +93,43 @@ impl Priorities {
     pub fn rank(&mut self, bidders: u64, free: u64) {
         let with_control = members(bidders & self.with_control);
         self.for_control = with_control.fold(0, |ports, i| ports | self.inputs[i].last.control);
-        self.free = free;
+        (self.bidders, self.free) = (bidders, free);
     }
 
-    /// The ports that are left for a bidder's packet.
+    /// The ports at which the input's data yields to control packets.
     #[inline(always)]
-    pub fn allows(&self, input: usize, onward: Lane) -> u64 {
-        let Levels { control, normal } = self.inputs[input].last;
-        let yields = contains(self.with_control, input) & (control & self.free != 0);
-        let for_normal = select_unpredictable(yields, 0, !self.for_control);
+    fn barred(&self, input: usize) -> u64 {
+        let has_way = self.inputs[input].last.control & self.free != 0;
+        select_unpredictable(contains(self.with_control, input) & has_way, !0, self.for_control)
+    }
+
+    /// The ports that are left for the head of a bidder's `queue`.
+    #[inline(always)]
+    pub fn allows(&self, input: usize, queue: Lane, onward: Lane) -> u64 {
+        let (Input { last, ageing, .. }, left) = (&self.inputs[input], !self.barred(input));
         if (self.normal_lanes..self.data_lanes).contains(&onward) {
-            return if normal & self.free != 0 { 0 } else { for_normal & !self.were_wanted };
+            return if last.normal & self.free != 0 { 0 } else { left & !self.were_wanted };
         }
-        select_unpredictable(onward < self.normal_lanes, for_normal, u64::MAX)
+        select_unpredictable((onward < self.normal_lanes) & !ageing.promotes(queue), left, !0)
+    }
+
+    #[inline(always)]
+    pub fn start(&mut self, input: usize, queue: Lane) {
+        self.inputs[input].ageing.start(queue);
+    }
+
+    #[inline(always)]
+    pub fn settle(&mut self) {
+        for input in members(self.claimants) {
+            let open = select_unpredictable(contains(self.bidders, input), self.free, 0);
+            let barred = self.barred(input);
+            self.inputs[input].ageing.settle(barred, open);
+        }
+    }
+
+    /// Those that lie in an input's buffer.
+    pub fn ageing_registers(&self, probe: &mut impl Probe, input: usize) {
+        self.inputs[input].ageing.registers(probe, self.ranked);
     }
 
     /// `busy` are the inputs in mid-packet.

@@ -95,7 +95,7 @@ impl Ways for Outlook<'_> {
         let (port, onward) = self.extras.aim(self.input, head);
         let priorities = self.extras.priorities.as_ref();
         self.credited(port, onward)
-            & priorities.map_or(u64::MAX, |it| it.allows(self.input, onward))
+            & priorities.map_or(u64::MAX, |it| it.allows(self.input, head.lane, onward))
     }
 }
 
@@ -133,6 +133,7 @@ impl<B: InputBuffers, W: Wires> Round<'_, B, W> {
         if let Some(turns) = &mut self.turns {
             turns.settle();
         }
+        self.extras.priorities.iter_mut().for_each(|priorities| priorities.settle());
         if has_waited && let Some(time) = &mut self.extras.time_to_wait {
             time.count();
             members(self.waiting)
@@ -220,7 +221,8 @@ impl<B: InputBuffers, W: Wires> Round<'_, B, W> {
                 if let Some(priorities) = &mut priorities {
                     let (credits, extras) = (&self.crossbar.credits, &*self.extras);
                     let outlook = Outlook { input, credits, turns: Some(turns), extras };
-                    priorities.claim(input, port, onward, outlook.credited(port, onward));
+                    let way = outlook.credited(port, onward);
+                    priorities.claim(input, head.lane, (port, onward), way);
                 }
             }
         }
@@ -246,6 +248,9 @@ impl<B: InputBuffers, W: Wires> Bidders for Round<'_, B, W> {
         self.buffers.start(input, output, outlook!(self, input));
         self.crossbar.connect(input, output);
         let leaving = self.buffers.leaving(input);
+        if let Some(priorities) = &mut self.extras.priorities {
+            priorities.start(input, self.buffers.leaving_queue(input));
+        }
         if let Some(time) = &mut self.extras.time_to_wait {
             assign(&mut time.dropping, input, leaving.has_expired);
         }

@@ -6,8 +6,8 @@
 
 use anyhow::Result;
 
+use super::cam_lines::{CamLines, CamShape, Commands, MAX_HOLD, Move, Outcome, as_set};
 use super::output_stops::OutputStops;
-use super::recn_cam::{CamShape, Commands, MAX_HOLD, Move, Outcome, RecnCam};
 use super::verdicts::{Standing, Verdict, Verdicts};
 use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::keys::{Keys, Prefix};
@@ -59,6 +59,8 @@ struct Plan {
     lines: u64,
     /// For the head whose turn it is.
     fresh: Option<Verdict>,
+    /// The lines that heads with a verdict are to move to.
+    awaited: u64,
     movement: Option<Move>,
     copy: Option<Prefix>,
     root: Option<Prefix>,
@@ -67,7 +69,7 @@ struct Plan {
 
 #[derive(Clone, Debug)]
 pub struct SetAside {
-    pub cam: RecnCam,
+    pub cam: CamLines,
     verdicts: Verdicts,
     detect: u32,
     cold: u32,
@@ -88,7 +90,7 @@ impl SetAside {
         let (lines, key_width, packets) = (keys.lines.into(), keys.width.into(), packets as u32);
         let shape = CamShape { lines, key_width, lookups: 2, packets, xoff, xon, hold };
         Self {
-            cam: RecnCam::empty(shape),
+            cam: CamLines::empty(shape),
             verdicts: Verdicts::new(lines),
             detect,
             cold: 0,
@@ -122,6 +124,7 @@ impl SetAside {
         let Standing { verdict, may_ask, .. } = self.verdicts.heads[number(queue)];
         let Some(Verdict { next, stop_mask }) = verdict else { return false };
         if let Some(to) = next {
+            self.plan.awaited |= bit(to.into());
             let rank = |from| self.mover.rank(number(from) as u16);
             if self.plan.movement.is_none_or(|other| rank(queue) < rank(other.from)) {
                 self.plan.movement = Some(Move { from: queue, to: to.into() });
@@ -148,7 +151,7 @@ impl SetAside {
     /// Returns the move that the owner must make, and what the CAM did.
     #[inline(always)]
     pub fn step(&mut self) -> (Option<Move>, Outcome) {
-        let Plan { has_cold, lines, fresh, movement, copy, root, start } =
+        let Plan { has_cold, lines, fresh, awaited, movement, copy, root, start } =
             std::mem::take(&mut self.plan);
         let allocate = std::mem::replace(&mut self.allocate, copy.or(root));
         self.allocates_copy = copy.is_some();
@@ -159,6 +162,7 @@ impl SetAside {
                 allocate,
                 movement,
                 leave: left.flatten(),
+                keep: awaited | as_set(fresh.and_then(|it| it.next).map(usize::from)),
                 notify_ready: true,
             })
         } else {
@@ -172,7 +176,7 @@ impl SetAside {
             |lines| has_cold.then_some(0).into_iter().chain(members(lines).map(|j| j + 1));
         for q in numbers(lines) {
             let verdict = if q == usize::from(turn.last) { fresh } else { heads[q].verdict };
-            heads[q] = heads[q].after_a_cycle(verdict, self.released);
+            heads[q] = heads[q].after_a_cycle(verdict);
         }
         let entering = movement.map_or(0, |it| bit(it.to));
         turn.last = turn.pick(numbers(lines | entering).map(|q| q as u16)).unwrap_or(turn.last);
@@ -187,7 +191,7 @@ impl SetAside {
     #[inline(always)]
     pub fn follow_on(&mut self, queue: Queue, is_inherited: bool) {
         let head = &mut self.verdicts.heads[number(queue)];
-        *head = Standing::new(head.verdict.filter(|_| is_inherited), self.released);
+        *head = Standing::new(head.verdict.filter(|_| is_inherited));
     }
 
     #[inline(always)]
@@ -198,7 +202,8 @@ impl SetAside {
     #[inline(always)]
     pub fn look_ahead(&mut self, key: u64, port: u8, stops: &OutputStops) {
         let verdict = self.look_up(self.were_valid, None, (key, port), stops);
-        self.verdicts.heads[0] = Standing::new(Some(verdict), self.released);
+        let is_void = as_set(verdict.next.map(usize::from)) & self.released != 0;
+        self.verdicts.heads[0] = Standing::new(Some(verdict).filter(|_| !is_void));
     }
 
     #[inline(always)]
@@ -218,6 +223,6 @@ impl SetAside {
         probe.value_if("alloc_mask_q", key_width, allocates, prefix.mask);
         scope!(probe, "u_verdicts", self.verdicts.registers(probe, key_width));
         scope!(probe, "u_mover", self.mover.registers(probe, lines + 1));
-        scope!(probe, "u_cam", crate::hw::Twin::registers(&self.cam, probe));
+        scope!(probe, "u_cam", self.cam.registers(probe));
     }
 }

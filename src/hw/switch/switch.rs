@@ -337,6 +337,10 @@ impl Twin for Switch {
             let is_dropped = contains(dropping, i);
             scope!(probe, "g_input[{i}].u_buffer", {
                 scope!(probe, "{branch}.u_buffer", buffers.registers(probe, &shape, i, is_dropped));
+                if let Some(priorities) = priorities {
+                    let owner = if stops.is_some() { "g_isolation.u_buffer" } else { "g_lanes" };
+                    scope!(probe, "{owner}", priorities.ageing_registers(probe, i));
+                }
                 if let Some(time) = time_to_wait {
                     scope!(probe, "g_lanes.g_expiry", time.expiry_registers(probe, buffers.heads(i)));
                 }

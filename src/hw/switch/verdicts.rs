@@ -5,8 +5,7 @@
 use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::pkg::count_width;
 use crate::hw::probe::{Probe, scope};
-use crate::hw::set::contains;
-use crate::hw::switch::recn_cam::as_set;
+use crate::hw::switch::cam_lines::as_set;
 
 const PATIENCE: u8 = 7;
 /// Two changes make one missed gap between stops.
@@ -28,19 +27,19 @@ pub struct Standing {
 }
 
 impl Standing {
-    /// Of a packet that heads its queue from the next cycle. `released` are lines.
+    /// Of a packet that heads its queue from the next cycle.
     #[inline(always)]
-    pub fn new(verdict: Option<Verdict>, released: u64) -> Self {
-        Self::default().after_a_cycle(verdict, released)
+    pub fn new(verdict: Option<Verdict>) -> Self {
+        Self::default().after_a_cycle(verdict)
     }
 
     /// Of a head that stays, and has this `verdict` from the next cycle.
     #[inline(always)]
-    pub fn after_a_cycle(self, verdict: Option<Verdict>, released: u64) -> Self {
+    pub fn after_a_cycle(self, verdict: Option<Verdict>) -> Self {
         let is_stopped = self.verdict.is_some_and(|it| it.stop_mask != 0);
         let is_patient = self.changes < MOST_CHANGES;
         Self {
-            verdict: verdict.filter(|it| it.next.is_none_or(|to| !contains(released, to.into()))),
+            verdict,
             may_ask: verdict
                 .is_some_and(|it| it.next.is_none() && (it.stop_mask == 0 || !is_patient)),
             changes: self.changes + u8::from(is_patient && is_stopped != (self.changes & 1 != 0)),

@@ -5,19 +5,21 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::*;
 use crate::hw::probe::Bits;
+use crate::hw::set::contains;
 
 // The masks of the path from node 6 to node 57 of a 4-ary 3-tree, in base-4 digits.
 const XX1: Prefix = Prefix { value: 0b01, mask: 0b11 };
 const X21: Prefix = Prefix { value: 0b10_01, mask: 0b11_11 };
 const NODE_321: Prefix = Prefix { value: 0b11_10_01, mask: 0b11_11_11 };
 
-const WAIT: Commands = Commands { allocate: None, movement: None, leave: None, notify_ready: true };
+const WAIT: Commands =
+    Commands { allocate: None, movement: None, leave: None, keep: 0, notify_ready: true };
 
-fn cam(given: &[(&str, usize)]) -> RecnCam {
-    RecnCam::new(&mut Parameters::new(given.iter().copied()).with("KeyWidth", 6)).unwrap()
+fn cam(given: &[(&str, usize)]) -> CamLines {
+    RecnCam::new(&mut Parameters::new(given.iter().copied()).with("KeyWidth", 6)).unwrap().0
 }
 
-fn holding(prefixes: &[Prefix]) -> RecnCam {
+fn holding(prefixes: &[Prefix]) -> CamLines {
     let mut cam = cam(&[]);
     for (line, &prefix) in prefixes.iter().enumerate() {
         assert_eq!(cam.step(&allocate(prefix)).allocation, Some(Allocation::New(line)));
@@ -38,12 +40,12 @@ fn leave(line: usize) -> Commands {
 }
 
 /// Cycles of waiting, up to and including the first that releases a line.
-fn cycles_to_release(cam: &mut RecnCam) -> Option<usize> {
+fn cycles_to_release(cam: &mut CamLines) -> Option<usize> {
     (1..100).find(|_| cam.step(&WAIT).released != 0)
 }
 
 /// The lines that a packet passes through.
-fn steps(cam: &RecnCam, key: u64, home: Option<u64>) -> Vec<Prefix> {
+fn steps(cam: &CamLines, key: u64, home: Option<u64>) -> Vec<Prefix> {
     let next = |from| cam.next_line(cam.matches(key, home), from);
     let lines = std::iter::successors(next(None), |&line| next(Some(line)));
     lines.map(|line| cam.prefix(line)).collect()
@@ -77,7 +79,7 @@ fn a_mask_and_home_select_the_destinations_that_cross_the_root() {
 #[test]
 fn a_route_prefix_matches_whatever_turns_follow() {
     let route = |turns: &[u64]| turns.iter().rfold(0, |key, turn| key << 3 | turn);
-    let mut cam = RecnCam::new(&mut Parameters::new([("KeyWidth", 15)])).unwrap();
+    let mut cam = RecnCam::new(&mut Parameters::new([("KeyWidth", 15)])).unwrap().0;
     let (near, far) = (Prefix::of(route(&[5]), 0o7), Prefix::of(route(&[5, 6, 3]), 0o777));
     cam.step(&allocate(far));
     cam.step(&allocate(near));
@@ -126,7 +128,7 @@ impl Probe for Outputs {
 
 #[test]
 fn a_lookup_sees_the_lines_as_they_are_before_the_edge() {
-    let mut cam = cam(&[("Lookups", 1), ("Hold", 1)]);
+    let mut cam = RecnCam(cam(&[("Lookups", 1), ("Hold", 1)]));
     let seen = [true, false, false].map(|alloc| {
         let inputs = CamInputs {
             lookup: vec![1],
@@ -142,6 +144,13 @@ fn a_lookup_sees_the_lines_as_they_are_before_the_edge() {
         ["alloc_line_o", "lookup_next_o", "release_o"].map(|name| outputs.0[name])
     });
     assert_eq!(seen, [[1, 0, 0], [0, 1, 1], [0, 0, 0]]);
+}
+
+#[test]
+fn a_kept_line_goes_in_the_first_cycle_in_which_it_is_not() {
+    let mut cam = holding(&[X21]);
+    assert!((0..20).all(|_| cam.step(&Commands { keep: 1, ..WAIT }).released == 0));
+    assert_eq!(cycles_to_release(&mut cam), Some(1));
 }
 
 #[test]
@@ -203,7 +212,7 @@ fn illegal_parameters_are_refused_with_the_reason() {
     assert_eq!(reason("Hold", 0), "Hold must be 1 to 65536, not `0`");
 }
 
-type Route = fn(&RecnCam, u64, Option<usize>) -> Option<usize>;
+type Route = fn(&CamLines, u64, Option<usize>) -> Option<usize>;
 
 /// Runs a switch input with real queues and the sender's table under random traffic, drains it, and
 /// returns how many packets left out of order. `route` says where a head moves.
@@ -270,7 +279,7 @@ fn reordered_packets(lines: usize, seed: u64, route: Route) -> usize {
 fn stepwise_moves_keep_each_flow_in_order() {
     for lines in [1, 2, 3, 5, 8] {
         for seed in 0..4 {
-            let reordered = reordered_packets(lines, seed, RecnCam::next_line);
+            let reordered = reordered_packets(lines, seed, CamLines::next_line);
             assert_eq!(reordered, 0, "{lines} lines, seed {seed}");
         }
     }
