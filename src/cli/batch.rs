@@ -9,7 +9,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::options::positive;
-use super::output::print;
+use super::output::{Output, print};
 use crate::cosim::sources::Sources;
 use crate::flow::batch::{self, Batch, Expected, Finished, Placement, Shard, Slurm, Start};
 use crate::report::out_dir::file_name;
@@ -97,6 +97,11 @@ impl Options {
     ) -> Result<Finished> {
         let dir = self.dir_of(&batch);
         batch.run(sources, &dir, &Placement { reports: reports.into(), ..self.placement() })
+    }
+
+    /// For a command that runs no batch after all.
+    pub fn output(&self) -> Output {
+        Output { json: self.json, out: self.out.clone() }
     }
 
     pub fn runs_here(&self) -> bool {

@@ -15,6 +15,7 @@ mod prove;
 mod regress;
 mod replay;
 mod sim;
+mod soak;
 mod subjects;
 mod sweep;
 mod synth;
@@ -55,6 +56,8 @@ enum Command {
     Check(check::Arguments),
     /// Run a plan of blocks, scenarios and checks, with coverage
     Regress(regress::Arguments),
+    /// Judge random scenarios for flits that are lost, stuck or starved
+    Soak(soak::Arguments),
     /// Prove the blocks' rules with SymbiYosys
     Prove(prove::Arguments),
     /// Plant faults in the RTL, and see how many lockstep finds
@@ -85,6 +88,7 @@ pub fn main() -> ExitCode {
         Command::Replay(arguments) => replay::run(arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Regress(arguments) => regress::run(&arguments),
+        Command::Soak(arguments) => soak::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Mutate(arguments) => mutate::run(&arguments),
         Command::Vectors(arguments) => vectors::run(&arguments),

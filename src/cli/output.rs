@@ -21,7 +21,7 @@ pub struct Output {
 
     /// Write result.json here, and all other files here in place of ./flitlock-out
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
 }
 
 impl Output {

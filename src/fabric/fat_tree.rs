@@ -1,6 +1,7 @@
 //! Twin of `fl_fat_tree`: switches, links and NICs, stepped by regions.
 
 mod nics;
+mod rest;
 mod switches;
 mod view;
 

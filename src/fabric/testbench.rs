@@ -123,6 +123,10 @@ impl Testbench {
         (!self.runs_until_done).then_some(self.end)
     }
 
+    pub fn is_stuck(&self) -> bool {
+        matches!(self.failure, Some(Failure::Stuck))
+    }
+
     pub fn is_waiting(&self) -> bool {
         self.ledger.flows.is_empty()
     }

@@ -165,22 +165,6 @@ fn assert_credits_are_conserved(network: &FatTree) {
     }
 }
 
-fn assert_at_rest(network: &FatTree, text: &str) {
-    assert!(network.is_idle() && network.tally.lines.iter().all(|&lines| lines == 0), "{text}");
-    assert_eq!(network.tally.paused, 0, "{text}");
-    let lanes = network.nics[0].protocol.lanes();
-    let at_switches = network.switches.iter().map(|it| (&it.crossbar.credits, it.ports));
-    for (credits, links) in at_switches.chain(network.nics.iter().map(|it| (&it.sender.credits, 1)))
-    {
-        let mut all = itertools::iproduct!(0..links, 0..lanes);
-        assert!(all.all(|(link, lane)| credits.used(link, lane) == 0), "{text}");
-    }
-    let at_switches = network.switches.iter().flat_map(|it| &it.stops);
-    let at_nics = network.nics.iter().flat_map(|nic| &nic.stops).map(|stops| &stops.table);
-    let mut tables = at_switches.flat_map(|stops| &stops.tables).chain(at_nics);
-    assert!(tables.all(|table| table.is_clear()), "{text}");
-}
-
 /// Runs a scenario that drains, and then lets the network come to rest.
 fn drained(text: &str, checks_credits: bool) -> TrafficResult {
     let (mut network, mut testbench) = set_up(text);
@@ -199,7 +183,7 @@ fn drained(text: &str, checks_credits: bool) -> TrafficResult {
             network.step(&HostActions::default());
         }
     }
-    assert_at_rest(&network, text);
+    assert_eq!((network.is_idle(), network.leftover()), (true, None), "{text}");
     traffic
 }
 

@@ -20,6 +20,7 @@ pub mod regress;
 pub mod replay;
 pub mod saturation;
 pub mod simulate;
+pub mod soak;
 pub mod study;
 pub mod subject;
 pub mod sweep;

@@ -30,6 +30,8 @@ use crate::input::section::Section;
 use crate::input::text::{alternatives, quoted};
 use crate::report::files::write;
 pub use choices::*;
+#[cfg(test)]
+pub use keys::ALL as ALL_KEYS;
 pub use keys::{NODE_KEYS, PATH_KEYS};
 pub use network::{Link, Nic};
 pub use nodes::Nodes;
@@ -119,6 +121,11 @@ impl Scenario {
             traffic,
             warnings,
         })
+    }
+
+    /// The default of `watchdog`.
+    pub fn longest_silence(&self) -> u64 {
+        default_watchdog(&self.topology, &self.link, &self.nic, &self.receiver)
     }
 
     /// The index of the class of that name; by default, the first.

@@ -154,7 +154,7 @@ impl Traffic {
         Ok(Self { name, supply, flows, start, stop, size_bands, origin: section.origin.clone() })
     }
 
-    fn is_finite(&self) -> bool {
+    pub fn is_finite(&self) -> bool {
         self.flows.is_some() || self.stop.is_some() || matches!(self.supply, Supply::List(_))
     }
 
