@@ -60,8 +60,9 @@ pub fn settings(pairs: &str) -> String {
     pairs.split_whitespace().flat_map(|pair| [" --set ", pair]).collect()
 }
 
+/// No flow is followed, so that the run takes just these `cycles`.
 pub fn simulate(command: &str, scenario: &str, cycles: u32) -> Result<Cost> {
-    flitlock(&format!("{command} {scenario} --set warmup=0 --cycles {cycles}"))
+    flitlock(&format!("{command} {scenario} --set warmup=0 --set follow=0 --cycles {cycles}"))
 }
 
 pub struct Figures<const N: usize> {

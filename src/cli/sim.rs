@@ -74,11 +74,12 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
 
 impl Arguments {
     fn on_model(&self, experiment: Experiment) -> Result<RunResult> {
+        let wanted = Wanted { page: self.page, csv: self.csv, out: &self.output.folder() };
+        wanted.check()?;
         let (experiment, saturation) = match &self.saturate {
             Some(class) => saturation::find(experiment, class.as_deref())?,
             None => (experiment, None),
         };
-        let wanted = Wanted { page: self.page, csv: self.csv, dir: self.output.dir() };
         Ok(RunResult { saturation, ..follow::run(&experiment, wanted)? })
     }
 }

@@ -62,10 +62,13 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
             return print(options.json, &Listing::new(&batch, options.shard)?)
                 .map(|()| Verdict::Pass);
         }
-        Some(batch) if options.merge.is_empty() => options.run(batch, &sources)?,
+        Some(batch) if options.merge.is_empty() => {
+            let files = sweep::files(&batch);
+            options.run_writing(batch, &sources, &files)?
+        }
         batch => {
             let plan = batch.map(|batch| (batch.identity.plan, batch.brief));
-            options.merge(Expected { command: COMMAND, plan, rtl: None })?
+            options.merge_writing(Expected { command: COMMAND, plan, rtl: None }, sweep::files)?
         }
     };
     let report = Report::new(&finished, options.shard)?;

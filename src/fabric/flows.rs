@@ -9,6 +9,7 @@ use crate::workload::NewFlow;
 pub type FlowId = u32;
 pub type PairId = u32;
 
+/// At the limit of waiting flows, each byte here is 64 MiB.
 #[derive(Clone, Debug)]
 pub struct Flow {
     pub created: u64,
@@ -18,14 +19,19 @@ pub struct Flow {
     /// Flits that no packet has taken yet, and flits that have not arrived.
     pub unsent: u32,
     pub undelivered: u32,
-    /// Those that arrived in the measured cycles.
-    pub measured: u32,
+    /// Whether the run goes on for its sake.
+    pub is_awaited: bool,
     /// The next flow in its queue at the source.
     pub next: FlowId,
 }
 
+// A slab keeps its tag in the spare values of `is_awaited`.
+const _: () = assert!(size_of::<Option<Flow>>() == 32);
+
 /// A flow as a report names it.
 pub struct FlowRecord {
+    /// Another flow may have it once this one has finished.
+    pub id: FlowId,
     pub class: usize,
     pub source: u32,
     pub destination: u32,
@@ -103,7 +109,7 @@ impl Ledger {
             flits,
             unsent: flits,
             undelivered: flits,
-            measured: 0,
+            is_awaited: false,
             next: 0,
         };
         (self.flows.insert(flow) as FlowId, pair)
@@ -130,15 +136,22 @@ impl Ledger {
         }
     }
 
-    pub fn record(&self, flow: FlowId) -> FlowRecord {
-        let Flow { created, pair, class, flits, undelivered, .. } = self.flows[flow as usize];
+    #[inline(always)]
+    pub fn record(&self, id: FlowId) -> FlowRecord {
+        let Flow { created, pair, class, flits, undelivered, .. } = self.flows[id as usize];
         let Pair { source, destination, .. } = self.pairs[pair as usize];
-        FlowRecord { class: class.into(), source, destination, flits, undelivered, created }
+        FlowRecord { id, class: class.into(), source, destination, flits, undelivered, created }
+    }
+
+    /// The unfinished flows, in no order.
+    pub fn records(&self) -> impl Iterator<Item = FlowRecord> {
+        self.flows.iter().map(|(id, _)| self.record(id as FlowId))
     }
 
     /// The unfinished flows, oldest first.
     pub fn unfinished(&self) -> impl Iterator<Item = FlowRecord> {
-        let flows = self.flows.iter().sorted_by_key(|(_, flow)| flow.created);
-        flows.map(|(id, _)| self.record(id as FlowId))
+        let ids = self.flows.iter().map(|(id, _)| id as FlowId);
+        let ids = ids.sorted_unstable_by_key(|&id| (self.flows[id as usize].created, id));
+        ids.map(|id| self.record(id))
     }
 }

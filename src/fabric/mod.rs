@@ -6,6 +6,7 @@ pub mod fpga;
 mod gauges;
 pub mod host_side;
 pub mod links;
+pub mod meter;
 mod node_set;
 pub mod recorder;
 mod scoreboard;

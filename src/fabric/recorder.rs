@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::fat_tree::FatTree;
+use super::flows::FlowRecord;
 use super::gauges::SAMPLE_CYCLES;
 use super::host_side::Network;
 use super::testbench::{Event, Testbench};
@@ -10,7 +11,7 @@ use super::topology::{End, Topology};
 use crate::hw::nic::pacer::LINE_RATE;
 use crate::hw::set::members;
 use crate::report::detail::{Bin, ClassDetail, Detail, LinkDetail, Port, Samples, SizeBand};
-use crate::report::statistics::Times;
+use crate::report::statistics::{Censored, Times};
 use crate::scenario::Scenario;
 use crate::workload::Class;
 
@@ -24,6 +25,12 @@ struct Input {
     held_max: usize,
 }
 
+#[derive(Default)]
+struct Completions {
+    ended: Times,
+    open: Times,
+}
+
 pub struct Recorder {
     bin_cycles: u64,
     /// By class.
@@ -32,10 +39,12 @@ pub struct Recorder {
     line_cycles: Vec<Vec<u64>>,
     queue: Vec<Samples>,
     /// By class, then by the power of two that a flow's flits round up to.
-    completion: Vec<BTreeMap<u64, Times>>,
+    completion: Vec<BTreeMap<u64, Completions>>,
     /// By the number of the receiving end.
     inputs: Vec<Input>,
     measured: std::ops::Range<u64>,
+    /// The bins end here, so that runs which are followed for different times have the same.
+    horizon: u64,
 }
 
 impl Recorder {
@@ -50,12 +59,23 @@ impl Recorder {
             completion: scenario.traffic.iter().map(|_| BTreeMap::new()).collect(),
             inputs: vec![Input::default(); topology.ends()],
             measured: scenario.warmup..end.unwrap_or(u64::MAX),
+            horizon: end.filter(|_| !scenario.drain).unwrap_or(u64::MAX),
         }
     }
 
     /// After each step.
     pub fn note(&mut self, testbench: &Testbench, network: &FatTree) {
         let cycle = testbench.cycle() - 1;
+        for event in testbench.events() {
+            if let Event::Finished(flow) = event
+                && let Some(times) = self.completions_of(flow)
+            {
+                times.ended.record(cycle - flow.created);
+            }
+        }
+        if cycle >= self.horizon {
+            return;
+        }
         self.make_room(cycle);
         let bin = (cycle / self.bin_cycles) as usize;
         for (sums, lines) in self.line_cycles.iter_mut().zip(&network.tally.lines) {
@@ -63,17 +83,10 @@ impl Recorder {
         }
         for event in testbench.events() {
             match *event {
-                Event::Created { class, flits } => {
-                    self.bins[class][bin].offered += u64::from(flits)
+                Event::Created { flow, .. } => {
+                    self.bins[usize::from(flow.class)][bin].offered += u64::from(flow.flits)
                 }
                 Event::Arrived { class } => self.bins[class][bin].accepted += 1,
-                Event::Finished(ref flow) if cycle >= self.measured.start => {
-                    let band = u64::from(flow.flits).next_power_of_two();
-                    self.completion[flow.class]
-                        .entry(band)
-                        .or_default()
-                        .record(cycle - flow.created);
-                }
                 Event::Finished(_) => {}
             }
         }
@@ -83,6 +96,12 @@ impl Recorder {
         if self.measured.contains(&cycle) {
             self.note_links(cycle, network);
         }
+    }
+
+    fn completions_of(&mut self, flow: &FlowRecord) -> Option<&mut Completions> {
+        let band = u64::from(flow.flits).next_power_of_two();
+        let is_measured = self.measured.contains(&flow.created);
+        is_measured.then(|| self.completion[flow.class].entry(band).or_default())
     }
 
     fn make_room(&mut self, cycle: u64) {
@@ -132,7 +151,13 @@ impl Recorder {
         }
     }
 
-    pub fn finish(mut self, cycles: u64, classes: &[Class], network: &FatTree) -> Detail {
+    pub fn finish(mut self, testbench: &Testbench, classes: &[Class], network: &FatTree) -> Detail {
+        for flow in testbench.ledger().records() {
+            if let Some(times) = self.completions_of(&flow) {
+                times.open.record(testbench.meter().least_time(&flow, testbench.cycle()));
+            }
+        }
+        let cycles = testbench.cycle().min(self.horizon);
         self.make_room(cycles.max(1) - 1);
         let topology = &network.topology;
         let measured = cycles.min(self.measured.end).saturating_sub(self.measured.start).max(1);
@@ -159,8 +184,11 @@ impl Recorder {
                 name: class.name.clone(),
                 sources: class.sources,
                 bins,
-                sizes:
-                    completion.iter().map(|(&flits, times)| SizeBand::new(flits, times)).collect(),
+                sizes: Vec::from_iter(completion.iter().map(
+                    |(&flits, Completions { ended, open })| {
+                        SizeBand::new(flits, Censored { ended, open })
+                    },
+                )),
             })),
         }
     }

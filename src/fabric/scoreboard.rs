@@ -27,6 +27,8 @@ pub enum Fault {
 struct Packet {
     header: Header,
     first_serial: u64,
+    /// The cycle in which its head was first fetched.
+    fetched: u64,
     flow: FlowId,
     pair: PairId,
     /// Its place among its pair's packets.
@@ -46,7 +48,8 @@ struct Stream {
 #[derive(Clone, Copy, Debug)]
 pub struct Arrival {
     pub flow: FlowId,
-    pub ends_packet: bool,
+    /// At a packet's last flit, the cycle in which its head was first fetched.
+    pub fetched: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +66,8 @@ pub struct Scoreboard {
     numbers: FxHashMap<(FlowId, u8), u32>,
     sending: Vec<Stream>,
     receiving: Vec<Stream>,
+    /// By node: when the packet that it is receiving was fetched.
+    fetched: Vec<u64>,
     next_serial: u64,
     pub sent_flits: u64,
     pub delivered_flits: u64,
@@ -84,6 +89,7 @@ impl Scoreboard {
             numbers: FxHashMap::default(),
             sending: vec![Stream::default(); nodes as usize],
             receiving: vec![Stream::default(); nodes as usize],
+            fetched: vec![0; nodes as usize],
             next_serial: 0,
             sent_flits: 0,
             delivered_flits: 0,
@@ -107,6 +113,7 @@ impl Scoreboard {
         node: u32,
         fetch: Fetch,
         flow_id: Option<FlowId>,
+        cycle: u64,
     ) -> Result<(u32, Option<PairId>), Fault> {
         if fetch.again {
             return Ok((self.restart_packet(node, fetch, flow_id)?, None));
@@ -140,6 +147,7 @@ impl Scoreboard {
         packets.insert(Packet {
             header,
             first_serial,
+            fetched: cycle,
             flow: id,
             pair: flow.pair,
             order: pair.sent,
@@ -195,7 +203,8 @@ impl Scoreboard {
         let stream = &mut self.receiving[node as usize];
         let serial =
             stream.next().ok_or_else(|| wrong(node, format_args!("got a flit of no packet")))?;
-        let arrival = Arrival { flow: stream.flow, ends_packet: stream.flits_left == 0 };
+        let fetched = (stream.flits_left == 0).then(|| self.fetched[node as usize]);
+        let arrival = Arrival { flow: stream.flow, fetched };
         let (got, expected) = (flit.data, self.data(serial));
         if got != expected {
             return Err(wrong(
@@ -274,7 +283,13 @@ impl Scoreboard {
         let overtook = (lead != 0 && self.protocol.keeps_order()).then_some(source);
         self.receiving[node as usize] =
             Stream { serial: packet.first_serial, flow: packet.flow, flits_left: header.flits() };
+        self.fetched[node as usize] = packet.fetched;
         Ok(overtook)
+    }
+
+    /// The flow of each packet whose head has not arrived, and the cycle of its first fetch.
+    pub fn in_flight(&self) -> impl Iterator<Item = (FlowId, u64)> {
+        self.packets.iter().flatten().map(|(_, packet)| (packet.flow, packet.fetched))
     }
 }
 

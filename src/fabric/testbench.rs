@@ -3,17 +3,17 @@
 //! The caller owns the loop, so that the same testbench drives the model, the RTL or both:
 //! `while let Some(actions) = testbench.drive(&network) { network.step(actions) }`.
 
-use super::flows::{Flow, FlowId, FlowRecord, Ledger};
+use super::flows::{FlowId, FlowRecord, Ledger};
 use super::gauges::Gauges;
 use super::host_side::{HostActions, HostSide, Network};
+use super::meter::Meter;
 use super::scoreboard::{Arrival, Fault, Scoreboard};
 use super::sinks::{Answer, Sinks};
 use super::sources::Sources;
 use super::watchdog::Watchdog;
-use crate::hw::addressing::Addressing;
 use crate::hw::nic::nic_sender::{Fetch, Payload};
 use crate::hw::protocol::Protocol;
-use crate::report::statistics::{ClassStatistics, Reservations, TrafficResult};
+use crate::report::statistics::{Reservations, TrafficResult};
 use crate::report::tables::counted;
 use crate::scenario::Scenario;
 use crate::workload::{NewFlow, Workload};
@@ -23,9 +23,6 @@ const MAX_OPEN_FLOWS: usize = 1 << 26;
 
 pub struct Testbench {
     cycle: u64,
-    warmup: u64,
-    /// Flows are created, and rates measured, before this cycle.
-    end: u64,
     runs_until_done: bool,
     watchdog: Watchdog,
     workload: Workload,
@@ -34,11 +31,13 @@ pub struct Testbench {
     sources: Sources,
     sinks: Sinks,
     scoreboard: Scoreboard,
-    classes: Vec<ClassStatistics>,
+    meter: Meter,
     gauges: Gauges,
-    addressing: Addressing,
-    /// The cycles that a link and the unit behind it take.
-    hop_cycles: u64,
+    /// What the mechanisms had done when the measured cycles ended, unless the run drains.
+    counts: Option<TrafficResult>,
+    max_open_flows: usize,
+    /// Whether the network has taken the last cycle, and there is no other.
+    has_ended: bool,
     actions: HostActions,
     failure: Option<Failure>,
     /// Those of the last cycle, if they are wanted.
@@ -47,8 +46,8 @@ pub struct Testbench {
 
 pub enum Event {
     Created {
-        class: usize,
-        flits: u32,
+        id: FlowId,
+        flow: NewFlow,
     },
     /// One flit.
     Arrived {
@@ -76,8 +75,6 @@ impl Testbench {
         let nodes = scenario.topology.nodes();
         Self {
             cycle: 0,
-            warmup: scenario.warmup,
-            end: scenario.cycles.map_or(u64::MAX, |cycles| scenario.warmup + cycles),
             runs_until_done: scenario.cycles.is_none() || scenario.drain,
             watchdog: Watchdog::new(scenario),
             workload: workload.clone(),
@@ -86,14 +83,11 @@ impl Testbench {
             sources: Sources::new(scenario, protocol),
             sinks: Sinks::new(nodes, &scenario.receiver),
             scoreboard: Scoreboard::new(protocol, scenario.nic.reserving.chunk_flits as u32),
-            classes: scenario
-                .traffic
-                .iter()
-                .map(|it| ClassStatistics::new(&it.size_bands))
-                .collect(),
+            meter: Meter::new(scenario, protocol),
             gauges: Gauges::default(),
-            addressing: protocol.addressing,
-            hop_cycles: scenario.link.hop_cycles() as u64,
+            counts: None,
+            max_open_flows: MAX_OPEN_FLOWS,
+            has_ended: false,
             actions: HostActions::default(),
             failure: None,
             events: None,
@@ -103,6 +97,19 @@ impl Testbench {
     /// The cycles so far.
     pub fn cycle(&self) -> u64 {
         self.cycle
+    }
+
+    pub fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    #[cfg(test)]
+    pub fn limit_open_flows(&mut self, most: usize) {
+        self.max_open_flows = most;
     }
 
     pub fn keep_events(&mut self) {
@@ -118,9 +125,9 @@ impl Testbench {
         self.ledger.unfinished()
     }
 
-    /// The length of the run, where that is known beforehand.
+    /// The length of the run before any flow is followed, where that is known beforehand.
     pub fn length(&self) -> Option<u64> {
-        (!self.runs_until_done).then_some(self.end)
+        (!self.runs_until_done).then_some(self.meter.window.end)
     }
 
     pub fn is_stuck(&self) -> bool {
@@ -133,15 +140,16 @@ impl Testbench {
 
     /// Jumps to the next new flow. Only while [`Self::is_waiting`] and the network is idle.
     pub fn skip_ahead(&mut self) {
-        let next = self.workload.next_cycle().unwrap_or(u64::MAX).min(self.end);
+        let next = self.workload.next_cycle().unwrap_or(u64::MAX).min(self.meter.window.end);
         if next != u64::MAX {
             self.cycle = self.cycle.max(next);
         }
     }
 
     fn is_over(&self) -> bool {
-        let created_all = self.cycle >= self.end
-            || (self.end == u64::MAX && self.workload.next_cycle().is_none());
+        let end = self.meter.traffic_end();
+        let created_all =
+            self.cycle >= end || (end == u64::MAX && self.workload.next_cycle().is_none());
         self.failure.is_some() || (created_all && (self.is_waiting() || !self.runs_until_done))
     }
 
@@ -155,11 +163,24 @@ impl Testbench {
     #[inline(always)]
     pub fn begin(&mut self, network: &impl Network) -> bool {
         self.watchdog.look(self.cycle, || network.flit_hops());
-        let goes_on = !self.is_over();
-        if goes_on && self.is_measuring() {
-            self.gauges.look(self.cycle - self.warmup, network);
+        if self.cycle >= self.meter.next_review() {
+            self.review(network);
         }
-        goes_on
+        self.has_ended = self.is_over();
+        let window = &self.meter.window;
+        if !self.has_ended && window.contains(&self.cycle) {
+            self.gauges.look(self.cycle - window.start, network);
+        }
+        !self.has_ended
+    }
+
+    #[cold]
+    fn review(&mut self, network: &impl Network) {
+        self.meter.review(self.cycle, &mut self.ledger);
+        // Runs that are followed for different times stay comparable.
+        if self.cycle == self.meter.window.end && !self.runs_until_done {
+            self.counts = Some(self.count_mechanisms(network));
+        }
     }
 
     /// The second half, beside which the switches may step. So a cycle that fails is still played.
@@ -174,8 +195,6 @@ impl Testbench {
         self.take_offers(nics);
         if self.watchdog.has_expired(self.cycle) {
             self.fail(Failure::Stuck);
-        } else if self.ledger.flows.len() > MAX_OPEN_FLOWS {
-            self.fail(Failure::Overloaded);
         }
         if self.failure.is_none() {
             let addresses = &self.scoreboard.addresses;
@@ -190,23 +209,25 @@ impl Testbench {
         self.failure.get_or_insert(failure);
     }
 
-    fn is_measuring(&self) -> bool {
-        (self.warmup..self.end).contains(&self.cycle)
-    }
-
     #[inline(never)]
     fn create_flows(&mut self) {
-        if self.cycle >= self.end {
+        if self.cycle >= self.meter.traffic_end() {
             return;
         }
-        let measured = u64::from(self.is_measuring());
         self.workload.create(self.cycle, &mut self.new_flows);
-        for new in self.new_flows.drain(..) {
-            let (class, flits) = (usize::from(new.class), new.flits);
-            self.classes[class].offered_flits += measured * u64::from(flits);
-            self.events.iter_mut().for_each(|events| events.push(Event::Created { class, flits }));
-            let (flow, pair) = self.ledger.open(new, self.cycle);
-            self.sources.enqueue(&mut self.ledger, flow, pair);
+        // One flow too many would double the ledger's memory.
+        if self.ledger.flows.len() + self.new_flows.len() > self.max_open_flows {
+            self.new_flows.clear();
+            match self.cycle < self.meter.window.end {
+                true => self.fail(Failure::Overloaded),
+                false => self.meter.stop_following(self.cycle),
+            }
+        }
+        for flow in self.new_flows.drain(..) {
+            self.meter.note_creation(self.cycle, flow);
+            let (id, pair) = self.ledger.open(flow, self.cycle);
+            self.events.iter_mut().for_each(|events| events.push(Event::Created { id, flow }));
+            self.sources.enqueue(&mut self.ledger, id, pair);
         }
     }
 
@@ -226,12 +247,12 @@ impl Testbench {
 
     #[inline(always)]
     fn answer(&mut self, node: u32, fetch: Fetch) -> Result<Payload, Fault> {
-        let Self { scoreboard, sources, ledger, .. } = self;
+        let Self { scoreboard, sources, ledger, cycle, .. } = self;
         let mut user = 0;
         if fetch.head {
             let flow = sources.flow_at(node, fetch.entry);
             let finished_pair;
-            (user, finished_pair) = scoreboard.start_packet(ledger, node, fetch, flow)?;
+            (user, finished_pair) = scoreboard.start_packet(ledger, node, fetch, flow, *cycle)?;
             if let Some(pair) = finished_pair {
                 sources.finish(ledger, node, fetch.entry, pair);
             }
@@ -258,57 +279,20 @@ impl Testbench {
 
     #[inline(always)]
     fn count(&mut self, arrival: Arrival) {
-        let measured = self.is_measuring();
-        let flow = &mut self.ledger.flows[arrival.flow as usize];
-        let (class, age) = (&mut self.classes[usize::from(flow.class)], self.cycle - flow.created);
-        class.accepted_flits += u64::from(measured);
+        let Arrival { flow: id, fetched } = arrival;
+        let flow = &mut self.ledger.flows[id as usize];
         flow.undelivered -= 1;
-        flow.measured += u32::from(measured);
+        self.meter.note_flit(self.cycle, id, flow, fetched);
         if let Some(events) = &mut self.events {
             events.push(Event::Arrived { class: flow.class.into() });
         }
-        if arrival.ends_packet {
-            let ends_flow = flow.undelivered == 0;
-            if self.cycle >= self.warmup {
-                class.record_packet(age);
-            } else {
-                class.arrived_in_warmup = true;
+        if fetched.is_some() && flow.undelivered == 0 {
+            self.meter.note_finish(self.cycle, id, &self.ledger);
+            if let Some(events) = &mut self.events {
+                events.push(Event::Finished(self.ledger.record(id)));
             }
-            if ends_flow {
-                self.close(arrival.flow, age);
-            }
+            self.ledger.close(id);
         }
-    }
-
-    #[inline(always)]
-    fn close(&mut self, id: FlowId, age: u64) {
-        let (record, flow) = (self.ledger.record(id), &self.ledger.flows[id as usize]);
-        if self.cycle >= self.warmup {
-            let alone = self.crossing_cycles(&record) + u64::from(record.flits);
-            let (rate, class) = (self.rate(flow, self.cycle + 1), &mut self.classes[record.class]);
-            class.record_flow(record.flits, age, alone);
-            class.fairness.extend(rate);
-        }
-        if let Some(events) = &mut self.events {
-            events.push(Event::Finished(record));
-        }
-        self.ledger.close(id);
-    }
-
-    /// Of a flow's path, in an empty network.
-    #[inline(always)]
-    pub fn crossing_cycles(&self, flow: &FlowRecord) -> u64 {
-        let address = |node: u32| self.scoreboard.addresses[node as usize];
-        let stages =
-            self.addressing.stages_between(address(flow.source), address(flow.destination));
-        2 * u64::from(stages) * self.hop_cycles
-    }
-
-    /// A flow's flits for each measured cycle in which it was open, before the cycle `until`.
-    #[inline(always)]
-    fn rate(&self, flow: &Flow, until: u64) -> Option<f64> {
-        let cycles = until.min(self.end).saturating_sub(flow.created.max(self.warmup));
-        (cycles > 0).then(|| f64::from(flow.measured) / cycles as f64)
     }
 
     /// The class of the flow in an entry of a NIC that has flits to take.
@@ -319,10 +303,10 @@ impl Testbench {
 
     pub fn finish(&self, network: &impl Network) -> Outcome {
         let Scoreboard { sent_flits, delivered_flits, .. } = self.scoreboard;
-        // The scoreboard does not count a flit that it finds fault with.
-        let inside = network
-            .flits_inside()
-            .filter(|_| !matches!(self.failure, Some(Failure::Scoreboard(_))));
+        // A run that was cut short may have fetched flits that the network never took, and the
+        // scoreboard does not count a flit that it finds fault with.
+        let has_fault = matches!(self.failure, Some(Failure::Scoreboard(_)));
+        let inside = network.flits_inside().filter(|_| self.has_ended && !has_fault);
         let lost = inside.map_or(0, |inside| (sent_flits - delivered_flits).saturating_sub(inside));
         let cause = match &self.failure {
             Some(Failure::Scoreboard(Fault::Wrong(what) | Fault::Reordered(what))) => {
@@ -330,8 +314,9 @@ impl Testbench {
             }
             Some(Failure::Stuck) => Some(self.describe_stuck(network)),
             Some(Failure::Overloaded) => Some(format!(
-                "cycle {}: over {MAX_OPEN_FLOWS} flows are waiting; lower the load or the cycles",
-                self.cycle - 1
+                "cycle {}: over {} flows are waiting; lower the load or the cycles",
+                self.cycle - 1,
+                self.max_open_flows
             )),
             None if lost > 0 => Some(format!(
                 "scoreboard: {} left a host and reached no buffer",
@@ -341,39 +326,40 @@ impl Testbench {
             None => None,
         };
 
-        let measured_cycles = self.cycle.min(self.end).saturating_sub(self.warmup);
-        let mut fairness = Vec::from_iter(self.classes.iter().map(|class| class.fairness));
-        for (_, flow) in &self.ledger.flows {
-            fairness[usize::from(flow.class)].extend(self.rate(flow, self.cycle));
-        }
-        let classes = itertools::izip!(self.workload.classes(), &self.classes, fairness);
+        let counts = self.counts.clone().filter(|_| self.failure.is_none());
+        let classes = self.workload.classes();
         let traffic = TrafficResult {
             flit_hops: network.flit_hops(),
             lost,
-            reordered: self.scoreboard.reordered,
             unfinished: self.ledger.flows.len() as u64,
-            classes: classes
-                .map(|(class, it, fairness)| {
-                    (class.name.clone(), it.result(class, measured_cycles, fairness))
-                })
-                .collect(),
+            followed: self.meter.followed(self.cycle),
+            classes: self.meter.results(
+                self.cycle,
+                classes,
+                &self.ledger,
+                self.scoreboard.in_flight(),
+            ),
+            ..counts.unwrap_or_else(|| self.count_mechanisms(network))
+        };
+        Outcome { cycles: self.cycle, warnings: self.meter.warnings(classes), traffic, cause }
+    }
+
+    fn count_mechanisms(&self, network: &impl Network) -> TrafficResult {
+        let Scoreboard { delivered_flits, reordered, resent, .. } = self.scoreboard;
+        let measured_cycles = self.meter.measured_cycles(self.cycle);
+        TrafficResult {
+            reordered,
             queue: self.gauges.queue(measured_cycles, network),
             pfc: self.gauges.pauses(measured_cycles, network),
             rate_control: network.rate_control(),
             congestion: network.congestion(self.cycle),
             reservations: network.reservations().map(|it| Reservations {
-                resent: self.scoreboard.resent,
+                resent,
                 control_overhead: it.control_flits as f64 / delivered_flits.max(1) as f64,
                 ..it
             }),
-        };
-        let unmeasured = traffic.classes.iter().zip(&self.classes);
-        let warnings =
-            unmeasured.filter(|((_, result), it)| it.arrived_in_warmup && result.packets == 0);
-        let warnings = warnings.map(|((name, _), _)| {
-            format!("class {name:?} has no figures: its packets all arrived during the warm-up")
-        });
-        Outcome { cycles: self.cycle, warnings: warnings.collect(), traffic, cause }
+            ..TrafficResult::default()
+        }
     }
 
     fn describe_stuck(&self, network: &impl Network) -> String {
@@ -385,7 +371,7 @@ impl Testbench {
 
         let flows = self.unfinished().map(|flow| {
             format!(
-                "flow {} -> {} of class {:?}, created in cycle {}, lacks {} of {} flits",
+                "flow {} -> {} of class \"{}\", created in cycle {}, lacks {} of {} flits",
                 flow.source,
                 flow.destination,
                 self.workload.classes()[flow.class].name,

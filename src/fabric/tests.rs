@@ -6,6 +6,7 @@ mod rate_control;
 mod reservations;
 mod routes;
 mod schemes;
+mod statistics;
 mod threads;
 
 use std::cell::{Cell, RefCell};
@@ -78,7 +79,7 @@ fn a_tree_carries_every_shift_at_full_rate() {
     for shift in 1..64 {
         // One-flit packets leave no room for a bubble anywhere.
         let accepted = classes(&format!(
-            "warmup = 100\ncycles = 200\nnic = {{ packet_flits = 1 }}\n\
+            "warmup = 100\ncycles = 200\nfollow = 0\nnic = {{ packet_flits = 1 }}\n\
              traffic = [{{ pattern = 'shift', shift = {shift}, load = 1.0 }}]"
         ))[0]
             .accepted;
@@ -264,7 +265,7 @@ fn a_slow_host_takes_flits_at_its_rate() {
 fn a_blocked_destination_holds_up_a_source_only_in_fifo_order() {
     let innocent = |order: &str| {
         classes(&format!(
-            "warmup = 500\ncycles = 5000\ntopology = {{ k = 3, n = 1 }}\n\
+            "warmup = 500\ncycles = 5000\nfollow = 0\ntopology = {{ k = 3, n = 1 }}\n\
              switch = {{ queuing = 'dbbm', queues = 3 }}\nnic = {{ source_order = '{order}' }}\n\
              receiver = [{{ nodes = [2], stall = [200, 9999] }}]\n\
              traffic = [{{ sources = [0], destinations = [1] }}, {{ sources = [0], destinations = [2], load = 0.6 }}]"
@@ -361,7 +362,7 @@ fn the_watchdog_names_what_is_stuck_and_leaves_saturation_alone() {
 
 #[test]
 fn a_run_that_moves_nothing_fails() {
-    let cause = run("cycles = 3\ntraffic = [{ load = 1.0 }]").cause;
+    let cause = run("cycles = 3\nfollow = 0\ntraffic = [{ load = 1.0 }]").cause;
     assert_eq!(cause.as_deref(), Some("no flit arrived, so nothing was checked"));
 }
 
@@ -410,7 +411,7 @@ impl<F: Fn(usize, &mut u32, &mut Flit)> Network for Tampered<'_, F> {
 /// Two-flit packets from node 0 to node 1, numbered from 0, for `cycles` cycles.
 fn tampered(cycles: u64, tamper: impl Fn(usize, &mut u32, &mut Flit)) -> Outcome {
     let (mut network, mut testbench) = set_up(&format!(
-        "cycles = {cycles}\ntopology = {{ k = 2, n = 1 }}\nnic = {{ packet_flits = 2 }}\n{}",
+        "cycles = {cycles}\nfollow = 0\ntopology = {{ k = 2, n = 1 }}\nnic = {{ packet_flits = 2 }}\n{}",
         flow(0, 1, 100, 0)
     ));
     let (deliveries, tamper) = (&Cell::new(0), &tamper);

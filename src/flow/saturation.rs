@@ -25,21 +25,30 @@ pub fn admit(scenario: &Scenario, index: usize) -> Result<()> {
     Ok(())
 }
 
-/// In a short run, the flits that are merely on their way pass for a backlog.
-fn doubt(Experiment { scenario, workload }: &Experiment, index: usize) -> Option<String> {
+/// In a short run, the flits that are merely on their way pass for a backlog. Returns the least
+/// warm-up and measured cycles in which they do not.
+fn least_length(Experiment { scenario, workload }: &Experiment, index: usize) -> (u64, u64) {
     let has_one_size = matches!(
         scenario.traffic[index].supply,
         Supply::Synthetic(Synthetic { sizes: Sizes::Fixed { .. }, .. })
     );
-    let flits = workload.classes()[index].mean_flits?;
-    let cycles = (flits * if has_one_size { 100.0 } else { 1000.0 }) as u64;
-    let warmup = 10 * scenario.crossing_cycles();
-    (scenario.warmup < warmup || scenario.cycles? < cycles).then(|| {
-        format!(
-            "the saturation throughput may be far too low: for these links and flows, give a warmup \
-             of at least {warmup} and cycles of at least {cycles}"
-        )
-    })
+    let flits = workload.classes()[index].mean_flits.unwrap_or_default();
+    (10 * scenario.crossing_cycles(), (flits * if has_one_size { 100.0 } else { 1000.0 }) as u64)
+}
+
+fn lengthen(experiment: &mut Experiment, index: usize) {
+    let ((warmup, cycles), scenario) = (least_length(experiment, index), &mut experiment.scenario);
+    if scenario.warmup < warmup || scenario.cycles < Some(cycles) {
+        let cycles = cycles.max(scenario.cycles.unwrap_or_default());
+        (scenario.warmup, scenario.cycles) = (scenario.warmup.max(warmup), Some(cycles));
+        let warning = format!(
+            "the run is too short for its links or flows to show saturation, so it is lengthened \
+             to warmup = {} and cycles = {cycles}",
+            scenario.warmup
+        );
+        progress::note(&format!("warning: {warning}"));
+        scenario.warnings.push(warning);
+    }
 }
 
 pub fn with_load(scenario: &Scenario, index: usize, load: f64) -> Scenario {
@@ -55,10 +64,7 @@ pub fn with_load(scenario: &Scenario, index: usize, load: f64) -> Scenario {
 pub fn find(mut base: Experiment, name: Option<&str>) -> Result<(Experiment, Option<Saturation>)> {
     let index = base.scenario.class(name)?;
     admit(&base.scenario, index)?;
-    if let Some(doubt) = doubt(&base, index) {
-        progress::note(&format!("warning: {doubt}"));
-        base.scenario.warnings.push(doubt);
-    }
+    lengthen(&mut base, index);
     let at = |load: f64| {
         let scenario = with_load(&base.scenario, index, load);
         anyhow::Ok(Experiment { workload: Workload::new(&scenario)?, scenario })
@@ -68,7 +74,9 @@ pub fn find(mut base: Experiment, name: Option<&str>) -> Result<(Experiment, Opt
     let mut found = Saturation { class, load: 0.0, throughput: 0.0, overloaded: 0.0 };
     let (mut load, mut too_high) = (1.0, 1.0);
     for round in 0..=BISECTIONS {
-        let experiment = at(load)?;
+        let mut experiment = at(load)?;
+        // The search needs only rates.
+        experiment.scenario.follow = 0;
         let result = experiment.on_model()?;
         let Some(traffic) = result.traffic.filter(|_| result.result == Verdict::Pass) else {
             return Ok((experiment, None));

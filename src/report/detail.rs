@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::outputs::Outputs;
+use super::out_dir::OutDir;
 use super::sheet::{Sheet, cell};
-use super::statistics::Times;
+use super::statistics::{Censored, LowerBounds};
 
 pub const FILE: &str = "detail.json";
 pub const LINKS: &str = "links.csv";
@@ -13,6 +13,7 @@ pub const SERIES: &str = "series.csv";
 
 #[derive(Serialize, Deserialize)]
 pub struct Detail {
+    /// Those that the bins cover. Unless the run drains, they end with the measured ones.
     pub cycles: u64,
     /// The last bin may be shorter.
     pub bin_cycles: u64,
@@ -63,14 +64,16 @@ impl Samples {
     }
 }
 
-/// The completion times of the flows of over half of `flits`, up to `flits`.
+/// The completion times of the measured flows of over half of `flits`, up to `flits`.
 #[derive(Serialize, Deserialize)]
 pub struct SizeBand {
     pub flits: u64,
     pub flows: u64,
-    pub fct_mean: f64,
-    pub fct_p50: u64,
-    pub fct_p99: u64,
+    pub fct_mean: Option<f64>,
+    pub fct_p50: Option<u64>,
+    pub fct_p99: Option<u64>,
+    #[serde(default, skip_serializing_if = "LowerBounds::is_empty")]
+    pub lower_bounds: LowerBounds,
 }
 
 /// One direction of a link, over the measured cycles.
@@ -101,11 +104,16 @@ impl Bin {
 }
 
 impl SizeBand {
-    /// At least one flow has been timed.
-    pub fn new(flits: u64, times: &Times) -> Self {
-        let [fct_p50, fct_p99] = [0.5, 0.99].map(|it| times.quantile(it).unwrap_or_default());
-        let fct_mean = times.mean().unwrap_or_default();
-        Self { flits, flows: times.count(), fct_mean, fct_p50, fct_p99 }
+    pub fn new(flits: u64, times: Censored) -> Self {
+        let mut bounds = LowerBounds::default();
+        Self {
+            flits,
+            flows: times.ended.count(),
+            fct_mean: bounds.exact("fct_mean", times.mean()),
+            fct_p50: bounds.whole("fct_p50", times.quantile(0.5)),
+            fct_p99: bounds.whole("fct_p99", times.quantile(0.99)),
+            lower_bounds: bounds,
+        }
     }
 }
 
@@ -150,7 +158,7 @@ impl Detail {
         })
     }
 
-    pub fn write_sheets(&self, outputs: &mut Outputs) -> Result<()> {
+    pub fn write_sheets(&self, out: &OutDir) -> Result<()> {
         let header = [
             "class",
             "start (cycle)",
@@ -167,7 +175,7 @@ impl Detail {
                 [class.name.clone()].into_iter().chain(figures).chain([paced, queue].map(cell))
             })
         });
-        Sheet::write(&outputs.claim(SERIES)?, header, rows)?;
+        Sheet::write(out, SERIES, header, rows)?;
 
         let ends = ["from", "to"]
             .into_iter()
@@ -177,7 +185,7 @@ impl Detail {
             let figures = [link.used, link.queue_mean, link.queue_max as f64];
             [link.from.cells(), link.to.cells(), figures.map(|it| it.to_string())].concat()
         });
-        Sheet::write(&outputs.claim(LINKS)?, ends.chain(figures.map(String::from)), rows)
+        Sheet::write(out, LINKS, ends.chain(figures.map(String::from)), rows)
     }
 }
 

@@ -1,42 +1,47 @@
 //! Completion times as the HPCC authors' simulator writes them, for its analysis scripts.
 
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
-use tempfile::NamedTempFile;
 
-use super::files;
-use crate::fabric::flows::FlowRecord;
+use super::files::cannot_write;
+use super::out_dir::{OutDir, Pending};
+use crate::fabric::flows::{FlowId, FlowRecord};
 use crate::scenario::Link;
 
 pub const FILE: &str = "fct.txt";
 const FIRST_ADDRESS: u32 = 0x0b00_0001;
 const FIRST_SOURCE_PORT: u64 = 10_000;
-/// The scripts take port 100 for background traffic, and 200 for incast.
+/// The scripts take port 100 for background traffic, and 200 for incast. A flow that was given no
+/// port gets one by its class.
 const PORTS_PER_CLASS: usize = 100;
 
 pub struct FctFile {
-    path: PathBuf,
-    writer: BufWriter<NamedTempFile>,
+    file: Pending,
     link: Link,
     /// The flows so far, by source and destination.
     counts: FxHashMap<(u32, u32), u64>,
+    /// Of the open flows that were given one.
+    ports: FxHashMap<FlowId, u16>,
 }
 
 impl FctFile {
-    pub fn create(dir: &Path, link: &Link) -> Result<Self> {
-        let path = dir.join(FILE);
-        let writer = BufWriter::new(files::staged(&path)?);
-        Ok(Self { path, writer, link: link.clone(), counts: FxHashMap::default() })
+    pub fn create(out: &OutDir, link: &Link) -> Result<Self> {
+        let (counts, ports) = Default::default();
+        Ok(Self { file: out.create(FILE)?, link: link.clone(), counts, ports })
+    }
+
+    pub fn note_port(&mut self, flow: FlowId, port: u16) {
+        self.ports.insert(flow, port);
     }
 
     /// There a flow ends as its sender gets the last ACK, so both times gain an empty `crossing`.
     pub fn add(&mut self, flow: &FlowRecord, finished: u64, crossing: u64) -> Result<()> {
-        let FlowRecord { class, source, destination, flits, created, .. } = *flow;
+        let FlowRecord { id, class, source, destination, flits, created, .. } = *flow;
         let count = self.counts.entry((source, destination)).or_default();
-        let ports = (FIRST_SOURCE_PORT + *count, PORTS_PER_CLASS * (class + 1));
+        let source_port = FIRST_SOURCE_PORT + *count;
+        let port = self.ports.remove(&id).map_or(PORTS_PER_CLASS * (class + 1), usize::from);
         *count += 1;
         let [from, to] = [source, destination].map(|node| FIRST_ADDRESS + (node << 8));
         let bytes = u64::from(flits) * u64::from(self.link.flit_bytes);
@@ -49,15 +54,13 @@ impl FctFile {
                 },
             );
         writeln!(
-            self.writer,
-            "{from:08x} {to:08x} {} {} {bytes} {start} {time} {alone}",
-            ports.0, ports.1
+            self.file,
+            "{from:08x} {to:08x} {source_port} {port} {bytes} {start} {time} {alone}"
         )
-        .with_context(|| files::cannot_write(&self.path))
+        .with_context(|| cannot_write(self.file.path()))
     }
 
     pub fn close(self) -> Result<()> {
-        let persist = || anyhow::Ok(self.writer.into_inner()?.persist(&self.path)?);
-        persist().map(drop).with_context(|| files::cannot_write(&self.path))
+        self.file.finish().map(drop)
     }
 }

@@ -6,12 +6,12 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 use thousands::Separable;
 
-use super::files;
-use super::outputs::Outputs;
+use super::out_dir::{OutDir, file_name};
 use super::plot::Figure;
 use super::result::Verdict;
 
 pub const FILE: &str = "report.html";
+pub const PLOTS: &str = "plots";
 
 /// A template's extension turns escaping on.
 pub fn environment() -> Result<Environment<'static>> {
@@ -55,15 +55,16 @@ pub struct Table {
 
 impl Page {
     /// Also writes each figure as a file of its own.
-    pub fn write(&self, outputs: &mut Outputs) -> Result<()> {
-        for Figure { name, svg, .. } in self.sections.iter().flat_map(|section| &section.figures) {
-            files::write(&outputs.claim(&format!("plots/{name}.svg"))?, svg.as_bytes())?;
-        }
+    pub fn write(&self, out: &OutDir) -> Result<()> {
         let (template, values) =
             (include_str!("templates/page.html"), context! { page => Serde(self) });
-        files::write(
-            &outputs.claim(FILE)?,
-            environment()?.render_named_str("page.html", template, values)?.as_bytes(),
-        )
+        let page = environment()?.render_named_str("page.html", template, values)?;
+        let figures = self.sections.iter().flat_map(|section| &section.figures);
+        let plots = figures.map(|figure| (plot_file(&figure.name), &figure.svg));
+        out.write_all(plots.chain([(FILE.into(), &page)]))
     }
+}
+
+pub fn plot_file(figure: &str) -> String {
+    format!("{PLOTS}/{}.svg", file_name(figure))
 }

@@ -1,21 +1,19 @@
 //! CSV files that a spreadsheet opens safely, written whole or not at all.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
 
-use super::files;
+use super::files::cannot_write;
+use super::out_dir::{OutDir, Pending};
 
-pub struct Sheet {
-    path: PathBuf,
-    writer: csv::Writer<NamedTempFile>,
-}
+pub struct Sheet(csv::Writer<Pending>);
 
 impl Sheet {
-    pub fn create(path: &Path, header: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let writer = csv::Writer::from_writer(files::staged(path)?);
-        let mut sheet = Self { path: path.into(), writer };
+    pub fn create(
+        out: &OutDir,
+        name: &str,
+        header: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Self> {
+        let mut sheet = Self(csv::Writer::from_writer(out.create(name)?));
         sheet.add(header)?;
         Ok(sheet)
     }
@@ -28,20 +26,22 @@ impl Sheet {
                 cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
             format!("{}{cell}", if is_formula { "'" } else { "" })
         });
-        self.writer.write_record(cells).with_context(|| files::cannot_write(&self.path))
+        self.0.write_record(cells).with_context(|| cannot_write(self.0.get_ref().path()))
     }
 
     pub fn close(self) -> Result<()> {
-        let persist = || anyhow::Ok(self.writer.into_inner()?.persist(&self.path)?);
-        persist().map(drop).with_context(|| files::cannot_write(&self.path))
+        let path = self.0.get_ref().path().to_owned();
+        let flushed = self.0.into_inner().map_err(csv::IntoInnerError::into_error);
+        flushed.with_context(|| cannot_write(&path))?.finish().map(drop)
     }
 
     pub fn write(
-        path: &Path,
+        out: &OutDir,
+        name: &str,
         header: impl IntoIterator<Item: AsRef<str>>,
         rows: impl IntoIterator<Item: IntoIterator<Item: AsRef<str>>>,
     ) -> Result<()> {
-        let mut sheet = Self::create(path, header)?;
+        let mut sheet = Self::create(out, name, header)?;
         rows.into_iter().try_for_each(|row| sheet.add(row))?;
         sheet.close()
     }

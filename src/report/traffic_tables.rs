@@ -6,7 +6,8 @@ use thousands::Separable;
 
 use super::result::Saturation;
 use super::statistics::{
-    ClassResult, Completion, Congestion, Pauses, Queue, RateControl, Reservations, TrafficResult,
+    ClassResult, Completion, Congestion, Figure, Pauses, Queue, RateControl, Reservations,
+    TrafficResult,
 };
 use super::tables::{count, counted, line, table};
 
@@ -26,22 +27,29 @@ impl Display for TrafficResult {
             counted(self.unfinished, "flow")
         );
         line(f, "traffic", text)?;
+        if self.followed > 0 {
+            let cycles = counted(self.followed, "more cycle");
+            line(f, "followed", format_args!("the measured flows, for {cycles} of traffic"))?;
+        }
         self.congestion.iter().try_for_each(|congestion| congestion.fmt(f))?;
         self.reservations.iter().try_for_each(|reservations| reservations.fmt(f))?;
         if let Some(RateControl { marks, control_flits }) = self.rate_control {
             let (flits, marks) = (counted(control_flits, "flit"), counted(marks, "mark"));
             line(f, "control", format_args!("{flits}, {marks}"))?;
-            self.classes.iter().try_for_each(|(name, class)| write_sharing(f, name, class))?;
         }
+        self.classes.iter().try_for_each(|(name, class)| write_sharing(f, name, class))?;
         self.queue.iter().try_for_each(|queue| queue.fmt(f))?;
         self.pfc.iter().try_for_each(|pauses| pauses.fmt(f))?;
-        writeln!(f, "\n{}\n", table(&CLASS_HEADER, 1, self.rows()))
+        writeln!(f, "\n{}\n", table(&CLASS_HEADER, 1, self.rows()))?;
+        let remarks = String::from_iter(self.remarks().map(|remark| format!("  {remark}\n")));
+        if remarks.is_empty() { Ok(()) } else { writeln!(f, "{remarks}") }
     }
 }
 
 fn write_sharing(f: &mut fmt::Formatter<'_>, name: &str, class: &ClassResult) -> fmt::Result {
-    let Some(jain) = class.jain else { return Ok(()) };
-    line(f, "sharing", format_args!("{}: Jain's index {jain:.3}", name.escape_debug()))
+    let Some((jain, flows)) = class.jain.zip(class.jain_flows) else { return Ok(()) };
+    let flows = counted(flows as u64, "competing flow");
+    line(f, "sharing", format_args!("{name}: Jain's index {jain:.3}, among {flows}"))
 }
 
 impl Display for Queue {
@@ -95,12 +103,13 @@ impl Display for Reservations {
     }
 }
 
-pub const CLASS_HEADER: [&str; 9] = [
+pub const CLASS_HEADER: [&str; 10] = [
     "\nclass",
     "offered\nflits/cycle",
     "accepted\nflits/cycle",
     "latency\nmean, cycles",
     "latency\np99, cycles",
+    "in network\nmean, cycles",
     "finished\nflows",
     "completion\nmean, cycles",
     "completion\np99, cycles",
@@ -109,27 +118,52 @@ pub const CLASS_HEADER: [&str; 9] = [
 
 impl TrafficResult {
     pub fn rows(&self) -> impl Iterator<Item = [String; CLASS_HEADER.len()]> {
-        let mean = |time: Option<f64>| {
-            time.map_or("-".into(), |it| format!("{it:.1}").separate_with_commas())
-        };
-        let exact = |time: Option<u64>| time.map_or("-".into(), count);
-        let row = move |name: String, rates: [String; 4], done: &Completion| {
-            let [offered, accepted, latency, tail] = rates;
-            let (fct_mean, fct_p99) = (mean(done.fct_mean), exact(done.fct_p99));
-            let slowdown = done.slowdown_mean.map_or("-".into(), |it| format!("{it:.2}"));
-            [name, offered, accepted, latency, tail, count(done.flows), fct_mean, fct_p99, slowdown]
+        let row = |name: String, of_packets: [String; 5], done: &Completion| {
+            let [offered, accepted, latency, tail, network] = of_packets;
+            let fct_mean = shown(done, "fct_mean", done.fct_mean, 1);
+            let fct_p99 = shown(done, "fct_p99", done.fct_p99.map(|it| it as f64), 0);
+            let slowdown = shown(done, "slowdown_mean", done.slowdown_mean, 2);
+            let flows = count(done.flows);
+            [name, offered, accepted, latency, tail, network, flows, fct_mean, fct_p99, slowdown]
         };
         self.classes.iter().flat_map(move |(name, class)| {
-            let [offered, accepted] = [class.offered, class.accepted].map(|it| format!("{it:.4}"));
-            let rates = [offered, accepted, mean(class.latency_mean), exact(class.latency_p99)];
-            let name = name.escape_debug().to_string();
-            let whole = row(name.clone(), rates, &class.completion);
-            let bands = class
-                .bands
-                .iter()
-                .map(move |(band, done)| row(band_name(&name, band), Default::default(), done));
-            [whole].into_iter().chain(bands)
+            let done = &class.completion;
+            let of_packets = [
+                format!("{:.4}", class.offered),
+                format!("{:.4}", class.accepted),
+                shown(done, "latency_mean", class.latency_mean, 1),
+                shown(done, "latency_p99", class.latency_p99.map(|it| it as f64), 0),
+                shown(done, "network_latency_mean", class.network_latency_mean, 1),
+            ];
+            let bands = class.bands.iter();
+            let bands =
+                bands.map(move |(band, done)| row(band_name(name, band), Default::default(), done));
+            [row(name.clone(), of_packets, done)].into_iter().chain(bands)
         })
+    }
+
+    /// What a reader of the table must know of each class that is saturated or has flows left.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        self.classes.iter().filter_map(|(name, class)| {
+            let Completion { flows, unfinished, .. } = class.completion;
+            let all = counted(flows + unfinished, "measured flow");
+            let left = format!("{} of {all} did not finish", count(unfinished));
+            Some(match (class.saturated, unfinished > 0) {
+                (true, true) => format!("{name} is saturated: {left}; ≥ marks a lower bound."),
+                (true, false) => format!("{name} is saturated: its times grow with `cycles`."),
+                (false, true) => format!("{name}: {left} within `follow`; ≥ marks a lower bound."),
+                (false, false) => return None,
+            })
+        })
+    }
+}
+
+fn shown(done: &Completion, key: &str, exact: Option<f64>, places: usize) -> String {
+    let number = |value: f64| format!("{value:.places$}").separate_with_commas();
+    match done.lower_bounds.figure(key, exact) {
+        Some(Figure::Exact(value)) => number(value),
+        Some(Figure::AtLeast(bound)) => format!("≥ {}", number(bound)),
+        None => "-".into(),
     }
 }
 

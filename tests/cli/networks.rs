@@ -4,9 +4,19 @@ use serde_json::Value;
 
 use crate::support::{CHECKOUT, Workspace, first_or_all};
 
-fn traffic(result: &Value) -> [&Value; 8] {
-    ["result", "seed", "cycles", "flit_hops", "lost", "reordered", "unfinished", "classes"]
-        .map(|key| &result[key])
+fn traffic(result: &Value) -> [&Value; 9] {
+    [
+        "result",
+        "seed",
+        "cycles",
+        "flit_hops",
+        "lost",
+        "reordered",
+        "unfinished",
+        "followed",
+        "classes",
+    ]
+    .map(|key| &result[key])
 }
 
 /// The result of `sim`, which each of `others` must give too.
@@ -37,7 +47,11 @@ fn every_shipped_scenario_passes_in_lockstep() {
     let listing = workspace.json("list", 0);
     let names = listing["scenarios"].as_array().unwrap().iter();
     for name in first_or_all(3, names.rev().map(|scenario| scenario["name"].as_str().unwrap())) {
-        agreed(&workspace, &format!("{name} --set warmup=100 --cycles 1200"), &["cosim"]);
+        agreed(
+            &workspace,
+            &format!("{name} --set warmup=100 --cycles 1200 --set follow=300"),
+            &["cosim"],
+        );
     }
 }
 

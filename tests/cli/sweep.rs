@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::support::{Run, Workspace};
+use crate::support::{Run, Workspace, files_under};
 
 const STUDY: &str = "scenario = 'uniform'\nseeds = 3\nbaseline = { switch.queuing = '1q' }\n\
                      set = { warmup = 200, cycles = 600, topology.k = 2 }\n\
-                     axes = { switch.queuing = ['1q', 'dbbm'], traffic.load = [0.2, 0.9] }";
+                     axes = { switch.queuing = ['1q', 'dbbm'], traffic.load = [0.2, 0.5] }";
 
 fn with_study(text: &str) -> Workspace {
     let workspace = Workspace::new();
@@ -53,7 +53,7 @@ fn a_point_is_the_mean_of_the_runs_that_its_command_gives() {
     assert!((number(&point["change"]["uniform"]["latency_mean"]["mean"]) - change).abs() < 1e-9);
     let row = &rows(&workspace, "o/tables/results.csv")[3];
     assert!((row["latency_mean (cycles)"].parse::<f64>().unwrap() - mean).abs() < 1e-9);
-    assert_eq!((&*row["traffic.load (flits/cycle/source)"], &*row["seeds"]), ("0.9", "3"));
+    assert_eq!((&*row["traffic.load (flits/cycle/source)"], &*row["seeds"]), ("0.5", "3"));
     assert_eq!(rows(&workspace, "o/tables/results.runs.csv").len(), 12);
 
     let page = workspace.read("o/report.html");
@@ -101,6 +101,64 @@ fn a_run_that_fails_fails_the_study_and_the_others_are_still_reported() {
 }
 
 #[test]
+fn a_point_with_a_failed_seed_has_no_mean_of_the_others() {
+    // The one flow goes to the host that takes nothing on some seeds only.
+    let workspace = with_study("scenario = 'one.toml'\nseeds = 6");
+    workspace.write(
+        "one.toml",
+        "topology = { k = 3, n = 1 }\nreceiver = [{ nodes = 2, rate = 0 }]\n\
+         traffic = [{ sources = 0, flows = 1 }]",
+    );
+    let point = &workspace.json("sweep s.toml --out o", 1)["experiments"][0]["points"][0];
+    assert!((1..6).contains(&point["runs"].as_array().unwrap().len()));
+    assert_eq!(point["classes"], serde_json::json!({}));
+}
+
+#[test]
+fn a_saturated_point_has_a_bound_and_a_refused_one_is_named() {
+    let workspace = with_study(
+        "scenario = 'uniform'\nseeds = 2\nplot = 'latency_mean'\n\
+         set = { warmup = 100, cycles = 600, topology.k = 2, switch.queuing = 'obqa' }\n\
+         axes = { load = 'all', switch.routing = ['d-mod-k', 'random'] }\n\
+         cases.load = { light.traffic.load = 0.2, \"too\\nmuch\".traffic.load = 2 }",
+    );
+    let printed =
+        workspace.run("sweep s.toml --out o").exits(0).says("≥ marks a lower bound").stdout;
+    let row = printed.lines().find(|line| line.contains("too much")).unwrap();
+    assert!(row.contains('≥') && row.ends_with("100"), "{row}");
+
+    let result: Value = serde_json::from_str(&workspace.read("o/result.json")).unwrap();
+    let [light, heavy] = [0, 1].map(|it| &result["experiments"][0]["points"][it]);
+    assert!(light.get("lower_bounds").is_none());
+    assert!(heavy["classes"]["uniform"].get("latency_mean").is_none());
+    let bound = number(&heavy["lower_bounds"]["uniform"]["latency_mean"]["mean"]);
+    let row = &rows(&workspace, "o/tables/results.csv")[1];
+    assert_eq!(row["latency_mean (cycles)"], "");
+    assert_eq!(row["latency_mean lower bound (cycles)"], bound.to_string());
+    let plot = workspace.read("o/plots/results.latency_mean.svg");
+    assert!(plot.contains("at least this") && plot.matches("refused").count() == 2);
+}
+
+#[test]
+fn a_saturated_class_is_named_as_typed_and_its_files_hold_no_later_flow() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "s.toml",
+        "cycles = 2000\ntopology = { k = 4, n = 1 }\n\
+         [[traffic]]\nname = \"Bob's\"\nsources = [1, 2]\ndestinations = 0\nload = 0.9\n\
+         [[traffic]]\nsources = 0\ndestinations = 3\nflow_flits = 2500\nload = 2500\nflows = 1",
+    );
+    let run =
+        workspace.run("sim s.toml --set traffic.0.load=4 --set follow=900 --csv --page --out o");
+    let run = run.exits(0).says("Bob's is saturated").says("for 507 more cycles");
+    assert!(run.stdout.lines().any(|line| line.starts_with("  Bob's   ") && line.contains('≥')));
+    assert!(workspace.read("o/report.html").contains("s is saturated"));
+    let flows = rows(&workspace, "o/flows.csv");
+    assert_eq!(flows.len(), 2 * 2000 + 1);
+    assert!(flows.iter().any(|row| row["finished (cycle)"] == "2506"));
+}
+
+#[test]
 fn saturation_is_found_where_theory_puts_it() {
     let workspace = Workspace::new();
     let found = |settings: &str| {
@@ -112,7 +170,12 @@ fn saturation_is_found_where_theory_puts_it() {
         found("shift --set topology.k=2 --set nic.packet_flits=1 --set traffic.flow_flits=1")
             == [1.0; 2]
     );
-    workspace.run("sim karol --set warmup=0 --cycles 200 --saturate").exits(0).says("far too low");
+    // In the 100 cycles that are asked for, nothing has crossed these links.
+    let short = "shift --set topology.k=2 --set topology.n=1 --set link.latency=60 --set warmup=0 \
+                 --set switch.buffer_flits=256 --set nic.packet_flits=1 --cycles 100 --saturate";
+    let lengthened = workspace.json(&format!("sim {short}"), 0);
+    assert_eq!(lengthened["saturation"]["throughput"], 1.0);
+    assert!(lengthened["warnings"][0].as_str().unwrap().contains("lengthened to warmup = 1240"));
     workspace.run("sim websearch --saturate").exits(2).says("saturation needs");
     workspace.run("sim karol --saturate=hot").exits(2).says("no class is \"hot\"");
 }
@@ -142,7 +205,7 @@ fn the_csv_files_of_a_run_add_up_to_its_result() {
 #[test]
 fn completion_times_are_also_written_as_the_hpcc_simulator_does() {
     let workspace = Workspace::new();
-    workspace.write("flows.txt", "2\n0 5 3 100 6400 2\n0 5 3 100 64 2.0001\n");
+    workspace.write("flows.txt", "2\n0 5 3 100 6400 2\n0 5 3 200 64 2.0001\n");
     workspace.write(
         "s.toml",
         "link.latency = '1us'\nnic.transport = 'dcqcn'\ntraffic = [{ file = 'flows.txt' }]",
@@ -150,9 +213,18 @@ fn completion_times_are_also_written_as_the_hpcc_simulator_does() {
     workspace.run("sim s.toml --csv --out o").exits(0);
     // Four links each way, of 197 cycles of 5.12 ns with their switch or NIC, and then the flits.
     let expected = "0b000001 0b000501 10000 100 6400 0 8581 8581\n\
-                    0b000001 0b000501 10001 100 64 99999 8074 8074\n";
+                    0b000001 0b000501 10001 200 64 99999 8074 8074\n";
     assert_eq!(workspace.read("o/fct.txt"), expected);
     assert_eq!(rows(&workspace, "o/series.csv")[0]["paced (flits/cycle/flow)"], "1");
+
+    // Flows that were given no port get one by their class.
+    let class = "{ sources = 0, destinations = 5, flows = 1 }";
+    workspace.write("s.toml", &format!("traffic = [{class}, {class}]"));
+    workspace.run("sim s.toml --csv --out o").exits(0);
+    let lines = workspace.read("o/fct.txt");
+    let mut ports = Vec::from_iter(lines.lines().map(|line| line.split(' ').nth(3).unwrap()));
+    ports.sort();
+    assert_eq!(ports, ["100", "200"]);
 }
 
 #[test]
@@ -209,8 +281,42 @@ fn a_report_replaces_its_own_files_and_no_others() {
     workspace.run("sim incast --page --out p").exits(0);
     assert!(!workspace.path("p/flows.csv").exists());
     workspace.write("p/flows.csv", "mine");
-    workspace.run("sim incast --csv --out p").exits(2).says("has its own flows.csv");
+    workspace.run("sim incast --csv --out p").exits(2).says("flows.csv");
     assert!(workspace.read("p/flows.csv") == "mine" && workspace.path("p/report.html").exists());
+}
+
+#[test]
+fn a_file_that_the_user_edited_is_neither_replaced_nor_deleted() {
+    let workspace = with_study("scenario = 'incast'\nseeds = 1\nset.topology.k = 2");
+    let sim = "sim incast --set topology.k=2 --out p";
+    for (command, file) in [
+        ("sweep s.toml --out o", "o/tables/results.csv"),
+        ("sweep s.toml --out q", "q/plots/results.tree.svg"),
+        (&format!("{sim} --page"), "p/plots/tree.svg"),
+    ] {
+        workspace.run(command).exits(0);
+        workspace.write(file, "edited");
+        let run = workspace.run(command).exits(2).says(&file[2..]);
+        assert!(run.stdout.is_empty(), "it is refused before the run");
+        assert_eq!(workspace.read(file), "edited");
+    }
+    workspace.run(&format!("{sim} --csv")).exits(0);
+    assert_eq!(workspace.read("p/plots/tree.svg"), "edited");
+    assert!(!workspace.path("p/plots/throughput.svg").exists());
+}
+
+#[test]
+fn no_name_becomes_a_path() {
+    let workspace = with_study(
+        "scenario = 'incast'\nseeds = 1\naxes.'../../axis' = 'all'\n\
+         cases.'../../axis'.'../../../case' = { topology.k = 2, traffic.name = '../../class' }",
+    );
+    workspace.run("sweep s.toml --out a/b/o").exits(0);
+    let files = ["csv", "svg", "json"].map(|it| files_under(&workspace.path(""), it)).concat();
+    assert!(files.len() > 5 && files.iter().all(|file| file.starts_with(workspace.path("a/b/o"))));
+
+    workspace.write("s.toml", "scenario = 'incast'\nexperiment = [{ name = '../../out' }]");
+    workspace.run("sweep s.toml --out a/b/p").exits(2).says("letters, digits");
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn random_routing_agrees_with_booksim() {
 #[test]
 fn a_hot_spot_spares_innocent_traffic_under_voq_net_and_stalls_it_under_one_queue() {
     let carried = |queuing: &str| {
-        let class = shipped("victims", &format!("switch.queuing={queuing} cycles=3000")).0;
+        let class = shipped("victims", &format!("switch.queuing={queuing} cycles=3000 follow=0")).0;
         class.accepted / class.offered
     };
     assert!(carried("voq-net") >= 0.97);
@@ -71,7 +71,7 @@ fn a_hot_spot_spares_innocent_traffic_under_voq_net_and_stalls_it_under_one_queu
 #[test]
 fn a_blocked_queue_of_a_shared_buffer_takes_the_pool_and_no_reserve() {
     let text = format!(
-        "warmup = 500\ncycles = 2000\ntopology = {{ k = 3, n = 1 }}\n\
+        "warmup = 500\ncycles = 2000\nfollow = 0\ntopology = {{ k = 3, n = 1 }}\n\
          switch = {{ queuing = 'dbbm', queues = 3, buffer = 'shared', buffer_flits = 64, reserve_flits = 8 }}\n\
          receiver = [{{ nodes = 2, stall = [0, 9999] }}]\n{}{}",
         flow(0, 1, 9999, 0),

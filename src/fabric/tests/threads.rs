@@ -14,7 +14,7 @@ fn threads_change_no_result() {
         "link.flow_control = 'pfc'",
     ] {
         let text = format!(
-            "warmup = 0\ncycles = 150\ntopology = {{ k = 8, n = 3 }}\n{hardware}\n\
+            "warmup = 0\ncycles = 150\nfollow = 40\ntopology = {{ k = 8, n = 3 }}\n{hardware}\n\
              traffic = [{{ load = 0.5 }}, {{ load = 0.1, destinations = [3, 500] }}]"
         );
         let result = |threads| {

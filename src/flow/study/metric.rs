@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{Display, VariantArray};
 
+use crate::report::statistics::Figure;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -37,6 +39,11 @@ pub enum Metric {
     Luts,
     FlipFlops,
     RamBits,
+    NetworkLatencyMean,
+    NetworkLatencyP99,
+    Unfinished,
+    /// In percent, so that its mean is the share of the seeds.
+    Saturated,
 }
 
 const RATE: &str = "flits/cycle/source";
@@ -57,6 +64,10 @@ impl Metric {
             Self::Total => ("Total throughput", "flits/cycle", 3),
             Self::LatencyMean => ("Mean latency", TIME, 1),
             Self::LatencyP99 => ("99th-percentile latency", TIME, 0),
+            Self::NetworkLatencyMean => ("Mean time in the network", TIME, 1),
+            Self::NetworkLatencyP99 => ("99th-percentile time in the network", TIME, 0),
+            Self::Unfinished => ("Unfinished", "measured flows", 0),
+            Self::Saturated => ("Saturated", "% of seeds", 0),
             Self::FctMean => ("Mean completion time", TIME, 1),
             Self::FctP99 => ("99th-percentile completion", TIME, 0),
             Self::SlowdownMean => ("Mean slowdown", SLOWDOWN, 2),
@@ -97,6 +108,11 @@ impl Metric {
         [TIME, SLOWDOWN, QUEUE].contains(&self.unit()) || self == Self::ControlBits
     }
 
+    pub fn grows_in_saturation(self) -> bool {
+        let is_in_network = matches!(self, Self::NetworkLatencyMean | Self::NetworkLatencyP99);
+        [TIME, SLOWDOWN].contains(&self.unit()) && !is_in_network
+    }
+
     /// Whether it is the same for every class of a run.
     pub fn is_of_the_run(self) -> bool {
         self.is_price() || !self.places_in_run().is_empty()
@@ -133,7 +149,18 @@ impl Metric {
     }
 
     /// From the JSON result of one run.
-    pub fn of(self, result: &Value, class: &str) -> Option<f64> {
+    pub fn of(self, result: &Value, class: &str) -> Option<Figure> {
+        self.exact(result, class).map(Figure::Exact).or(self.among(&result["classes"][class]))
+    }
+
+    /// From the figures of a class or a band.
+    pub fn among(self, figures: &Value) -> Option<Figure> {
+        let key = self.to_string();
+        let bound = figures["lower_bounds"][&key].as_f64().map(Figure::AtLeast);
+        figures[&key].as_f64().map(Figure::Exact).or(bound)
+    }
+
+    fn exact(self, result: &Value, class: &str) -> Option<f64> {
         let own = |metric: Self| result["classes"][class][metric.to_string()].as_f64();
         let of_the_run = || self.places_in_run().iter().find_map(|at| result.pointer(at)?.as_f64());
         let saturation = Some(&result["saturation"]).filter(|found| found["class"] == class);
@@ -143,6 +170,9 @@ impl Metric {
             }
             Self::Total => {
                 Some(own(Self::Accepted)? * result["classes"][class]["sources"].as_f64()?)
+            }
+            Self::Saturated => {
+                result["classes"][class]["saturated"].as_bool().map(|it| 100.0 * f64::from(it))
             }
             Self::Paused => Some(100.0 * of_the_run()?),
             _ if self.is_of_the_run() => of_the_run(),

@@ -6,10 +6,10 @@ use thousands::Separable;
 
 use super::report::{Findings, Measured, Report};
 use super::tables;
-use crate::flow::study::{Axis, Metric};
+use crate::flow::study::{Axis, Experiment, Metric};
 use crate::report::estimate::Estimate;
 use crate::report::page::{Page, Problem, Section};
-use crate::report::plot::{self, Chart, Figure, Labelled, Mark, Panel, Scatter, Steps};
+use crate::report::plot::{self, Chart, Figure, Gap, Labelled, Mark, Panel, Scatter, Steps};
 use crate::report::tables::counted;
 
 /// A larger grid is for the CSV files.
@@ -47,11 +47,30 @@ pub fn page(report: &Report) -> Result<Page> {
     })
 }
 
+/// Those that an experiment's figures may have.
+pub fn names(experiment: &Experiment) -> impl Iterator<Item = String> {
+    let Experiment { plot, against, points, .. } = experiment;
+    let scatters =
+        plot.iter().cartesian_product(against).map(|(&it, &cost)| scatter_name(it, cost));
+    let details = plot::names(points.iter().filter(|point| point.is_detailed).count());
+    let names = plot.iter().map(Metric::to_string).chain(scatters).chain(details);
+    names.map(|name| full_name(experiment, &name))
+}
+
+fn scatter_name(metric: Metric, cost: Metric) -> String {
+    format!("{metric}-{cost}")
+}
+
+fn full_name(experiment: &Experiment, figure: &str) -> String {
+    format!("{}.{figure}", experiment.name)
+}
+
 fn section(findings: &Findings, said_above: &str) -> Result<Section> {
     let experiment = &findings.experiment;
     let description =
         Some(experiment.description.clone()).filter(|it| !it.is_empty() && it != said_above);
     let mut notes = Vec::from_iter(description.into_iter().chain(tables::left_out(findings)));
+    notes.extend(tables::key(findings).map(String::from));
     notes.extend(experiment.baseline.map(|(axis, value)| {
         format!(
             "The table gives each change from {}, seed by seed.",
@@ -90,7 +109,7 @@ fn section(findings: &Findings, said_above: &str) -> Result<Section> {
             continue;
         }
         figures.extend(scatter.svg()?.map(|svg| Figure {
-            name: format!("{metric}-{cost}"),
+            name: scatter_name(metric, cost),
             caption: format!("{caption} The line joins those that nothing cheaper beats."),
             svg,
         }));
@@ -107,15 +126,13 @@ fn section(findings: &Findings, said_above: &str) -> Result<Section> {
         .map_or(String::new(), |it| experiment.describe(&it.point.values, is_common));
     figures.extend(plot::figures(&sets, &common)?);
 
-    figures
-        .iter_mut()
-        .for_each(|figure| figure.name = format!("{}.{}", experiment.name, figure.name));
+    figures.iter_mut().for_each(|figure| figure.name = full_name(experiment, &figure.name));
     Ok(Section { title: experiment.name.clone(), notes, figures, table: tables::plotted(findings) })
 }
 
 /// `None` if no run passed.
 fn title(Findings { experiment, points, .. }: &Findings, metric: Metric) -> Option<String> {
-    let first = || points.iter().find_map(|it| it.classes.keys().next());
+    let first = || points.iter().find_map(|it| it.figures.classes.keys().next());
     let class = experiment.class.as_ref().or_else(first)?;
     let class = if metric.is_of_the_run() { String::new() } else { format!(", {class} traffic") };
     Some(format!("{}: {}{class}", experiment.name, metric.title().to_lowercase()))
@@ -129,11 +146,11 @@ fn with_unit(metric: Metric) -> String {
 fn scatter(findings: &Findings, metric: Metric, cost: Metric) -> Option<Scatter> {
     let Findings { experiment, points, .. } = findings;
     let last = experiment.axes.len().checked_sub(1)?;
-    let mark = |Measured { point, classes, .. }: &Measured| {
+    let mark = |measured: &Measured| {
         Some(Mark {
-            name: experiment.axes[last].labels[point.values[last]].clone(),
-            cost: findings.figure(classes, cost)?.mean,
-            value: findings.figure(classes, metric)?,
+            name: experiment.axes[last].labels[measured.point.values[last]].clone(),
+            cost: findings.figure(measured, cost).filter(|it| !it.is_bound)?.mean,
+            value: findings.figure(measured, metric)?,
         })
     };
     let panels = points.chunk_by(|a, b| a.point.values[..last] == b.point.values[..last]);
@@ -171,15 +188,25 @@ fn chart(findings: &Findings, metric: Metric) -> Option<Chart> {
         marks.extend(references.iter().map(|reference| {
             reference.figures.iter().map(|&(step, it)| (at(step), Estimate::exact(it))).collect()
         }));
-        for Measured { point, classes, .. } in points {
-            let at = at(point.values[others.len()]);
-            let line = if others.is_empty() { 0 } else { point.values[panel_axes] };
-            marks[line].extend(findings.figure(classes, metric).map(|estimate| (at, estimate)));
+        let place = |values: &[usize]| {
+            (if others.is_empty() { 0 } else { values[panel_axes] }, at(values[others.len()]))
+        };
+        let panel = &points[0].point.values[..panel_axes];
+        let refused = experiment.skipped.iter().filter(|it| it.values.starts_with(panel));
+        let gap = |(series, at), word| Gap { series, at, word };
+        let mut gaps = Vec::from_iter(refused.map(|it| gap(place(&it.values), "refused")));
+        for measured in points {
+            let (line, at) = place(&measured.point.values);
+            match findings.figure(measured, metric) {
+                Some(estimate) => marks[line].push((at, estimate)),
+                None => gaps.push(gap((line, at), "no figure")),
+            }
         }
         marks.iter_mut().for_each(|line| line.sort_by(|one, other| one.0.total_cmp(&other.0)));
         Panel {
             title: experiment.describe(&points[0].point.values, |axis| axis < panel_axes),
             marks,
+            gaps,
         }
     });
     let doubles = |numbers: &[f64]| {

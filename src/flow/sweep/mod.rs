@@ -2,15 +2,18 @@
 
 mod figures;
 mod report;
+mod sample;
 mod tables;
 
+use serde::Deserialize;
 use serde_json::json;
 
 pub use report::Report;
 
 use super::batch::{Batch, Identity, digest};
-use super::study::Study;
+use super::study::{Outline, Study};
 use crate::cosim::sources::Sources;
+use crate::report::page;
 
 pub const COMMAND: &str = "sweep";
 
@@ -26,4 +29,14 @@ pub fn batch(study: &Study, sources: &Sources) -> Batch {
         is_selection: study.is_selection,
         brief: json!(study.outline),
     }
+}
+
+/// The files that the report of a batch may write. A damaged batch is refused when it is reported.
+pub fn files(batch: &Batch) -> Vec<String> {
+    let experiments = Outline::deserialize(&batch.brief).into_iter().flat_map(|it| it.experiments);
+    let files = experiments.flat_map(|experiment| {
+        let plots = figures::names(&experiment).map(|name| page::plot_file(&name));
+        Vec::from_iter(plots.chain(tables::files(&experiment)))
+    });
+    files.chain([page::FILE.into()]).collect()
 }

@@ -9,20 +9,17 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use strum::VariantArray;
 
+use super::sample::{self, Figures, Sample, Split};
 use super::{figures, tables};
 use crate::flow::batch::{Finished, Outcome, Record, Shard, Stamp};
 use crate::flow::study::{Experiment, Metric, Outline, Point};
 use crate::report::detail::{self, Detail};
 use crate::report::estimate::Estimate;
-use crate::report::files;
-use crate::report::outputs::Outputs;
+use crate::report::out_dir::OutDir;
 use crate::report::result::{SCHEMA, Verdict};
-use crate::report::traffic_tables::band_name;
 
-/// By class, then by metric.
-pub type Figures<T> = IndexMap<String, IndexMap<Metric, T>>;
+const RESULT: &str = "result.json";
 
 #[derive(Serialize)]
 pub struct Report {
@@ -77,7 +74,9 @@ pub struct Measured {
     values: IndexMap<String, String>,
     /// Runs the first seed alone.
     command: String,
-    pub classes: Figures<Estimate>,
+    /// Empty if a run failed, as the others may be the lucky ones.
+    #[serde(flatten)]
+    pub figures: Split<Estimate>,
     /// In percent of the baseline, seed by seed.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub change: Figures<Estimate>,
@@ -87,12 +86,6 @@ pub struct Measured {
     pub point: Point,
     #[serde(skip)]
     pub details: Vec<Detail>,
-}
-
-#[derive(Serialize)]
-pub struct Sample {
-    pub seed: u64,
-    pub classes: Figures<f64>,
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -109,48 +102,6 @@ fn price(point: &Point, areas: &[Option<Value>]) -> Vec<(Metric, f64)> {
         Some((metric, shares.sum1::<Option<f64>>()??))
     };
     Metric::PRICES.into_iter().filter_map(total).collect()
-}
-
-impl Sample {
-    fn read(seed: u64, dir: &Path, price: &[(Metric, f64)]) -> Result<Self> {
-        let result: Value = read(&dir.join("result.json"))?;
-        let classes = result["classes"].as_object().into_iter().flat_map(|classes| classes.keys());
-        let figures = |class: &String| {
-            let metrics = Metric::VARIANTS.iter();
-            let figures = metrics.filter_map(|&it| Some((it, it.of(&result, class)?)));
-            (class.clone(), figures.chain(price.iter().copied()).collect())
-        };
-        let with_bands = |class: &String| {
-            let bands = result["classes"][class]["bands"].as_object().into_iter().flatten();
-            let bands = bands.map(|(band, times)| {
-                let metrics =
-                    [Metric::FctMean, Metric::FctP99, Metric::SlowdownMean, Metric::SlowdownP99]
-                        .into_iter();
-                let figures = metrics.filter_map(|it| Some((it, times[it.to_string()].as_f64()?)));
-                (band_name(class, band), figures.collect())
-            });
-            Vec::from_iter([figures(class)].into_iter().chain(bands))
-        };
-        Ok(Self { seed, classes: classes.flat_map(with_bands).collect() })
-    }
-
-    fn get(&self, class: &str, metric: Metric) -> Option<f64> {
-        self.classes.get(class)?.get(&metric).copied()
-    }
-}
-
-/// Over the runs, of every figure that `value` gives for any.
-fn estimates(
-    runs: &[Sample],
-    value: impl Fn(&Sample, &str, Metric) -> Option<f64>,
-) -> Figures<Estimate> {
-    let of_class = |class: &String| {
-        let estimate =
-            |metric| Estimate::of(runs.iter().filter_map(|run| value(run, class, metric)));
-        let metrics = Metric::VARIANTS.iter();
-        (class.clone(), metrics.filter_map(|&it| Some((it, estimate(it)?))).collect())
-    };
-    runs.iter().flat_map(|run| run.classes.keys()).unique().map(of_class).collect()
 }
 
 fn named(experiment: &Experiment, values: &[usize]) -> IndexMap<String, String> {
@@ -177,25 +128,28 @@ impl Findings {
         Self { name, description, baseline, points, skipped: skipped.collect(), experiment }
     }
 
-    /// Of the class that is plotted.
-    pub fn figure(&self, figures: &Figures<Estimate>, metric: Metric) -> Option<Estimate> {
-        let class = self.experiment.class.as_ref();
-        let class = class.map_or(figures.values().next(), |class| figures.get(class));
-        class?.get(&metric).copied()
+    /// The class that is plotted.
+    fn class<'a>(&'a self, measured: &'a Measured) -> Option<&'a String> {
+        self.experiment.class.as_ref().or(measured.figures.classes.keys().next())
+    }
+
+    pub fn figure(&self, measured: &Measured, metric: Metric) -> Option<Estimate> {
+        measured.figures.get(self.class(measured)?, metric)
+    }
+
+    pub fn change(&self, measured: &Measured, metric: Metric) -> Option<Estimate> {
+        measured.change.get(self.class(measured)?)?.get(&metric).copied()
     }
 }
 
-/// Runs of one seed meet the same traffic, so their ratio varies less than either does.
 fn change(experiment: &Experiment, own: &Measured, all: &[Measured]) -> Option<Figures<Estimate>> {
     let (axis, value) =
         experiment.baseline.filter(|&(axis, value)| own.point.values[axis] != value)?;
     let mut values = own.point.values.clone();
     values[axis] = value;
     let baseline = &all[all.binary_search_by(|it| it.point.values.cmp(&values)).ok()?];
-    Some(estimates(&own.runs, |run, class, metric| {
-        let usual = baseline.runs.iter().find(|it| it.seed == run.seed)?.get(class, metric)?;
-        Some(100.0 * (run.get(class, metric)? / Some(usual).filter(|&it| it > 0.0)? - 1.0))
-    }))
+    let are_whole = [own, baseline].iter().all(|it| !it.figures.classes.is_empty());
+    are_whole.then(|| sample::changes(&own.runs, &baseline.runs))
 }
 
 impl Report {
@@ -224,13 +178,16 @@ impl Report {
             dir: folder.report_dir(shard),
         };
 
-        let (missing, mut passed) = (Outcome::of_gap(finished), vec![false; runs]);
+        let missing = Outcome::of_gap(finished);
+        // In a shard, the runs of other shards are neither.
+        let (mut passed, mut failed) = (vec![false; runs], vec![false; runs]);
         for (task, record) in records {
             let outcome = record.as_ref().map_or(&missing, |Record { outcome, .. }| outcome);
             report.warnings.extend(outcome.warnings.iter().cloned());
             report.result = report.result.max(outcome.result);
             passed[*task] = outcome.result == Verdict::Pass;
-            if !passed[*task] {
+            failed[*task] = !passed[*task];
+            if failed[*task] {
                 let (name, command) =
                     (folder.batch.tasks[*task].name.clone(), folder.batch.command_line(*task, 0)?);
                 report.failures.push(Failure { name, outcome: outcome.clone(), command });
@@ -239,8 +196,7 @@ impl Report {
         report.passed = records.len() - report.failures.len();
         report.warnings = report.warnings.into_iter().unique().collect();
 
-        let area =
-            |task: usize| passed[task].then(|| read(&folder.task_dir(task).join("result.json")));
+        let area = |task: usize| passed[task].then(|| read(&folder.task_dir(task).join(RESULT)));
         let areas: Vec<Option<Value>> =
             (0..outline.designs).map(|task| area(task).transpose()).try_collect()?;
         let versions = areas.iter().flatten().filter_map(|area| area["tools"]["yosys"].as_str());
@@ -255,15 +211,16 @@ impl Report {
                 let price = price(point, &areas);
                 let runs = dirs
                     .clone()
-                    .map(|(seed, dir)| Sample::read(seed, &dir, &price))
+                    .map(|(seed, dir)| Ok(Sample::new(seed, &read(&dir.join(RESULT))?, &price)))
                     .collect::<Result<Vec<_>>>()?;
+                let is_whole = !failed[first_task..][..point.seeds.len()].contains(&true);
                 let details = dirs
-                    .filter(|_| point.is_detailed)
+                    .filter(|_| point.is_detailed && is_whole)
                     .map(|(_, dir)| read(&dir.join(detail::FILE)));
                 points.push(Measured {
                     values: named(&experiment, &point.values),
                     command: folder.batch.command_line(first_task, 0)?,
-                    classes: estimates(&runs, Sample::get),
+                    figures: sample::estimates(if is_whole { &runs } else { &[] }),
                     change: Figures::new(),
                     runs,
                     point: point.clone(),
@@ -277,11 +234,9 @@ impl Report {
     }
 
     pub fn write(&self) -> Result<()> {
-        files::write_json(&self.dir.join("result.json"), self)?;
-        let mut outputs = Outputs::open(&self.dir);
-        for findings in &self.experiments {
-            tables::write_sheets(findings, &mut outputs)?;
-        }
-        figures::page(self)?.write(&mut outputs)
+        let out = OutDir::new(&self.dir);
+        out.write_json(RESULT, self)?;
+        self.experiments.iter().try_for_each(|findings| tables::write_sheets(findings, &out))?;
+        figures::page(self)?.write(&out)
     }
 }

@@ -12,8 +12,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use serde::Serialize;
 
-pub use chart::{Chart, Panel, Steps};
-pub use detail::{Labelled, figures};
+pub use chart::{Chart, Gap, Panel, Steps};
+pub use detail::{Labelled, figures, names};
 use scale::Scale;
 pub use scatter::{Mark, Scatter};
 
@@ -22,6 +22,8 @@ const INK: RGBColor = RGBColor(28, 33, 40);
 /// A character of a label is no wider than this, in pixels.
 const CHAR_WIDTH: u32 = 8;
 const Y_LABELS_WIDTH: u32 = 76;
+const ARROW_HEIGHT: i32 = 17;
+const ARROW_MEANING: &str = "at least this";
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
@@ -51,6 +53,13 @@ fn font(size: u32) -> TextStyle<'static> {
 /// `at` is on the text's middle line.
 fn write(area: &Area, text: &str, size: u32, side: HPos, at: (i32, i32)) -> Result<()> {
     Ok(area.draw_text(text, &font(size).pos(Pos::new(side, VPos::Center)), at)?)
+}
+
+/// It rises from a value that is only a lower bound, or that is off the scale.
+fn arrow((x, y): (i32, i32), colour: RGBColor) -> PathElement<(i32, i32)> {
+    let (tip, barb) = (y - ARROW_HEIGHT, y - ARROW_HEIGHT + 6);
+    let corners = [(x, y), (x, tip), (x - 4, barb), (x, tip), (x + 4, barb)];
+    PathElement::new(corners, colour.stroke_width(2))
 }
 
 /// An empty panel, under its own title and with those of its axes.

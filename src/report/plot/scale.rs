@@ -7,6 +7,8 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 use plotters::coord::types::RangedCoordf64;
 use thousands::Separable;
 
+use super::CHAR_WIDTH;
+
 #[derive(Clone)]
 pub struct Scale {
     pub range: Range<f64>,
@@ -59,6 +61,15 @@ impl Scale {
         Self { range, is_log: false, ticks: (0..).map(f64::from).zip(names).collect() }
     }
 
+    /// With so few ticks that their labels stay apart, side by side on `pixels`.
+    pub fn spaced(mut self, pixels: u32) -> Self {
+        let longest = self.ticks.iter().map(|tick| tick.1.len()).max().unwrap_or_default();
+        let needed = self.ticks.len() * (longest + 1) * CHAR_WIDTH as usize;
+        let every = needed.div_ceil(pixels as usize).max(1);
+        self.ticks = self.ticks.into_iter().step_by(every).collect();
+        self
+    }
+
     pub fn clamp(&self, value: f64) -> f64 {
         value.clamp(self.range.start, self.range.end)
     }
@@ -91,5 +102,19 @@ impl Ranged for Scale {
 
     fn range(&self) -> Range<f64> {
         self.range.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_labels_on_a_narrow_panel_are_thinned() {
+        let labels = |high| {
+            Scale::linear(0.0, high).spaced(412).ticks.into_iter().map(|tick| tick.1).join(" ")
+        };
+        assert_eq!(labels(6.6e6), "0 2,000,000 4,000,000 6,000,000");
+        assert_eq!(labels(6.6), "0 1 2 3 4 5 6");
     }
 }
