@@ -156,7 +156,7 @@ module fl_dcqcn_law #(
     {scaled_q, cuts_q[1]} <= {weighed_q, cuts_q[0]};
     if (cuts_q[0]) scaled_q.rate <= 25'(larger(int'(weighed_q.rate) - int'(loss_q), least));
     if (hypers_q == '0) gain_q <= adds_q ? 33'(step) : '0;
-    else if (AdaptStep != 0) gain_q <= 33'(4 * step * 4'(smaller(int'(hypers_q), 8)));
+    else if (AdaptStep != 0) gain_q <= 33'(4 * step * 5'(smaller(int'(hypers_q), 8)));
     else gain_q <= 33'(HyperStep) * 33'(hypers_q);
     paced_q           <= $bits(paced_q)'(64'(weighed_q.rate) * 64'(period_q) >> 20);
     alpha_cycles_q    <= period(AlphaCycles, weighed_q.state.flows);
