@@ -24,6 +24,9 @@ pub struct Draft {
     pub is_small: bool,
     /// The chance that a key which can do without a value gets one.
     density: f64,
+    /// The chances of a number's least value and of its most. Faults lie where several extremes
+    /// meet, so some scenarios have many.
+    extremes: (f64, f64),
 }
 
 impl Draft {
@@ -33,8 +36,10 @@ impl Draft {
         // TOML's integers are signed.
         table.insert("seed".into(), Value::Integer((seed & u64::MAX >> 1) as i64));
         let (scenario, density) =
-            (read(&table).expect("it is constant"), random.random_range(0.15..0.9));
-        Self { random, table, scenario, is_small, density }
+            (read(&table).expect("it is constant"), random.random_range(0.2..1.0));
+        let odds = [(0.15, 0.04), (0.15, 0.04), (0.55, 0.04), (0.55, 0.04), (0.35, 0.25)];
+        let extremes = *odds.choose(&mut random).expect("there is a choice");
+        Self { random, table, scenario, is_small, density, extremes }
     }
 
     /// Sets `key`, as in `seed` or `link.latency`, unless that makes the scenario illegal.
@@ -92,12 +97,11 @@ impl Draft {
 
     /// Often the least, mostly up to `usual`, and now and then anything up to the most.
     pub fn number(&mut self, least: usize, usual: usize, most: usize) -> i64 {
-        let top = match self.below(20) {
-            0..5 => return least as i64,
-            5 => return most as i64,
-            6 => most,
-            _ => usual.clamp(least, most),
-        };
+        let (dice, (low, high)) = (self.random.random::<f64>(), self.extremes);
+        if dice < low || dice >= 1.0 - high {
+            return if dice < low { least } else { most } as i64;
+        }
+        let top = if self.chance(0.07) { most } else { usual.clamp(least, most) };
         // Every power of two above the least is as likely as any other.
         let span = top - least;
         let scale = 2 << self.below(span.max(1).ilog2() as usize + 1);

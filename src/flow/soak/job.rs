@@ -27,6 +27,8 @@ use crate::workload::Workload;
 
 /// More of them would most likely have one cause, and each takes seconds to shrink.
 const MAX_FAILURES: usize = 5;
+/// The cycles of all nodes in all the trials of shrinking one scenario.
+const SHRINK_NODE_CYCLES: u64 = 1 << 28;
 const SHRINK_BUDGET: Duration = Duration::from_secs(10);
 
 /// Judges scenarios that a user names, on the model.
@@ -78,17 +80,18 @@ pub(super) fn shrink_on_model(table: Table, mut finding: Finding, cycles: u64) -
     if finding.kind == Kind::Endless {
         return (table, finding);
     }
-    let size = |scenario: &Scenario| scenario.topology.nodes() * scenario.topology.n;
-    let mut most = (2 * cycles + 10_000, read(&table).map_or(0, |it| size(&it)));
+    let size = |scenario: &Scenario| (scenario.topology.nodes() * scenario.topology.n) as u64;
+    let (mut largest, mut longest) = (read(&table).map_or(0, |it| size(&it)), cycles);
+    let mut budget = SHRINK_NODE_CYCLES;
     let table = shrink(table, |candidate| {
-        let Some(scenario) = read(candidate).ok().filter(|it| size(it) <= most.1) else {
-            return false;
-        };
-        let mut judge = Judge::new(most.0);
+        let is_affordable = |scenario: &Scenario| size(scenario) <= largest && budget > 0;
+        let Some(scenario) = read(candidate).ok().filter(is_affordable) else { return false };
+        let mut judge = Judge::new(2 * longest + 10_000);
         let alike = judge.examine(&scenario).ok().flatten().filter(|it| it.kind == finding.kind);
-        alike
-            .map(|it| (finding, most) = (it, (2 * judge.cycles + 10_000, size(&scenario))))
-            .is_some()
+        budget = budget.saturating_sub(judge.cycles * size(&scenario));
+        let Some(alike) = alike else { return false };
+        (finding, largest, longest) = (alike, size(&scenario), judge.cycles);
+        true
     });
     (table, finding)
 }

@@ -71,12 +71,12 @@ fn nic(draft: &mut Draft) {
     let transport = if draft.chance(0.15) { "plain".into() } else { draft.choice::<Transport>() };
     draft.offer("nic.transport", transport);
     draft.maybe_number("link.payload_bits", 1, 64, 64);
-    draft.maybe_number("nic.packet_flits", 1, 16, 16);
+    draft.maybe("nic.packet_flits", |it| it.one_of(&[1, 1, 1, 2, 3, 4, 5, 7, 8, 11, 15, 16]));
     if draft.is_small {
         let entries = draft.number(1, 6, 6);
         draft.offer("nic.flow_entries", entries);
     } else {
-        draft.maybe_number("nic.flow_entries", 1, 16, 64);
+        draft.maybe("nic.flow_entries", |it| it.one_of(&[1, 2, 3, 5, 16, 33, 64]));
     }
     draft.maybe("nic.source_order", |it| match it.chance(0.4) {
         true => SourceOrder::PerDestination.to_string(),
@@ -139,8 +139,9 @@ fn buffer(draft: &mut Draft) {
         least + if nic.transport.notifies() { switch.ecn.ecn_max_flits + 2 * packet } else { 0 };
     if draft.is_small || draft.chance(0.75) {
         let share = match draft.below(4) {
-            // Around the sizes at which one more packet fits.
-            0 | 1 => (least + packet * draft.one_of(&[1, 1, 1, 2, 3]) + draft.below(3) - 1) as i64,
+            // While only one packet fits, the inputs take turns at each credit.
+            0 => draft.size(least, least + packet - 1, least + packet - 1),
+            1 => (least + packet * draft.one_of(&[1, 1, 2, 3]) - draft.below(2)) as i64,
             _ => draft.size(least, least + 8 * packet, least.max(65_536 / queues)),
         };
         let rest = if draft.chance(0.1) { draft.below(queues) } else { 0 };

@@ -1,5 +1,6 @@
 //! Makes a failing scenario small: fewer classes and keys, and smaller numbers.
 
+use itertools::Itertools;
 use toml::{Table, Value};
 
 /// The most scenarios that are tried.
@@ -22,6 +23,9 @@ pub fn shrink(table: Table, mut fails: impl FnMut(&Table) -> bool) -> Table {
 fn simpler_tables(table: &Table) -> Vec<Table> {
     // The file is to drain under `sim` as well.
     let keys = table.iter().filter(|(key, _)| *key != "drain");
+    // A smaller network makes every later trial quicker.
+    let keys =
+        keys.sorted_by_key(|(key, _)| !["topology", "receiver", "link"].contains(&key.as_str()));
     let changes = keys.flat_map(|(key, value)| {
         // Another seed is no simpler.
         let values = if key == "seed" { Vec::new() } else { simpler(value) };

@@ -13,7 +13,7 @@ const FLITS: f64 = 5000.0;
 const MAX_CYCLES: f64 = 3000.0;
 /// Traffic goes on while a pair waits, and its flows pile up. With a wait of more node-cycles than
 /// this, the classes get an end.
-const MAX_BACKLOG: u64 = 1 << 25;
+const MAX_BACKLOG: u64 = 1 << 23;
 
 pub fn draw(draft: &mut Draft) {
     let hot = draft.below(draft.scenario.topology.nodes());
