@@ -6,7 +6,6 @@ pub mod files;
 pub mod folder;
 pub mod hpcc_fct;
 pub mod out_dir;
-pub mod outputs;
 pub mod page;
 pub mod plot;
 pub mod progress;
