@@ -22,6 +22,14 @@ pub enum Origin {
 }
 
 impl Origin {
+    pub fn is_override(&self) -> bool {
+        match self {
+            Self::File(_) | Self::Line(..) => false,
+            Self::Override(_) => true,
+            Self::Converted(origin, _) => origin.is_override(),
+        }
+    }
+
     /// Where a path that was written here points.
     pub fn resolve(&self, path: &str) -> PathBuf {
         match self {

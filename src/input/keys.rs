@@ -28,6 +28,11 @@ impl Keys {
         bail!("{origin}: unknown key {} {}; {advice}", quoted(key), self.place())
     }
 
+    /// `key` after its section, as `--set` takes it.
+    pub fn dotted(&self, key: &str) -> String {
+        if self.section.is_empty() { key.into() } else { format!("{}.{key}", self.section) }
+    }
+
     fn place(&self) -> String {
         match (self.section, self.repeats) {
             ("", _) => "at the top, before any section".into(),

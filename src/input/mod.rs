@@ -6,3 +6,4 @@ pub mod keys;
 pub mod section;
 pub mod shelf;
 pub mod text;
+pub mod usage;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
 use strum::VariantArray;
@@ -11,49 +12,65 @@ use strum::VariantArray;
 use super::document::{Entry, Origin, Table, Value, normal_key};
 use super::keys::{Keys, Layout};
 use super::text::{alternatives, quoted};
+use super::usage::Usage;
 
 /// Its keys may be written in any letter case, and with dashes for underscores.
+#[derive(Clone)]
 pub struct Section<'a> {
     keys: &'static Keys,
     layout: Layout,
     entries: BTreeMap<String, &'a Entry>,
     pub origin: &'a Origin,
+    /// Of the whole file.
+    pub usage: Rc<Usage>,
+    /// Why the keys that are read through this have no effect.
+    unused_because: Option<Rc<str>>,
 }
 
 impl<'a> Section<'a> {
     pub fn top(root: &'a Entry, layout: Layout) -> Result<Self> {
-        Self::new(root, layout[0], layout)
+        let (keys, entries, usage) = (layout[0], BTreeMap::new(), Rc::default());
+        let file =
+            Self { keys, layout, entries, origin: &root.origin, usage, unused_because: None };
+        file.nested(root, keys)
     }
 
-    fn new(entry: &'a Entry, keys: &'static Keys, layout: Layout) -> Result<Self> {
+    /// The table that one of this section's keys holds.
+    pub fn nested(&self, entry: &'a Entry, keys: &'static Keys) -> Result<Self> {
         let Value::Table(table) = &entry.value else {
             bail!("{}: {} must be one section, not {}", entry.origin, keys.section, entry.value);
         };
         let mut entries = BTreeMap::new();
         for (written, entry) in table {
             let key = normal_key(written);
-            keys.check(&key, &entry.origin, layout)?;
+            keys.check(&key, &entry.origin, self.layout)?;
             let is_new = entries.insert(key.clone(), entry).is_none();
             ensure!(is_new, "{}: {} is given twice", entry.origin, quoted(&key));
         }
-        Ok(Self { keys, layout, entries, origin: &entry.origin })
+        Ok(Self { keys, entries, origin: &entry.origin, ..self.clone() })
     }
 
     pub fn child(&self, keys: &'static Keys) -> Result<Self> {
         match self.get(keys.section) {
-            Some(entry) => Self::new(entry, keys, self.layout),
-            None => Ok(Self { keys, entries: BTreeMap::new(), ..*self }),
+            Some(entry) => self.nested(entry, keys),
+            None => Ok(Self { keys, entries: BTreeMap::new(), ..self.clone() }),
         }
-    }
-
-    /// The table that one of this section's keys holds.
-    pub fn nested(&self, entry: &'a Entry, keys: &'static Keys) -> Result<Self> {
-        Self::new(entry, keys, self.layout)
     }
 
     pub fn children(&self, keys: &'static Keys) -> Result<Vec<Self>> {
         let items = self.get(keys.section).map(Entry::items).unwrap_or_default();
-        items.iter().map(|item| Self::new(item, keys, self.layout)).collect()
+        items.iter().map(|item| self.nested(item, keys)).collect()
+    }
+
+    /// The same section, for keys that have an effect only if `holds`. They are checked either way.
+    pub fn only_if(&self, holds: bool, otherwise: impl Display) -> Self {
+        let own = (!holds).then(|| otherwise.to_string().into());
+        Self { unused_because: self.unused_because.clone().or(own), ..self.clone() }
+    }
+
+    /// Whether what is read through this has an effect.
+    pub fn applies(&self) -> bool {
+        self.unused_because.is_none()
     }
 
     /// Whether `key`, as a user wrote it, is one that this section may hold.
@@ -62,15 +79,25 @@ impl<'a> Section<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&'a Entry> {
+        let entry = self.peek(key)?;
+        self.usage.note(entry, self.keys.dotted(key), self.unused_because.as_deref());
+        Some(entry)
+    }
+
+    /// Asking is no use of the key.
+    pub fn has(&self, key: &str) -> bool {
+        self.peek(key).is_some()
+    }
+
+    fn peek(&self, key: &str) -> Option<&'a Entry> {
         debug_assert!(self.keys.names.contains(&key), "{key} is missing from the section's keys");
         self.entries.get(key).copied()
     }
 
     /// `text`, after the place and name of `key`.
     pub fn message(&self, key: &str, text: impl Display) -> String {
-        let origin = self.get(key).map_or(self.origin, |entry| &entry.origin);
-        let dot = if self.keys.section.is_empty() { "" } else { "." };
-        format!("{origin}: {}{dot}{key}: {text}", self.keys.section)
+        let origin = self.peek(key).map_or(self.origin, |entry| &entry.origin);
+        format!("{origin}: {}: {text}", self.keys.dotted(key))
     }
 
     pub fn error(&self, key: &str, cause: impl Display) -> Error {
@@ -83,7 +110,7 @@ impl<'a> Section<'a> {
 
     /// Refuses whichever of `keys` is present.
     pub fn forbid(&self, keys: &[&str], cause: &str) -> Result<()> {
-        keys.iter().try_for_each(|key| self.require(self.get(key).is_none(), key, cause))
+        keys.iter().try_for_each(|key| self.require(!self.has(key), key, cause))
     }
 
     fn read<T>(

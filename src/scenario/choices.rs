@@ -21,9 +21,9 @@ choices! {
 
     pub enum BuiltinSizes { Websearch, Hadoop, Alistorage, Memcached, Datamining }
 
-    pub enum ListFormat { Htsim, Hpcc, Conweave, Ns3Rdma }
+    pub enum ListFormat { Htsim, Hpcc, Conweave, Ns3Rdma, Parsimon, Csv }
 
-    pub enum DistributionFormat { Percent, Fraction, Homa, Pfabric }
+    pub enum DistributionFormat { Percent, Fraction, Homa, Pfabric, Csv }
 
     pub enum Interpolation { Linear, Step }
 

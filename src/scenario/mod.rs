@@ -18,6 +18,7 @@ mod tests;
 mod topology;
 mod traffic;
 mod units;
+mod unused;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ use serde::Serialize;
 use crate::input::document;
 use crate::input::section::Section;
 use crate::input::text::{alternatives, quoted};
+use crate::input::usage::{self, Unused};
 use crate::report::files::write;
 pub use choices::*;
 #[cfg(test)]
@@ -69,6 +71,15 @@ pub struct Scenario {
     pub traffic: Vec<Traffic>,
     #[serde(skip)]
     pub warnings: Vec<String>,
+    /// The keys that were given and took effect, such as `nic.transport`.
+    #[serde(skip)]
+    pub used: Vec<String>,
+    /// The keys that were given and have no effect.
+    #[serde(skip)]
+    pub unused: Vec<Unused>,
+    /// Those of them that the warnings name.
+    #[serde(skip)]
+    pub unexpected: Vec<Unused>,
 }
 
 impl Scenario {
@@ -80,13 +91,26 @@ impl Scenario {
     /// Reads `text` as though it were the contents of `file`.
     pub fn parse(text: &str, file: &Path, overrides: &[String]) -> Result<Self> {
         let mut root = document::parse(text, file)?;
+        let is_saved = Section::top(&root, keys::ALL).and_then(|top| unused::is_saved(&top));
+        // An override may still mend a bad section.
+        let is_saved = is_saved.unwrap_or(false);
         for argument in overrides {
             overrides::apply(&mut root, argument)?;
         }
         let link = Link::read_scale(&Section::top(&root, keys::ALL)?.child(&keys::LINK)?)?;
         units::resolve(&mut root, "", &link)?;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        Self::read(&Section::top(&root, keys::ALL)?, &stem)
+        let top = Section::top(&root, keys::ALL)?;
+        let mut scenario = Self::read(&top, &stem)?;
+        for (index, class) in scenario.traffic.iter_mut().enumerate() {
+            let copies = file.with_file_name(data_folder(index));
+            class.is_settled =
+                is_saved && class.data_file_mut().is_some_and(|it| it.starts_with(copies));
+        }
+        (scenario.used, scenario.unused) = top.usage.split();
+        scenario.unexpected = unused::unexpected(&top, &scenario.unused, is_saved)?;
+        scenario.warnings.extend(usage::warnings(&scenario.unexpected));
+        Ok(scenario)
     }
 
     fn read(top: &Section, default_name: &str) -> Result<Self> {
@@ -110,7 +134,12 @@ impl Scenario {
             warmup: top.integer("warmup", 0..=MAX_CYCLE)?.unwrap_or(0),
             cycles,
             drain: top.flag("drain")?.unwrap_or(false),
-            follow: follow::read(top, cycles, &topology, &link)?,
+            follow: follow::read(
+                &top.only_if(cycles.is_some(), "the run has no `cycles`"),
+                cycles,
+                &topology,
+                &link,
+            )?,
             watchdog: watchdog
                 .unwrap_or_else(|| default_watchdog(&topology, &link, &nic, &receiver)),
             topology,
@@ -120,6 +149,9 @@ impl Scenario {
             receiver,
             traffic,
             warnings,
+            used: Vec::new(),
+            unused: Vec::new(),
+            unexpected: Vec::new(),
         })
     }
 
@@ -154,13 +186,17 @@ impl Scenario {
             let Some(file) = class.data_file_mut() else { continue };
             let data =
                 fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-            *file =
-                Path::new(&format!("traffic-{index}")).join(file.file_name().unwrap_or_default());
+            *file = data_folder(index).join(file.file_name().unwrap_or_default());
             files.push((file.clone(), data));
         }
         files.push(("scenario.toml".into(), toml::to_string(&portable)?.into()));
         Ok(files)
     }
+}
+
+/// Where a saved scenario keeps the data file of a class.
+fn data_folder(class: usize) -> PathBuf {
+    format!("traffic-{class}").into()
 }
 
 /// Outlasts two round trips over the longest path, and any pause that a host or a NIC takes on purpose.

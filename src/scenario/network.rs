@@ -1,7 +1,9 @@
 //! The sections for links and NICs: their defaults and limits.
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::Topology;
 use super::congestion::Throttling;
@@ -86,6 +88,16 @@ pub struct Nic {
     pub hpcc: Hpcc,
 }
 
+/// `section`, for the keys of the transports that `has_them` picks.
+pub(super) fn for_transports<'a>(
+    section: &Section<'a>,
+    transport: Transport,
+    has_them: impl Fn(Transport) -> bool,
+) -> Section<'a> {
+    let owners = Transport::VARIANTS.iter().filter(|it| has_them(**it)).join(" or ");
+    section.only_if(has_them(transport), format!("the transport is {transport}, not {owners}"))
+}
+
 impl Nic {
     /// An equal share of the table, but enough for one destination.
     pub fn entries_per_queue(&self, queues: usize) -> usize {
@@ -133,8 +145,10 @@ impl Nic {
         let needs_more = transport.reserves() || source_order == SourceOrder::SmallestFirst;
         let usual = flow_entries.min(if needs_more { 8 } else { 2 });
         let usual = if transport.paces() { flow_entries } else { usual };
+        let limited =
+            section.only_if(source_order != SourceOrder::Fifo, "the source order is fifo");
         let entries_per_destination =
-            section.integer("entries_per_destination", 1..=MAX_SET)?.unwrap_or(usual);
+            limited.integer("entries_per_destination", 1..=MAX_SET)?.unwrap_or(usual);
         section.require(
             entries_per_destination <= flow_entries,
             "entries_per_destination",
@@ -152,9 +166,11 @@ impl Nic {
             _ if transport.notifies() => (index_width(dcqcn.longest_timer()) as usize + 2, 24),
             _ => (4, 24),
         };
-        let time_bits = section.integer("time_bits", least..=MAX_TIME_WIDTH)?;
+        let timed = for_transports(section, transport, |it| it.speculates() || it.paces());
+        let time_bits = timed.integer("time_bits", least..=MAX_TIME_WIDTH)?;
         let time_bits = time_bits.unwrap_or(usual.clamp(least, MAX_TIME_WIDTH));
-        let (hpcc, chunk) = (Hpcc::read(section, packet, round_trip)?, reserving.chunk_flits);
+        let hpcc = Hpcc::read(section, transport, packet, round_trip)?;
+        let chunk = reserving.chunk_flits;
         if transport.reserves() && chunk < round_trip {
             let text = format!(
                 "a chunk of {chunk} flits is shorter than the round trip of {round_trip} cycles, \
@@ -166,14 +182,17 @@ impl Nic {
             let text = "the time wraps within a round trip, so HPCC misjudges a slow flow's links";
             warnings.push(section.message("time_bits", text));
         }
+        let cause = format!("the source order is {source_order}, not smallest-first");
+        let by_size = section.only_if(source_order == SourceOrder::SmallestFirst, cause);
+        let throttled = for_transports(section, transport, |it| it == Transport::IbCc);
         Ok(Self {
             transport,
             packet_flits,
             source_order,
-            ageing: section.integer("ageing", 0..=MAX_AGEING)?.unwrap_or(1),
+            ageing: by_size.integer("ageing", 0..=MAX_AGEING)?.unwrap_or(1),
             flow_entries,
             entries_per_destination,
-            throttling: Throttling::read(section, topology.nodes(), packet_flits)?,
+            throttling: Throttling::read(&throttled, topology.nodes(), packet_flits)?,
             reserving,
             time_bits,
             dcqcn,

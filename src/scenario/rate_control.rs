@@ -1,9 +1,12 @@
 //! The keys of DCQCN and HPCC, of ECN and of PFC: their defaults and limits.
 
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 use serde::Serialize;
 
 use super::Link;
+use super::network::for_transports;
 use super::switch::require_pairing;
 use crate::hw::nic::dcqcn_law::{
     MAX_ALPHA_SHIFT, MAX_QUOTA, MAX_RECOVERY_STAGES, MAX_TIMER, shortest_timer,
@@ -51,10 +54,27 @@ fn preset(profile: Profile, link: &Link) -> Preset {
             recovery_stages: 1,
             additive_step: 0.0002,
             hyper_step: 0.002,
-            min_rate: 0.01,
+            // 1,000 Mb/s on any link.
+            min_rate: (1.0 / link.gbps).min(1.0),
             ecn_bytes: [4e3, 16e3].map(|bytes| bytes * link.gbps),
             ecn_probability: 0.2,
         },
+    }
+}
+
+/// The value of `key`, or else `usual`. Hardware that cannot take `usual` is refused, with the
+/// `cause`, and never given another value in its place.
+fn given_or(
+    section: &Section,
+    key: &str,
+    legal: RangeInclusive<usize>,
+    usual: usize,
+    cause: impl Fn() -> String,
+) -> Result<usize> {
+    match section.integer(key, legal.clone())? {
+        Some(given) => Ok(given),
+        None if section.applies() && !legal.contains(&usual) => Err(section.error(key, cause())),
+        None => Ok(usual.clamp(*legal.start(), *legal.end())),
     }
 }
 
@@ -85,6 +105,8 @@ impl Dcqcn {
         link: &Link,
         (nodes, entries): (usize, usize),
     ) -> Result<Self> {
+        let adaptive = for_transports(section, transport, |it| it == Transport::DcqcnAdaptive);
+        let section = &for_transports(section, transport, Transport::notifies);
         let profile = section.choice("dcqcn_profile")?.unwrap_or(Profile::Paper);
         let (usual, is_paper) = (preset(profile, link), profile == Profile::Paper);
         let cause = format!("{transport} builds on the profile of the paper");
@@ -94,34 +116,50 @@ impl Dcqcn {
             "dcqcn_profile",
             cause,
         )?;
-        let timer = |key, seconds, least| {
-            let usual = (link.cycles(seconds) as usize).clamp(least, MAX_TIMER);
-            anyhow::Ok(section.integer(key, least..=MAX_TIMER)?.unwrap_or(usual))
+        let timer = |section, key, seconds, least| {
+            let usual = link.cycles(seconds) as usize;
+            given_or(section, key, least..=MAX_TIMER, usual, || {
+                let limit = match usual < least {
+                    true => {
+                        format!("a scan of {entries} flow_entries needs {least}; lower those, or")
+                    }
+                    false => format!("the limit is {MAX_TIMER};"),
+                };
+                format!("the profile {profile} has {usual} cycles, and {limit} give this key")
+            })
         };
-        let byte_counter = section.integer("byte_counter", 0..=MAX_QUOTA)?;
+        // Each adaptation takes the place of some keys.
+        let adaptation = |key| {
+            let is_on = adaptive.flag(key)?.unwrap_or(true);
+            let cause = format!("under {transport}, {key} takes over unless it is false");
+            anyhow::Ok((is_on, section.only_if(!(is_on && adaptive.applies()), cause)))
+        };
+        let (adaptive_bytes, counted) = adaptation("adaptive_bytes")?;
+        let (adaptive_step, stepped) = adaptation("adaptive_step")?;
+        let deferring = section.only_if(!is_paper, "the profile is paper, not hpcc-sim");
+        let byte_counter = counted.integer("byte_counter", 0..=MAX_QUOTA)?;
         let cause = format!("the profile {profile} has none");
         section.require(is_paper || byte_counter.unwrap_or(0) == 0, "byte_counter", cause)?;
         let (least, slowest) = (shortest_timer(entries), 1.0 / f64::from(LINE_RATE));
         let stages = section.integer("recovery_stages", 0..=MAX_RECOVERY_STAGES)?;
         Ok(Self {
             dcqcn_profile: profile,
-            cnp_interval: timer("cnp_interval", usual.cnp_interval, 0)?,
+            cnp_interval: timer(section, "cnp_interval", usual.cnp_interval, 0)?,
             cnp_rows: section
                 .integer("cnp_rows", 1..=MAX_CNP_ROWS)?
                 .unwrap_or((nodes * entries).min(1024)),
-            alpha_timer: timer("alpha_timer", usual.alpha_timer, least)?,
-            cut_interval: timer("cut_interval", 4e-6, least)?,
-            increase_timer: timer("increase_timer", usual.increase_timer, least)?,
-            byte_counter: byte_counter
-                .unwrap_or((link.flits(usual.byte_counter) as usize).min(MAX_QUOTA)),
+            alpha_timer: timer(section, "alpha_timer", usual.alpha_timer, least)?,
+            cut_interval: timer(&deferring, "cut_interval", 4e-6, least)?,
+            increase_timer: timer(section, "increase_timer", usual.increase_timer, least)?,
+            byte_counter: byte_counter.unwrap_or(link.flits(usual.byte_counter) as usize),
             recovery_stages: stages.unwrap_or(usual.recovery_stages),
-            additive_step: section.real("additive_step", 0.0..=1.0)?.unwrap_or(usual.additive_step),
-            hyper_step: section.real("hyper_step", 0.0..=1.0)?.unwrap_or(usual.hyper_step),
-            min_rate: section.real("min_rate", slowest..=1.0)?.unwrap_or(usual.min_rate),
+            additive_step: stepped.real("additive_step", 0.0..=1.0)?.unwrap_or(usual.additive_step),
+            hyper_step: stepped.real("hyper_step", 0.0..=1.0)?.unwrap_or(usual.hyper_step),
+            min_rate: stepped.real("min_rate", slowest..=1.0)?.unwrap_or(usual.min_rate),
             alpha_shift: section.integer("alpha_shift", 1..=MAX_ALPHA_SHIFT)?.unwrap_or(8),
-            adaptive_timer: section.flag("adaptive_timer")?.unwrap_or(true),
-            adaptive_bytes: section.flag("adaptive_bytes")?.unwrap_or(true),
-            adaptive_step: section.flag("adaptive_step")?.unwrap_or(true),
+            adaptive_timer: adaptive.flag("adaptive_timer")?.unwrap_or(true),
+            adaptive_bytes,
+            adaptive_step,
         })
     }
 
@@ -141,11 +179,29 @@ pub struct Hpcc {
 }
 
 impl Hpcc {
-    pub(super) fn read(section: &Section, packet: usize, round_trip: usize) -> Result<Self> {
-        let usual = round_trip.clamp(*BASE_RTTS.start(), *BASE_RTTS.end());
-        let base_rtt = section.integer("base_rtt", BASE_RTTS)?.unwrap_or(usual);
+    pub(super) fn read(
+        section: &Section,
+        transport: Transport,
+        packet: usize,
+        round_trip: usize,
+    ) -> Result<Self> {
+        let gradient = for_transports(section, transport, |it| it == Transport::HpccGradient);
+        let section = &for_transports(section, transport, Transport::measures);
+        let base_rtt = given_or(
+            section,
+            "base_rtt",
+            BASE_RTTS,
+            round_trip.max(*BASE_RTTS.start()),
+            || {
+                let limit = BASE_RTTS.end();
+                format!(
+                    "a round trip takes {round_trip} cycles, and the limit is {limit}; give this key"
+                )
+            },
+        )?;
         // Flows see queues that differ by part of a packet, and only this step evens their windows
-        // out. Sixteen steps of a 320th take up the twentieth of a link that eta leaves.
+        // out: the authors' step, a 2,500th, is too slow for that. Sixteen steps of a 320th take up
+        // the twentieth of a link that eta leaves.
         let trip = base_rtt as f64;
         let step = (0.08 * packet as f64).clamp(trip / 320.0, trip / 128.0);
         Ok(Self {
@@ -153,7 +209,7 @@ impl Hpcc {
             eta: section.real("eta", 0.01..=0.9999)?.unwrap_or(0.95),
             window_step: section.real("window_step", 0.0..=4096.0)?.unwrap_or(step),
             max_stage: section.integer("max_stage", 0..=MAX_STAGE)?.unwrap_or(0),
-            gradient_weight: section.real("gradient_weight", 0.0..=4.0)?.unwrap_or(0.5),
+            gradient_weight: gradient.real("gradient_weight", 0.0..=4.0)?.unwrap_or(0.5),
         })
     }
 }
@@ -166,23 +222,34 @@ pub struct Ecn {
 }
 
 impl Ecn {
-    /// With a queue that holds at most `room` flits, the default thresholds shrink to fit.
     pub(super) fn read(
         section: &Section,
         profile: Profile,
         link: &Link,
-        room: usize,
+        warnings: &mut Vec<String>,
     ) -> Result<Self> {
         let usual = preset(profile, link);
         let [low, high] = usual.ecn_bytes.map(|bytes| link.flits(bytes) as usize);
         let given_min = section.integer("ecn_min_flits", 0..=MAX_BACKLOG)?;
         let least = given_min.unwrap_or(0);
-        let max = section
-            .integer("ecn_max_flits", least..=MAX_BACKLOG)?
-            .unwrap_or(high.min(room).max(least));
+        let max = given_or(section, "ecn_max_flits", least..=MAX_BACKLOG, high.max(least), || {
+            format!(
+                "the profile {profile} has {high}, and the limit is {MAX_BACKLOG}; give this key"
+            )
+        })?;
+        let min = given_min.unwrap_or(if low <= max { low } else { low * max / high });
+        // One threshold that is given beyond the profile's other one takes that along.
+        for (key, usual, value) in [("ecn_min_flits", low, min), ("ecn_max_flits", high, max)] {
+            if section.applies() && !section.has(key) && value != usual && max > 0 {
+                let text = format!(
+                    "this is {value}, as the profile's {usual} lies beyond the other threshold"
+                );
+                warnings.push(section.message(key, text));
+            }
+        }
         let probability = section.real("ecn_probability", 0.0..=1.0)?;
         Ok(Self {
-            ecn_min_flits: given_min.unwrap_or(low.min(low * max / high.max(1))),
+            ecn_min_flits: min,
             ecn_max_flits: max,
             ecn_probability: probability.unwrap_or(usual.ecn_probability),
         })
@@ -215,6 +282,7 @@ impl Pausing {
         queue: usize,
     ) -> Result<Self> {
         if link.flow_control == FlowControl::Credit {
+            let section = section.only_if(false, "the flow control is credit, not pfc");
             section.integer("pause_flits", 1..=queue)?;
             section.integer("resume_flits", 0..=queue)?;
             return Ok(Self { pause_flits: None, resume_flits: None });

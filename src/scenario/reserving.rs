@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::network::for_transports;
 use crate::hw::nic::reservation_engine::{
     MAX_MIN_RESERVED_FLITS, MAX_POOL_FLITS, SLACK_PARTS, largest_chunk, most_requests, slot,
 };
@@ -33,6 +34,9 @@ pub(super) struct Circumstances {
 impl Reserving {
     pub(super) fn read(section: &Section, circumstances: Circumstances) -> Result<Self> {
         let Circumstances { transport, packet, round_trip } = circumstances;
+        let slotted = for_transports(section, transport, Transport::speculates);
+        let pooled = for_transports(section, transport, |it| it == Transport::Crsp);
+        let section = for_transports(section, transport, Transport::reserves);
         let largest = largest_chunk(transport, packet) / packet * packet;
         let usual = round_trip.next_multiple_of(packet).clamp(16 * packet, largest);
         let chunk_flits = section.integer("chunk_flits", packet..=largest)?.unwrap_or(usual);
@@ -43,8 +47,8 @@ impl Reserving {
         let request_entries = section.integer("request_entries", 1..=most_requests(grant_order))?;
         let shortest = section.integer("min_reserved_flits", 1..=MAX_MIN_RESERVED_FLITS)?;
         let requests = section.integer("requests", 1..=MAX_SET)?;
-        let pool_flits = section.integer("pool_flits", chunk_flits..=MAX_POOL_FLITS)?;
-        let slot_slack = section.real("slot_slack", 0.0..=1.0)?.unwrap_or(0.05);
+        let pool_flits = pooled.integer("pool_flits", chunk_flits..=MAX_POOL_FLITS)?;
+        let slot_slack = slotted.real("slot_slack", 0.0..=1.0)?.unwrap_or(0.05);
         Ok(Self {
             chunk_flits,
             min_reserved_flits: shortest.unwrap_or(4 * packet),
@@ -53,7 +57,7 @@ impl Reserving {
             grant_order,
             pool_flits: pool_flits.unwrap_or(2 * chunk_flits),
             slot_slack,
-            time_to_wait: section.integer("time_to_wait", 0..=MAX_TIME_TO_WAIT)?.unwrap_or(200),
+            time_to_wait: slotted.integer("time_to_wait", 0..=MAX_TIME_TO_WAIT)?.unwrap_or(200),
         })
     }
 

@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::congestion::{Isolation, Marking};
 use super::hardware::{MIN_USER_WIDTH, spare_header_bits};
+use super::network::for_transports;
 use super::rate_control::{Ecn, Pausing};
 use super::{Link, Nic, Topology};
 use crate::hw::flit::MAX_BUFFER_FLITS;
 use crate::hw::pkg::{
-    AllocatorKind, ArbiterKind, BufferKind, MAX_LANES, MAX_SET, Queuing, Routing,
+    AllocatorKind, ArbiterKind, BufferKind, MAX_LANES, MAX_SET, Queuing, Routing, Transport,
 };
 use crate::input::section::Section;
 
@@ -143,15 +144,19 @@ impl Switch {
         let classes = 1 + nic.transport.own_classes();
         let mut context = Context { section, topology, packet, classes, credit_loop, warnings };
         let queues = context.queues(queuing)?;
-        let isolation = Isolation::ample(section, link, packet)?;
+        let for_queuing = |holds, owners| {
+            section.only_if(holds, format!("the queuing is {queuing}, not {owners}"))
+        };
+        let exchanging = for_queuing(queuing == Queuing::Exchange, "exchange");
+        let isolating = for_queuing(queuing.isolates(), "recn or drbcm");
+        let isolation = Isolation::ample(&isolating, link, packet)?;
         let data_classes = nic.transport.data_classes();
         let for_lines = if queuing.isolates() { isolation.packets() * packet } else { 0 };
         let for_chunks = if nic.transport.reserves() { 2 * nic.reserving.chunk_flits } else { 0 };
-        let profile = nic.dcqcn.dcqcn_profile;
+        let notifying = for_transports(section, nic.transport, Transport::notifies);
+        let ecn = Ecn::read(&notifying, nic.dcqcn.dcqcn_profile, link, context.warnings)?;
         let for_feedback = match nic.transport {
-            it if it.notifies() => {
-                Ecn::read(section, profile, link, MAX_BUFFER_FLITS)?.ecn_max_flits + 2 * packet
-            }
+            it if it.notifies() => ecn.ecn_max_flits + 2 * packet,
             it if it.measures() => nic.hpcc.base_rtt,
             _ => 0,
         };
@@ -164,13 +169,8 @@ impl Switch {
         verdict.or_else(|cause| require_pairing(section, false, key, cause))?;
         let longest = storage.longest_queue(data_queues);
         let pausing = Pausing::read(section, link, packet, longest)?;
-        let room = pausing.pause_flits.unwrap_or(longest).saturating_sub(2 * packet);
-        let ecn = Ecn::read(section, profile, link, room.max(1))?;
-        if nic.transport.notifies() && ecn.ecn_max_flits > room.max(1) {
-            let text = format!(
-                "one input stops its sender at about {room} flits, before all packets are marked"
-            );
-            context.warn("ecn_max_flits", text);
+        if notifying.applies() {
+            context.require_room_for_marks(&ecn, pausing.pause_flits.unwrap_or(longest))?;
         }
         context.require_room_for_control(&storage, queues, nic)?;
         Ok(Self {
@@ -179,10 +179,12 @@ impl Switch {
             arbiter,
             queuing,
             queues,
-            window: section.integer("window", 1..=8)?.unwrap_or(2),
-            max_overtakes: section.integer("max_overtakes", 1..=255)?.unwrap_or(4),
-            isolation: context.isolation(isolation, queuing, &storage)?,
-            marking: Marking::read(section)?,
+            window: exchanging.integer("window", 1..=8)?.unwrap_or(2),
+            max_overtakes: exchanging.integer("max_overtakes", 1..=255)?.unwrap_or(4),
+            isolation: context.isolation(isolation, &isolating, &storage)?,
+            marking: Marking::read(&for_transports(section, nic.transport, |it| {
+                it == Transport::IbCc
+            }))?,
             adaptive: context.adaptive(routing, storage.buffer_flits / data_queues)?,
             storage,
             pausing,
@@ -230,11 +232,10 @@ impl Context<'_> {
     fn queues(&mut self, queuing: Queuing) -> Result<usize> {
         let (section, topology) = (self.section, self.topology);
         let usual = queuing.default_queues(topology.ports(), topology.nodes());
-        let given = section.integer("queues", 1..=MAX_LANES)?;
-        let queues = given.filter(|_| queuing.has_choice()).unwrap_or(usual);
-        if let Some(given) = given.filter(|given| ![1, queues].contains(given)) {
-            self.warn("queues", format!("{queuing} has no choice: it has {queues}, not {given}"));
-        }
+        let choosing = section
+            .only_if(queuing.has_choice(), format!("{queuing} has no choice: it has {usual}"));
+        let given = choosing.integer("queues", 1..=MAX_LANES)?;
+        let queues = given.filter(|_| choosing.applies()).unwrap_or(usual);
         let key = if queuing.has_choice() { "queues" } else { "queuing" };
         let cause = format!("{queuing} needs {queues} queues a port; the limit is {MAX_LANES}");
         section.require(queues <= MAX_LANES, key, cause)?;
@@ -252,6 +253,27 @@ impl Context<'_> {
         Ok(queues)
     }
 
+    /// `held` is the most that one input holds before it stops its sender.
+    fn require_room_for_marks(&mut self, ecn: &Ecn, held: usize) -> Result<()> {
+        let Ecn { ecn_min_flits: min, ecn_max_flits: max, .. } = *ecn;
+        let cause = format!(
+            "a queue of the buffer stops its sender at {held} flits, so two inputs never reach the \
+             profile's ECN thresholds of {min} to {max} flits; give a larger buffer (up to \
+             {MAX_BUFFER_FLITS} flits with all classes), fewer queues, or ecn_min_flits and ecn_max_flits"
+        );
+        let is_chosen = self.section.has("ecn_min_flits");
+        self.section.require(is_chosen || min < 2 * held, "buffer_flits", cause)?;
+        let room = held.saturating_sub(2 * self.packet).max(1);
+        if max > room {
+            let text = format!(
+                "with this buffer_flits, one input stops its sender at about {room} flits, and \
+                 all packets are marked only above {max}"
+            );
+            self.warn("ecn_max_flits", text);
+        }
+        Ok(())
+    }
+
     fn require_room_for_control(&self, storage: &Storage, queues: usize, nic: &Nic) -> Result<()> {
         let control = nic.transport.control_classes();
         let (lanes, flits) = (self.classes * queues, storage.all_flits(queues, control));
@@ -267,7 +289,7 @@ impl Context<'_> {
     fn isolation(
         &mut self,
         ample: Isolation,
-        queuing: Queuing,
+        section: &Section,
         storage: &Storage,
     ) -> Result<Isolation> {
         let packets = storage.buffer_flits / self.packet;
@@ -276,12 +298,12 @@ impl Context<'_> {
         } else {
             storage.reserve_flits
         };
-        let isolation = ample.fitted(self.section, usable / self.packet, usable)?;
+        let isolation = ample.fitted(section, usable / self.packet, usable)?;
         let thresholds = [
             ("detect_packets", isolation.detect_packets),
             ("xoff_packets", isolation.xoff_packets + isolation.round_trip),
         ];
-        for (key, threshold) in thresholds.into_iter().filter(|_| queuing.isolates()) {
+        for (key, threshold) in thresholds.into_iter().filter(|_| section.applies()) {
             if threshold > packets {
                 let text =
                     format!("this acts at {threshold} packets, and the buffer holds {packets}");
@@ -341,6 +363,8 @@ impl Context<'_> {
 
     fn adaptive(&mut self, routing: Routing, share: usize) -> Result<Adaptive> {
         let Self { section, topology: &Topology { n, up_ports, .. }, packet, .. } = *self;
+        let cause = format!("the routing is {routing}, not adaptive");
+        let section = section.only_if(routing == Routing::Adaptive, cause);
         let threshold = section.real("adaptive_threshold", 0.0..=1.0)?.unwrap_or(1.0);
         let below_top = 0..n.max(2) - 1;
         let stages = section.integers("adaptive_stages", "stages", 0..=below_top.end - 1)?;
@@ -357,7 +381,7 @@ impl Context<'_> {
             ("adaptive_stages", adaptive.adaptive_stages.is_empty()),
             ("adaptive_stride", adaptive.adaptive_stride >= up_ports.max(2)),
         ];
-        for (key, _) in idle.iter().filter(|it| it.1 && routing == Routing::Adaptive) {
+        for (key, _) in idle.iter().filter(|it| it.1 && section.applies()) {
             self.warn(key, "with this, no packet of full length ever leaves its port".into());
         }
         Ok(adaptive)

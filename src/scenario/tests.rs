@@ -1,3 +1,6 @@
+mod profiles;
+mod unused;
+
 use serde_json::json;
 
 use super::*;
@@ -30,7 +33,7 @@ fn assert_refused(result: Result<Scenario>, cause: &str) {
 fn every_default_is_recorded() {
     let expected = r#"{
         "name": "s", "description": "", "seed": 1, "warmup": 0, "cycles": 100, "drain": false,
-        "watchdog": 2000,
+        "follow": 1000, "watchdog": 2000,
         "topology": {"kind": "k-ary-n-tree", "k": 4, "n": 3, "up_ports": 4},
         "link": {"latency": 1, "flow_control": "credit", "flit_bytes": 64, "gbps": 100.0,
                  "payload_bits": 32},
@@ -40,7 +43,7 @@ fn every_default_is_recorded() {
                    "mark_threshold": 8, "marking_rate": 0, "min_marked_flits": 1,
                    "victim_mask": "hosts",
                    "buffer": "partitioned", "buffer_flits": 64, "reserve_flits": 64,
-                   "ecn_min_flits": 1, "ecn_max_flits": 56, "ecn_probability": 0.01,
+                   "ecn_min_flits": 79, "ecn_max_flits": 3125, "ecn_probability": 0.01,
                    "routing": "d-mod-k", "adaptive_threshold": 1.0, "adaptive_release": 1.0,
                    "adaptive_stages": [0, 1], "adaptive_stride": 1},
         "nic": {"transport": "plain", "packet_flits": 4, "source_order": "per-destination",
@@ -321,6 +324,7 @@ fn a_saved_scenario_has_the_same_configuration() {
         scenario.save(dir.path()).unwrap();
         let saved = Scenario::load(&dir.path().join("scenario.toml"), &[]).unwrap();
         assert_eq!(effective(&saved), effective(&scenario));
+        assert_eq!(saved.warnings, [""; 0]);
     }
 }
 

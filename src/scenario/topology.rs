@@ -32,13 +32,14 @@ impl Topology {
         let k = section.integer("k", 1..=MAX_SET)?.unwrap_or(4);
         let n = section.integer("n", 1..=MAX_BITS)?.unwrap_or(if crossbar { 1 } else { 3 });
         section.require(n == 1 || !crossbar, "n", "a crossbar has one stage; leave n out")?;
-        let up_ports = section.integer("up_ports", 1..=k)?.unwrap_or(k);
+        let upward = section.only_if(n > 1 || kind == TopologyKind::Rlft, "there is one stage");
+        let up_ports = upward.integer("up_ports", 1..=k)?.unwrap_or(k);
         let topology = Self { kind, k, n, up_ports };
         let ports = topology.ports();
         let cause = format!("this gives switches of {ports} ports; the limit is {MAX_SET}");
         section.require(ports <= MAX_SET, "k", cause)?;
 
-        let size_key = if section.get("n").is_some() { "n" } else { "k" };
+        let size_key = if section.has("n") { "n" } else { "k" };
         let bits = (n - 1) * index_width(k) as usize + index_width(topology.top_radix()) as usize;
         let cause =
             format!("{n} stages of k = {k} need {bits} address bits; the limit is {MAX_BITS}");

@@ -24,6 +24,9 @@ pub struct Traffic {
     pub supply: Supply,
     /// The class ends after this many flows.
     pub flows: Option<u64>,
+    /// Each source creates this many flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flows_per_source: Option<u64>,
     pub start: u64,
     /// The first cycle that creates no flow.
     pub stop: Option<u64>,
@@ -32,6 +35,10 @@ pub struct Traffic {
     pub size_bands: Vec<u32>,
     #[serde(skip)]
     pub origin: Origin,
+    /// Whether its data file was saved with the scenario. It has then run before, perhaps under a
+    /// release that guessed at units, and must mean the same again.
+    #[serde(skip)]
+    pub is_settled: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,11 +65,11 @@ pub struct Synthetic {
 #[serde(untagged)]
 pub enum Sizes {
     Fixed {
-        flow_flits: u32,
+        flow_flits: u64,
     },
     /// Each as likely as any other.
     Mixed {
-        flow_flits: Vec<u32>,
+        flow_flits: Vec<u64>,
     },
     Drawn(DrawnSizes),
 }
@@ -124,7 +131,8 @@ impl Traffic {
             )?;
             anyhow::ensure!(
                 bounded || class.is_finite(),
-                "{}: class {} never ends; give it `flows` or `stop`, or give the run `cycles`",
+                "{}: class {} never ends; give it `flows`, `flows_per_source` or `stop`, \
+                 or give the run `cycles`",
                 class.origin,
                 quoted(&class.name)
             );
@@ -141,9 +149,16 @@ impl Traffic {
         let stop = section.integer("stop", 1..=MAX_CYCLE)?;
         let ordered = stop.is_none_or(|stop| stop > start);
         section.require(ordered, "stop", format!("must be after start, cycle {start}"))?;
-        let supply = match section.path("file")? {
-            Some(file) => Supply::List(FlowFile::read(section, file)?),
-            None => Supply::Synthetic(Synthetic::read(section, nodes, packet_flits)?),
+        let flows_per_source = section.integer("flows_per_source", 1..=MAX_CYCLE)?;
+        let (supply, stop) = match section.path("file")? {
+            Some(file) => (Supply::List(FlowFile::read(section, file)?), stop),
+            None => {
+                // With no load to go by, they all start at once.
+                let is_burst = flows_per_source.is_some() && !section.has("load");
+                let stop = stop.or(is_burst.then_some(start + 1));
+                let is_timed = flows_per_source.is_some() && stop.is_some();
+                (Supply::Synthetic(Synthetic::read(section, nodes, packet_flits, is_timed)?), stop)
+            }
         };
         let flows = section.integer("flows", 1..=MAX_CYCLE)?;
         let size_bands = section.integers("size_bands", "flits", 1..=u32::MAX - 1)?;
@@ -151,11 +166,23 @@ impl Traffic {
         let rises = size_bands.len() <= MAX_BANDS && size_bands.is_sorted_by(|a, b| a < b);
         let cause = format!("expected up to {MAX_BANDS} sizes, each larger than the last");
         section.require(rises, "size_bands", cause)?;
-        Ok(Self { name, supply, flows, start, stop, size_bands, origin: section.origin.clone() })
+        let (origin, is_settled) = (section.origin.clone(), false);
+        Ok(Self {
+            name,
+            supply,
+            flows,
+            flows_per_source,
+            start,
+            stop,
+            size_bands,
+            origin,
+            is_settled,
+        })
     }
 
     pub fn is_finite(&self) -> bool {
-        self.flows.is_some() || self.stop.is_some() || matches!(self.supply, Supply::List(_))
+        self.flows.or(self.flows_per_source).or(self.stop).is_some()
+            || matches!(self.supply, Supply::List(_))
     }
 
     pub(super) fn data_file_mut(&mut self) -> Option<&mut PathBuf> {
@@ -186,7 +213,8 @@ impl FlowFile {
 }
 
 impl Synthetic {
-    fn read(section: &Section, nodes: usize, packet_flits: u32) -> Result<Self> {
+    /// `is_timed` if other keys say when its flows start.
+    fn read(section: &Section, nodes: usize, packet_flits: u32, is_timed: bool) -> Result<Self> {
         section.forbid(&["time_unit"], "applies only to a flow list (`file`)")?;
         let pattern = section.choice("pattern")?.unwrap_or(Pattern::Uniform);
         let shift = if pattern == Pattern::Shift {
@@ -195,7 +223,12 @@ impl Synthetic {
             section.forbid(&["shift"], &format!("needs pattern = \"shift\", not {pattern}"))?;
             None
         };
-        let load = section.real("load", 0.0..=u32::MAX.into())?.unwrap_or(0.4);
+        let paced = section.only_if(!is_timed, "flows_per_source are spread from start to stop");
+        let load = paced.real("load", 0.0..=MAX_CYCLE as f64)?.unwrap_or(0.4);
+        if load == 0.0 {
+            // This silences any class, and so has an effect.
+            section.get("load");
+        }
         let too_light = format!("must be 0, or at least {MIN_LOAD:e}");
         section.require(load == 0.0 || load >= MIN_LOAD, "load", too_light)?;
         let default_destinations = match pattern {
@@ -244,10 +277,10 @@ impl Sizes {
     fn listed(section: &Section, packet_flits: u32) -> Result<Self> {
         const KEY: &str = "flow_flits";
         if !matches!(section.get(KEY).map(|entry| &entry.value), Some(Value::List(_))) {
-            let flow_flits = section.integer(KEY, 1..=u32::MAX)?.unwrap_or(packet_flits);
+            let flow_flits = section.integer(KEY, 1..=MAX_CYCLE)?.unwrap_or(packet_flits.into());
             return Ok(Self::Fixed { flow_flits });
         }
-        let flow_flits = section.integers(KEY, "flits", 1..=u32::MAX)?.unwrap_or_default();
+        let flow_flits = section.integers(KEY, "flits", 1..=MAX_CYCLE)?.unwrap_or_default();
         section.require(!flow_flits.is_empty(), KEY, "the list is empty")?;
         Ok(Self::Mixed { flow_flits })
     }

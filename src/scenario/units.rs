@@ -43,6 +43,7 @@ impl Quantity {
                 ("KB", 1e3),
                 ("MB", 1e6),
                 ("GB", 1e9),
+                ("TB", 1e12),
                 ("KiB", KIB),
                 ("MiB", KIB * KIB),
                 ("GiB", KIB * KIB * KIB),

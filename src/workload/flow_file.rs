@@ -1,88 +1,144 @@
-//! The readers of flow lists: htsim connection matrices and the column formats of ns-3 models.
-
-use std::iter::Peekable;
-use std::path::Path;
+//! The readers of flow lists: htsim's matrices, the columns of ns-3 models, and tables with a header.
 
 use anyhow::{Context, Result};
 use rust_decimal::Decimal;
 
-use super::rows::{Row, rows};
-use crate::input::text::{alternatives, quoted};
-use crate::scenario::ListFormat;
+use super::distribution::NativeUnit;
+use super::header::{DESTINATION, Header, PORT, SIZE, SOURCE, START, Unit};
+use super::rows::{DataFile, Row, is_htsim};
+use super::{htsim, unit_bytes};
+use crate::scenario::{FlowFile, ListFormat, Scenario, SizeUnit, TimeUnit};
 
-const MAX_FLOWS: u64 = 10_000_000;
+const MAX_FLOWS: u64 = super::MAX_FLOWS_AT_ONCE;
+/// The payload of a packet in the ns-3 RDMA models.
+const PACKET_BYTES: u32 = 1000;
+/// Those of Ethernet.
+const PRIORITIES: u64 = 8;
 
-/// A flow in the file's own units.
+/// A flow, with the file's own times.
 pub struct ListedFlow {
     pub source: u32,
     pub destination: u32,
     pub port: Option<u16>,
-    pub size: u64,
+    /// 0 for a flow without end.
+    pub bytes: u64,
     pub start: Decimal,
+    /// When `ns3-rdma` cuts it off.
+    pub stop: Option<Decimal>,
     pub line: usize,
 }
 
-/// At least one flow, in the file's order.
+pub struct Listing {
+    pub format: ListFormat,
+    pub unit_bytes: u32,
+    /// What the scenario or the header says.
+    pub time_unit: Option<TimeUnit>,
+    /// At least one, in the file's order.
+    pub flows: Vec<ListedFlow>,
+}
+
 pub fn read(
-    path: &Path,
-    text: &str,
-    format: Option<ListFormat>,
-    network_nodes: usize,
+    file: &DataFile,
+    options: &FlowFile,
+    scenario: &Scenario,
     warnings: &mut Vec<String>,
-) -> Result<(ListFormat, Vec<ListedFlow>)> {
-    let mut rows = rows(path, text).peekable();
+) -> Result<Listing> {
+    let first = file.data().next();
     let first =
-        *rows.peek().with_context(|| format!("{}: the file holds no flows", path.display()))?;
-    let format = format.map_or_else(|| detect(&first, rows.clone().nth(1)), Ok)?;
+        first.with_context(|| format!("{}: the file holds no flows", file.path.display()))??;
+    let is_matrix = is_htsim(&first.text());
+    if options.format == Some(ListFormat::Csv) || options.format.is_none() && !is_matrix {
+        if let Some(header) = Header::find(file, &[&SOURCE, &DESTINATION, &SIZE, &START])? {
+            return read_table(&header, options, scenario);
+        } else if options.format.is_some() {
+            return Err(first.unexpected("a header such as `src,dst,size,start`", &first.text()));
+        }
+    }
+    let format = match options.format {
+        Some(format) => format,
+        None if is_matrix => ListFormat::Htsim,
+        None => detect(&first, file.data().nth(1).transpose()?)?,
+    };
+    let mut rows = file.data().peekable();
     let (count_row, count) = match format {
-        ListFormat::Htsim => read_htsim_header(&first, &mut rows, network_nodes, warnings)?,
-        _ => (first, first.whole(first.text, "the number of flows")?),
+        ListFormat::Htsim => {
+            htsim::read_header(&first, &mut rows, scenario.topology.nodes(), warnings)?
+        }
+        _ => (first.clone(), first.whole(&first.text(), "the number of flows")?),
     };
     if !(1..=MAX_FLOWS).contains(&count) {
         return Err(count_row.error(format!("a list holds 1 to {MAX_FLOWS} flows, not {count}")));
     }
 
+    let mut listing = Listing::new(format, options.size_unit, options.time_unit, scenario);
     let mut rows = rows.skip(usize::from(format != ListFormat::Htsim));
-    let flows: Vec<ListedFlow> = rows
-        .by_ref()
-        .take(count as usize)
-        .map(|row| read_flow(&row, format, network_nodes))
-        .collect::<Result<_>>()?;
-    if flows.len() < count as usize {
-        let cause = format!("the count is {count}, but the file ends after {}", flows.len());
+    for row in rows.by_ref().take(count as usize) {
+        listing.add_counted(&row?, options.format.is_none(), scenario)?;
+    }
+    if listing.flows.len() < count as usize {
+        let cause =
+            format!("the count is {count}, but the file ends after {}", listing.flows.len());
         return Err(count_row.error(cause));
     }
-    if let Some(surplus) = rows.next() {
+    if let Some(surplus) = rows.next().transpose()? {
         let mut lines = 0;
-        for row in std::iter::once(surplus).chain(rows) {
+        for row in std::iter::once(Ok(surplus.clone())).chain(rows) {
             // htsim lists triggers and failures after the connections.
             if format == ListFormat::Htsim {
-                refuse_unsupported(&row)?;
+                htsim::refuse_unsupported(&row?)?;
             }
             lines += 1;
         }
         let text = format!("ignored {lines} line(s) from here on, past the count of {count} flows");
         warnings.push(surplus.message(text));
     }
-    if format == ListFormat::Ns3Rdma {
-        warnings.push(first.message("stop times are ignored: every flow runs to its end"));
-    }
-    Ok((format, flows))
+    Ok(listing)
 }
 
-fn detect(first: &Row, second: Option<Row>) -> Result<ListFormat> {
-    let word = first.fields().next().unwrap_or_default().to_lowercase();
-    if HTSIM_HEADERS.contains(&word.as_str()) || first.text.contains("->") {
-        return Ok(ListFormat::Htsim);
+fn read_table(header: &Header, options: &FlowFile, scenario: &Scenario) -> Result<Listing> {
+    let (source, destination) = (header.column(&SOURCE)?, header.column(&DESTINATION)?);
+    let (size, start, port) =
+        (header.column(&SIZE)?, header.column(&START)?, header.optional(&PORT)?);
+    let time_unit = match start.unit {
+        Some(Unit::Time(unit)) => options.time_unit.or(Some(unit)),
+        _ => options.time_unit,
+    };
+    let size_unit = header.size_unit(size, options.size_unit)?;
+    let mut listing = Listing::new(ListFormat::Csv, size_unit, time_unit, scenario);
+    for row in header.body() {
+        let row = row?;
+        if listing.flows.len() as u64 == MAX_FLOWS {
+            return Err(row.error(format!("a list holds at most {MAX_FLOWS} flows")));
+        }
+        if time_unit == Some(TimeUnit::Cycles) || time_unit == Some(TimeUnit::Ps) {
+            row.refuse_thousands_point(start.of(&row))?;
+        }
+        let port = port.map(|it| it.of(&row)).filter(|it| !it.is_empty());
+        listing.add(
+            &row,
+            [source, destination, size, start].map(|it| it.of(&row)),
+            port,
+            scenario,
+        )?;
     }
-    if first.whole(first.text, "").is_err() {
-        return Err(first.unexpected("the number of flows, or htsim's `Nodes N`", first.text));
+    if listing.flows.is_empty() {
+        return Err(header.row.error("there is a header, and no flow below it"));
+    }
+    Ok(listing)
+}
+
+/// Among the lists that begin with a count.
+fn detect(first: &Row, second: Option<Row>) -> Result<ListFormat> {
+    if first.whole(&first.text(), "").is_err() {
+        let expected =
+            "the number of flows, htsim's `Nodes N`, or a header such as `src,dst,size,start`";
+        return Err(first.unexpected(expected, &first.text()));
     }
     let Some(row) = second else { return Ok(ListFormat::Hpcc) };
-    match row.fields().take(7).collect::<Vec<_>>()[..] {
+    match &row.fields[..] {
         [_, _, _, _, _] => Ok(ListFormat::Conweave),
         // No real flow has fewer bytes than its start has seconds, but a start precedes a stop.
-        [.., fifth, sixth] if row.fields().count() == 6 => {
+        [_, _, _, _, fifth, sixth] => {
             if row.decimal(fifth, "a size")? <= row.decimal(sixth, "a start time")? {
                 return Err(row.error(format!(
                     "`{fifth} {sixth}` may be a size and a start (set format = \"hpcc\") \
@@ -91,118 +147,106 @@ fn detect(first: &Row, second: Option<Row>) -> Result<ListFormat> {
             }
             Ok(ListFormat::Hpcc)
         }
-        _ => Err(row.unexpected(format!("`{HPCC_LAYOUT}` or `{CONWEAVE_LAYOUT}`"), row.text)),
+        [_, _, _, _, _, _, _] => Ok(ListFormat::Parsimon),
+        _ => Err(row.unexpected(format!("`{HPCC}`, `{CONWEAVE}` or `{PARSIMON}`"), &row.text())),
     }
 }
 
-const HPCC_LAYOUT: &str = "source destination priority port bytes start";
-const CONWEAVE_LAYOUT: &str = "source destination priority bytes start";
-const NS3_RDMA_LAYOUT: &str = "source destination priority packets start stop";
+const HPCC: &str = "source destination priority port bytes start";
+const CONWEAVE: &str = "source destination priority bytes start";
+const PARSIMON: &str = "id source destination priority port bytes start";
+const NS3_RDMA: &str = "source destination priority packets start stop";
 
-fn read_flow(row: &Row, format: ListFormat, network_nodes: usize) -> Result<ListedFlow> {
-    let mut port = None;
-    let [source, destination, size, start] = match format {
-        ListFormat::Htsim => htsim_fields(row)?,
-        ListFormat::Hpcc => {
-            let [source, destination, _, given, size, start] = row.columns(HPCC_LAYOUT)?;
-            // ns-3 keeps the low 16 bits too.
-            port = Some(row.whole(given, "a port")? as u16);
-            [source, destination, size, start]
-        }
-        ListFormat::Conweave => {
-            let [source, destination, _, size, start] = row.columns(CONWEAVE_LAYOUT)?;
-            [source, destination, size, start]
-        }
-        ListFormat::Ns3Rdma => {
-            let [source, destination, _, size, start, _] = row.columns(NS3_RDMA_LAYOUT)?;
-            [source, destination, size, start]
-        }
-    };
-    let node = |field| match row.whole(field, "a node number")? {
-        node if node < network_nodes as u64 => Ok(node as u32),
-        node => Err(row.error(format!(
-            "node {node} is not in the network, whose nodes are 0 to {}",
-            network_nodes - 1
-        ))),
-    };
-    let flow = ListedFlow {
-        source: node(source)?,
-        destination: node(destination)?,
-        port,
-        size: row.whole(size, "a size")?,
-        start: row.decimal(start, "a start time")?,
-        line: row.line,
-    };
-    if flow.size == 0 {
-        return Err(row.error("a flow of size 0 is not supported"));
+impl Listing {
+    fn new(
+        format: ListFormat,
+        size_unit: Option<SizeUnit>,
+        time_unit: Option<TimeUnit>,
+        scenario: &Scenario,
+    ) -> Self {
+        let counts_packets = format == ListFormat::Ns3Rdma;
+        let native = NativeUnit { counts_packets, packet_bytes: PACKET_BYTES };
+        let unit_bytes = unit_bytes(size_unit, native, &scenario.link);
+        Self { format, unit_bytes, time_unit, flows: Vec::new() }
     }
-    Ok(flow)
-}
 
-const HTSIM_HEADERS: [&str; 4] = ["nodes", "connections", "triggers", "failures"];
-const HTSIM_KEYS: [&str; 4] = ["start", "size", "id", "prio"];
-const HTSIM_UNSUPPORTED: [&str; 5] =
-    ["trigger", "send_done_trigger", "recv_done_trigger", "addon", "failure"];
-
-/// Takes the header from `rows`, and returns the count of connections with its row.
-fn read_htsim_header<'a>(
-    first: &Row,
-    rows: &mut Peekable<impl Iterator<Item = Row<'a>>>,
-    network_nodes: usize,
-    warnings: &mut Vec<String>,
-) -> Result<(Row<'a>, u64)> {
-    let mut connections = None;
-    while let Some(row) = rows.next_if(|row| !row.text.contains("->")) {
-        refuse_unsupported(&row)?;
-        let [word, count] = row.columns("Nodes N` or `Connections N")?;
-        let count = row.whole(count, "a count")?;
-        match word.to_lowercase().as_str() {
-            "connections" => connections = Some((row, count)),
-            "nodes" if count != network_nodes as u64 => warnings.push(row.message(format!(
-                "the matrix is for {count} nodes, and the network has {network_nodes}"
-            ))),
-            feature @ ("triggers" | "failures") if count > 0 => {
-                return Err(row.error(format!("htsim {feature} are not supported")));
+    /// A row of a list that begins with a count. `is_detected` if only its columns told the format.
+    fn add_counted(&mut self, row: &Row, is_detected: bool, scenario: &Scenario) -> Result<()> {
+        let (fields, priority, port) = match self.format {
+            ListFormat::Htsim => {
+                return self.add(row, htsim::fields(row, &row.text())?, None, scenario);
             }
-            known if HTSIM_HEADERS.contains(&known) => {}
-            _ => return Err(unknown_word(&row, word, &HTSIM_HEADERS)),
+            ListFormat::Hpcc => {
+                let [source, destination, priority, port, size, start] = row.columns(HPCC)?;
+                ([source, destination, size, start], priority, Some(port))
+            }
+            ListFormat::Conweave => {
+                let [source, destination, priority, size, start] = row.columns(CONWEAVE)?;
+                ([source, destination, size, start], priority, None)
+            }
+            ListFormat::Parsimon => {
+                let [_, source, destination, priority, port, size, start] =
+                    row.columns(PARSIMON)?;
+                ([source, destination, size, start], priority, Some(port))
+            }
+            ListFormat::Ns3Rdma => {
+                let [source, destination, _, size, start, stop] = row.columns(NS3_RDMA)?;
+                self.add(row, [source, destination, size, start], None, scenario)?;
+                let stop = row.decimal(stop, "a stop time").ok();
+                self.flows.last_mut().into_iter().for_each(|flow| flow.stop = stop);
+                return Ok(());
+            }
+            ListFormat::Csv => unreachable!("a table has no count"),
+        };
+        if is_detected && !row.whole(priority, "").is_ok_and(|it| it < PRIORITIES) {
+            row.doubt(format!(
+                "as a row of {}, this has the priority {priority}, so its columns may mean \
+                 something else; set format, or name them in a header in place of the count",
+                self.format
+            ))?;
         }
+        self.add(row, fields, port, scenario)
     }
-    connections.ok_or_else(|| first.error("the header has no `Connections N` line"))
-}
 
-/// Source, destination, size and start, from `source->destination key value ...`.
-fn htsim_fields<'a>(row: &Row<'a>) -> Result<[&'a str; 4]> {
-    refuse_unsupported(row)?;
-    let malformed = || row.unexpected("`source->destination start TIME size BYTES`", row.text);
-    let (source, rest) = row.text.split_once("->").ok_or_else(malformed)?;
-    let mut fields = rest.split_whitespace();
-    let destination = fields.next().ok_or_else(malformed)?;
-    let mut values = [None; HTSIM_KEYS.len()];
-    while let Some(key) = fields.next() {
-        let index = HTSIM_KEYS
-            .iter()
-            .position(|known| known.eq_ignore_ascii_case(key))
-            .ok_or_else(|| unknown_word(row, key, &HTSIM_KEYS))?;
-        if values[index].replace(fields.next().ok_or_else(malformed)?).is_some() {
-            return Err(row.error(format!("`{key}` is given twice")));
+    fn add(
+        &mut self,
+        row: &Row,
+        [source, destination, size, start]: [&str; 4],
+        port: Option<&str>,
+        scenario: &Scenario,
+    ) -> Result<()> {
+        let nodes = scenario.topology.nodes() as u64;
+        let node = |field| match row.whole(field, "a node number")? {
+            node if node < nodes => Ok(node as u32),
+            node => Err(row.error(format!(
+                "node {node} is not in the network, whose nodes are 0 to {}",
+                nodes - 1
+            ))),
+        };
+        let flow = ListedFlow {
+            source: node(source)?,
+            destination: node(destination)?,
+            // A port only labels a flow in fct.txt, so one that is none does no harm.
+            port: port.and_then(|port| row.whole(port, "").ok()?.try_into().ok()),
+            bytes: self.bytes(row, size)?,
+            start: row.decimal(start, "a start time")?,
+            stop: None,
+            line: row.line,
+        };
+        if flow.bytes == 0 && self.format != ListFormat::Htsim {
+            return Err(row.error("a flow of size 0 means one without end only in htsim's format"));
         }
+        self.flows.push(flow);
+        Ok(())
     }
-    match values {
-        [Some(start), Some(size), ..] => Ok([source.trim(), destination, size, start]),
-        _ => Err(malformed()),
-    }
-}
 
-fn refuse_unsupported(row: &Row) -> Result<()> {
-    let unsupported =
-        |field: &&str| HTSIM_UNSUPPORTED.iter().any(|word| word.eq_ignore_ascii_case(field));
-    match row.fields().find(unsupported) {
-        Some(word) => Err(row.error(format!("htsim's `{word}` is not supported"))),
-        None => Ok(()),
+    fn bytes(&self, row: &Row, size: &str) -> Result<u64> {
+        if self.unit_bytes == 1 {
+            row.refuse_thousands_point(size)?;
+            return row.whole(size, "a size");
+        }
+        let bytes = row.decimal(size, "a size")?.checked_mul(self.unit_bytes.into());
+        let bytes = bytes.and_then(|bytes| bytes.ceil().try_into().ok());
+        bytes.ok_or_else(|| row.unexpected("a size below 2^64 bytes", size))
     }
-}
-
-fn unknown_word(row: &Row, word: &str, known: &[&str]) -> anyhow::Error {
-    row.error(format!("unknown word {}; {}", quoted(word), alternatives(word, known)))
 }

@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use rust_decimal::Decimal;
+use anyhow::{Context, Result, bail};
 
-use super::distribution::NativeUnit;
-use super::flow_file::{self, ListedFlow};
+use super::clock::Clock;
+use super::flow_file::{self, ListedFlow, Listing};
+use super::horizon::Horizon;
 use super::reading::Reading;
-use super::{NEVER, NewFlow};
-use crate::input::text::read_text;
-use crate::scenario::{FlowFile, Link, ListFormat, MAX_CYCLE, Scenario, TimeUnit, Traffic};
+use super::rows::DataFile;
+use super::{ENDLESS, NEVER, NewFlow};
+use crate::scenario::{FlowFile, ListFormat, Scenario, TimeUnit, Traffic};
 
 const MAX_FILE_MEBIBYTES: u64 = 1024;
-/// The payload of a packet in the ns-3 RDMA models.
-const PACKET_BYTES: u32 = 1000;
 
 struct TimedFlow {
     cycle: u64,
@@ -37,61 +35,76 @@ impl FlowList {
         scenario: &Scenario,
         warnings: &mut Vec<String>,
     ) -> Result<(Self, Reading)> {
-        let (path, link) = (&options.file, &scenario.link);
-        let source = path.display().to_string();
-        let text = read_text(path, MAX_FILE_MEBIBYTES)?;
-        let (format, mut listed) =
-            flow_file::read(path, &text, options.format, scenario.topology.nodes(), warnings)?;
+        let source = options.file.display().to_string();
+        let file = DataFile::read(&options.file, MAX_FILE_MEBIBYTES, traffic.is_settled)?;
+        let Listing { format, unit_bytes, time_unit, flows: mut listed } =
+            flow_file::read(&file, options, scenario, warnings)?;
         listed.sort_by_key(|flow| flow.start);
-        let (origin, latest) = (listed[0].start, listed[listed.len() - 1].start);
 
-        let native_time = if format == ListFormat::Htsim { TimeUnit::Ps } else { TimeUnit::S };
-        let time_unit = options.time_unit.unwrap_or(native_time);
-        let clock = Clock::new(time_unit, link)?;
-        let counts_packets = format == ListFormat::Ns3Rdma;
-        let native_size = NativeUnit { counts_packets, packet_bytes: PACKET_BYTES };
-        let unit_bytes = super::unit_bytes(options.size_unit, native_size, link);
-        let bytes_of = |flow: &ListedFlow| u128::from(flow.size) * u128::from(unit_bytes);
-        let flit_bytes = u128::from(link.flit_bytes) * u128::from(options.size_divisor);
-
-        let convert = |flow: &ListedFlow| {
-            let ListedFlow { line, start, .. } = flow;
-            let cycles = clock.cycles(start - origin).with_context(|| {
-                format!("{source}:{line}: {start} {time_unit} is past cycle 1e15; check time_unit")
-            })?;
-            let flits = bytes_of(flow).div_ceil(flit_bytes);
-            ensure!(
-                flits <= u32::MAX.into(),
-                "{source}:{line}: the flow has {flits} flits, and the limit is {}; \
-                 raise size_divisor",
-                u32::MAX
-            );
-            Ok(TimedFlow {
-                cycle: traffic.start + cycles,
-                source: flow.source,
-                destination: flow.destination,
-                flits: flits as u32,
-                port: flow.port,
-            })
-        };
-        let mut flows: Vec<TimedFlow> = listed.iter().map(convert).collect::<Result<_>>()?;
-        let span_cycles = flows[flows.len() - 1].cycle - traffic.start;
-        if span_cycles == 0 && latest > origin && options.time_unit.is_none() {
-            warnings.push(format!(
-                "{source}: read in {time_unit}, the starts from {origin} to {latest} all fall \
-                 in one cycle; set time_unit if the file means another unit"
-            ));
+        let usual = if format == ListFormat::Htsim { TimeUnit::Ps } else { TimeUnit::S };
+        let clock = Clock::new(time_unit.unwrap_or(usual), listed[0].start, &scenario.link)?;
+        let ListedFlow { line, start, .. } = listed[listed.len() - 1];
+        let span_cycles = clock.cycles(start).with_context(|| {
+            format!("{source}:{line}: {start} {} is past cycle 1e15; check time_unit", clock.unit)
+        })?;
+        if time_unit.is_none()
+            && !traffic.is_settled
+            && let Some(doubt) = clock.doubt(format, &listed)
+        {
+            bail!("{source}:{line}: {doubt}");
         }
-        flows.truncate(traffic.flows.map_or(usize::MAX, |limit| limit as usize));
-        flows.retain(|flow| traffic.stop.is_none_or(|stop| flow.cycle < stop));
 
+        let cycle_of = |time| clock.cycles(time).map_or(NEVER, |cycles| traffic.start + cycles);
+        let flit_bytes = u64::from(scenario.link.flit_bytes) * u64::from(options.size_divisor);
+        let (horizon, mut flows) = (Horizon::of(scenario), Vec::new());
+        let mut made = vec![0; scenario.topology.nodes()];
+        let mut stops_in_run = None;
+        for flow in &listed {
+            let (cycle, line, made) =
+                (cycle_of(flow.start), flow.line, &mut made[flow.source as usize]);
+            if traffic.stop.is_some_and(|stop| cycle >= stop)
+                || traffic.flows == Some(flows.len() as u64)
+            {
+                break;
+            } else if traffic.flows_per_source == Some(*made) {
+                continue;
+            }
+            *made += 1;
+            let flits = flow.bytes.div_ceil(flit_bytes);
+            if flits == 0 || flits > ENDLESS.into() {
+                let size = if flits == 0 { "no end".into() } else { format!("{flits} flits") };
+                let place = || format!("{source}:{line}: the flow has {size}");
+                horizon.admit_endless(cycle).with_context(place)?;
+            }
+            let flits = u32::try_from(flits).ok().filter(|&flits| flits > 0).unwrap_or(ENDLESS);
+            if let Some(stop) = flow.stop.map(cycle_of).filter(|&stop| horizon.reaches(stop)) {
+                if stop < cycle + u64::from(flits) && !traffic.is_settled {
+                    bail!(
+                        "{source}:{line}: the flow's stop time cuts it off in cycle {stop}, which is \
+                         not supported; give `cycles` and `follow` that end before"
+                    );
+                }
+                stops_in_run.get_or_insert(line);
+            }
+            let ListedFlow { source, destination, port, .. } = *flow;
+            flows.push(TimedFlow { cycle, source, destination, flits, port });
+        }
+        warnings.extend(stops_in_run.map(|line| {
+            format!(
+                "{source}:{line}: a flow that congestion delays past its stop time runs to its end"
+            )
+        }));
+
+        let endless = listed.iter().filter(|flow| flow.bytes == 0).count();
+        let bytes: u128 = listed.iter().map(|flow| u128::from(flow.bytes)).sum();
         let reading = Reading::FlowList {
             source,
             format,
             unit_bytes,
-            time_unit,
+            time_unit: clock.unit,
             flows: listed.len(),
-            mean_bytes: listed.iter().map(bytes_of).sum::<u128>() as f64 / listed.len() as f64,
+            endless,
+            mean_bytes: bytes as f64 / (listed.len() - endless).max(1) as f64,
             span_cycles,
             size_divisor: options.size_divisor,
         };
@@ -117,33 +130,5 @@ impl FlowList {
             out.push(NewFlow { class, source, destination, flits, port });
             self.next += 1;
         }
-    }
-}
-
-/// Converts a file's times to cycles, through the bits that a link sends meanwhile.
-struct Clock {
-    bits_per_unit: Decimal,
-    bits_per_cycle: u128,
-}
-
-impl Clock {
-    fn new(unit: TimeUnit, link: &Link) -> Result<Self> {
-        let bits_per_cycle = 8 * link.flit_bytes;
-        let bits_per_nanosecond = Decimal::try_from(link.gbps)?;
-        let bits_per_unit = match unit {
-            TimeUnit::S => bits_per_nanosecond * Decimal::from(1_000_000_000),
-            TimeUnit::Ms => bits_per_nanosecond * Decimal::from(1_000_000),
-            TimeUnit::Us => bits_per_nanosecond * Decimal::ONE_THOUSAND,
-            TimeUnit::Ns => bits_per_nanosecond,
-            TimeUnit::Ps => bits_per_nanosecond / Decimal::ONE_THOUSAND,
-            TimeUnit::Cycles => bits_per_cycle.into(),
-        };
-        Ok(Self { bits_per_unit, bits_per_cycle: bits_per_cycle.into() })
-    }
-
-    /// Whole cycles in `time`, unless they are too many.
-    fn cycles(&self, time: Decimal) -> Option<u64> {
-        let bits = u128::try_from(time.checked_mul(self.bits_per_unit)?.floor()).ok()?;
-        u64::try_from(bits / self.bits_per_cycle).ok().filter(|&cycles| cycles <= MAX_CYCLE)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::pattern::Senders;
 use super::random::{Geometric, Stream};
@@ -64,13 +64,7 @@ impl Generator {
         sizes: FlowSizes,
         mut stream: Stream,
     ) -> Result<Self> {
-        let mean_flits = sizes.mean_flits();
-        ensure!(
-            load <= mean_flits,
-            "load {load} needs more than one flow a cycle from each source; \
-             with these sizes the limit is {mean_flits}"
-        );
-        let gaps = Geometric::new(load / mean_flits);
+        let gaps = sizes.gaps(load)?;
         let stop = traffic.stop.unwrap_or(MAX_CYCLE);
         let recipe = Arc::new(Recipe { senders, sizes, gaps, stop });
         let next = recipe.next_success(Trial { cycle: traffic.start, sender: 0 }, &mut stream);
@@ -86,13 +80,7 @@ impl Generator {
         let Self { recipe, stream, next, flows_left } = self;
         let last = cycle.min(recipe.stop - 1);
         while next.cycle <= last && *flows_left > 0 {
-            out.push(NewFlow {
-                class,
-                source: recipe.senders.nodes[next.sender],
-                destination: recipe.senders.destination(next.sender, stream),
-                flits: recipe.sizes.draw(stream),
-                port: None,
-            });
+            out.push(recipe.senders.flow(class, next.sender, &recipe.sizes, stream));
             *flows_left -= 1;
             *next = recipe.next_success(Trial { sender: next.sender + 1, ..*next }, stream);
         }

@@ -1,11 +1,16 @@
 //! Traffic: turns a scenario's classes into flows over time.
 
+mod batch;
 mod builtin;
+mod clock;
 mod distribution;
 mod distribution_file;
 mod flow_file;
 mod flow_list;
 mod generator;
+mod header;
+mod horizon;
+mod htsim;
 mod pattern;
 mod random;
 mod reading;
@@ -20,6 +25,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::input::text::quoted;
 use crate::scenario::{Link, NamedSizeUnit, Nodes, Scenario, SizeUnit, Supply, Traffic};
+use batch::Batch;
 use distribution::NativeUnit;
 use flow_list::FlowList;
 use generator::Generator;
@@ -30,6 +36,11 @@ use sizes::FlowSizes;
 
 /// The next cycle of a class that has ended.
 const NEVER: u64 = u64::MAX;
+/// The most flits that a NIC counts. A longer flow, or one without end, is given this many, and is
+/// admitted only to a run that is too short for them.
+pub const ENDLESS: u32 = u32::MAX;
+/// In a list, or in a burst.
+const MAX_FLOWS_AT_ONCE: u64 = 10_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NewFlow {
@@ -109,6 +120,7 @@ impl Workload {
         for (feed, class) in self.feeds.iter_mut().zip(0..) {
             match feed {
                 Feed::Generated(generator) => generator.create(class, cycle, out),
+                Feed::Batch(batch) => batch.create(class, cycle, out),
                 Feed::Listed(list) => list.create(class, cycle, out),
                 Feed::Silent => {}
             }
@@ -121,6 +133,7 @@ impl Workload {
 #[derive(Clone)]
 enum Feed {
     Generated(Generator),
+    Batch(Batch),
     Listed(FlowList),
     Silent,
 }
@@ -129,6 +142,7 @@ impl Feed {
     fn next_cycle(&self) -> u64 {
         match self {
             Self::Generated(generator) => generator.next_cycle(),
+            Self::Batch(batch) => batch.next_cycle(),
             Self::Listed(list) => list.next_cycle(),
             Self::Silent => NEVER,
         }
@@ -163,11 +177,16 @@ fn build(
                     listed.len()
                 ));
             }
-            let (sizes, reading) = FlowSizes::new(&synthetic.sizes, &scenario.link, warnings)?;
+            let (sizes, reading) = FlowSizes::new(&synthetic.sizes, traffic, scenario)?;
             let mean_flits = Some(sizes.mean_flits());
-            let feed = match synthetic.load {
-                0.0 => Feed::Silent,
-                load => Feed::Generated(Generator::new(traffic, load, senders, sizes, stream)?),
+            let feed = match (synthetic.load, traffic.flows_per_source) {
+                (0.0, _) => Feed::Silent,
+                (load, None) => {
+                    Feed::Generated(Generator::new(traffic, load, senders, sizes, stream)?)
+                }
+                (load, Some(flows)) => {
+                    Feed::Batch(Batch::new(traffic, (flows, load), senders, sizes, stream)?)
+                }
             };
             Ok((Class { name, sources, mean_flits, reading }, feed))
         }

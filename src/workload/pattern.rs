@@ -2,7 +2,9 @@
 
 use anyhow::{Result, ensure};
 
+use super::NewFlow;
 use super::random::Stream;
+use super::sizes::FlowSizes;
 use crate::scenario::{Pattern, Synthetic, Topology};
 
 /// The nodes that send, in ascending order, and where their flows go.
@@ -76,7 +78,19 @@ impl Senders {
 
     /// `sender` is an index into `nodes`.
     #[inline]
-    pub fn destination(&self, sender: usize, stream: &mut Stream) -> u32 {
+    pub fn flow(
+        &self,
+        class: u16,
+        sender: usize,
+        sizes: &FlowSizes,
+        stream: &mut Stream,
+    ) -> NewFlow {
+        let (source, destination) = (self.nodes[sender], self.destination(sender, stream));
+        NewFlow { class, source, destination, flits: sizes.draw(stream), port: None }
+    }
+
+    #[inline]
+    fn destination(&self, sender: usize, stream: &mut Stream) -> u32 {
         match &self.targets {
             Targets::Partners(partners) => partners[sender],
             Targets::Drawn { destinations, skipped } => {

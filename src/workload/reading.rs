@@ -26,11 +26,18 @@ pub enum Reading {
         unit_bytes: u32,
         time_unit: TimeUnit,
         flows: usize,
+        /// Of those, the ones without end, which the mean leaves out.
+        #[serde(skip_serializing_if = "is_zero")]
+        endless: usize,
         mean_bytes: f64,
         /// From the first start to the last.
         span_cycles: u64,
         size_divisor: u32,
     },
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl fmt::Display for Reading {
@@ -51,11 +58,18 @@ impl fmt::Display for Reading {
                      ({mean_flits:.1} flits a flow)"
                 )
             }
-            Self::FlowList { format, time_unit, flows, span_cycles, .. } => write!(
-                f,
-                "{source}: {format} format, {flows} flow(s), {sizes}, times in {time_unit} \
-                 (starts span {span_cycles} cycles)"
-            ),
+            Self::FlowList { format, time_unit, flows, endless, span_cycles, .. } => {
+                let sizes = match endless {
+                    0 => sizes,
+                    _ if endless == flows => "all without end".into(),
+                    _ => format!("{endless} without end, other {sizes}"),
+                };
+                write!(
+                    f,
+                    "{source}: {format} format, {flows} flow(s), {sizes}, times in {time_unit} \
+                     (starts span {span_cycles} cycles)"
+                )
+            }
         }
     }
 }

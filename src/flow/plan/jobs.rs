@@ -17,6 +17,7 @@ use crate::flow::grid::{self, MAX_JOBS, Seeds, Settings};
 use crate::hw::parameters::Parameters;
 use crate::input::section::Section;
 use crate::input::text::{alternatives, quoted};
+use crate::input::usage::{self, Unused};
 use crate::scenario::{self, MAX_CYCLE, Scenario};
 use crate::workload::Workload;
 
@@ -64,7 +65,11 @@ fn time_limit(section: &Section) -> Result<Option<u64>> {
     section.integer("time_limit", 1..=MAX_TIME_LIMIT)
 }
 
-pub fn read_all(sections: &[Section], defaults: &Defaults) -> Result<Vec<PlannedJob>> {
+/// With the warnings about keys that take effect in no job.
+pub fn read_all(
+    sections: &[Section],
+    defaults: &Defaults,
+) -> Result<(Vec<PlannedJob>, Vec<String>)> {
     let groups = sections.iter().map(|section| Group::read(section, defaults));
     let groups = groups.collect::<Result<Vec<_>>>()?;
     let mut count = 0;
@@ -74,10 +79,11 @@ pub fn read_all(sections: &[Section], defaults: &Defaults) -> Result<Vec<Planned
         ensure!(count <= MAX_JOBS, "{origin}: a plan has at most {MAX_JOBS} jobs");
     }
 
-    let (mut jobs, mut names) = (Vec::new(), HashSet::new());
+    let used_keys = HashSet::from_iter(groups.iter().flat_map(Group::used_keys));
+    let (mut jobs, mut names, mut unused) = (Vec::new(), HashSet::new(), Vec::new());
     for group in &groups {
         for (target, settings) in group.targets.iter().cartesian_product(&group.grid) {
-            for job in group.jobs(target, settings)? {
+            for job in group.jobs(target, settings, &used_keys, &mut unused)? {
                 ensure!(
                     names.insert(job.name.clone()),
                     "{}: the job {} is there twice; drop one, or give its section a name",
@@ -88,7 +94,7 @@ pub fn read_all(sections: &[Section], defaults: &Defaults) -> Result<Vec<Planned
             }
         }
     }
-    Ok(jobs)
+    Ok((jobs, usage::warnings(&unused)))
 }
 
 /// One section.
@@ -152,11 +158,32 @@ impl<'a> Group<'a> {
         })
     }
 
-    /// One for each seed.
-    fn jobs(&self, target: &str, settings: &Settings) -> Result<Vec<PlannedJob>> {
+    fn scenario(&self, located: &Path, pairs: &[String]) -> Result<Scenario> {
+        let cycles = self.cycles.map(|cycles| format!("cycles={cycles}"));
+        Scenario::load(located, &[pairs, cycles.as_slice()].concat())
+    }
+
+    /// The scenario keys that take effect in any of its jobs. What does not load has none.
+    fn used_keys(&self) -> HashSet<String> {
+        let targets = self.targets.iter().filter(|_| self.kind == JobKind::Scenario);
+        let load = |(target, settings): (&&str, &Settings)| {
+            let located = scenario::SHELF.locate(target, self.section.origin);
+            self.scenario(&located, &grid::pairs(settings)).ok()
+        };
+        targets.cartesian_product(&self.grid).filter_map(load).flat_map(|it| it.used).collect()
+    }
+
+    /// One for each seed. Adds to `unused` their keys that are not among the plan's `used_keys`.
+    fn jobs(
+        &self,
+        target: &str,
+        settings: &Settings,
+        used_keys: &HashSet<String>,
+        unused: &mut Vec<Unused>,
+    ) -> Result<Vec<PlannedJob>> {
         let pairs = grid::pairs(settings);
         let noun: &str = self.kind.into();
-        let Target { located, content, seed } =
+        let Target { located, content, seed, scenario } =
             self.examine(target, settings, &pairs).map_err(|error| {
                 let setting = String::from_iter(pairs.iter().map(|pair| format!(" {pair}")));
                 // Context keeps the kind of the error, which decides the exit status.
@@ -175,7 +202,10 @@ impl<'a> Group<'a> {
             JobKind::Check => ("check", "-G"),
         };
         let mut arguments = vec![command.into(), located.to_string_lossy().into_owned()];
-        arguments.extend(pairs.iter().flat_map(|pair| [flag.into(), pair.clone()]));
+        let allowance = scenario.as_ref().and_then(|it| it.allowance(used_keys));
+        arguments.extend(pairs.iter().chain(&allowance).flat_map(|it| [flag.into(), it.clone()]));
+        let unexpected = scenario.into_iter().flat_map(|it| it.unexpected);
+        unused.extend(unexpected.filter(|it| !used_keys.contains(&it.key)));
         arguments.extend(self.options.iter().cloned());
 
         let label = if group == shown { group.into() } else { format!("{group}/{shown}") };
@@ -206,19 +236,20 @@ impl<'a> Group<'a> {
                 })?;
                 let bench = (block.bench)(Parameters::new(settings.iter().cloned()))?;
                 let content = digest(&BlockSetup::of(bench.top(), 0));
-                Ok(Target { located: block.name.into(), content, seed: 1 })
+                Ok(Target { located: block.name.into(), content, seed: 1, scenario: None })
             }
             JobKind::Scenario => {
                 let located = scenario::SHELF.locate(target, self.section.origin);
-                let cycles = self.cycles.map(|cycles| format!("cycles={cycles}"));
-                let scenario = Scenario::load(&located, &[pairs, cycles.as_slice()].concat())?;
+                let scenario = self.scenario(&located, pairs)?;
                 self.assembly.admit(&scenario)?;
                 Workload::new(&scenario)?;
-                Ok(Target { located, content: digest(&scenario.contents()?), seed: scenario.seed })
+                let content = digest(&scenario.contents()?);
+                Ok(Target { located, content, seed: scenario.seed, scenario: Some(scenario) })
             }
             JobKind::Check => {
                 let located = check::SHELF.locate(target, self.section.origin);
-                Ok(Target { content: check::fingerprint(&located, settings)?, located, seed: 1 })
+                let content = check::fingerprint(&located, settings)?;
+                Ok(Target { located, content, seed: 1, scenario: None })
             }
         }
     }
@@ -230,4 +261,5 @@ struct Target {
     /// A digest of all that it reads.
     content: String,
     seed: u64,
+    scenario: Option<Scenario>,
 }

@@ -20,6 +20,7 @@ use crate::input::keys::Keys;
 use crate::input::section::Section;
 use crate::input::shelf::{SHIPPED, Shelf};
 use crate::input::text::{alternatives, quoted, read_text};
+use crate::report::progress;
 
 pub const SHELF: Shelf = Shelf { folder: "plans", noun: "plan" };
 const MAX_FILE_MEBIBYTES: u64 = 4;
@@ -44,7 +45,7 @@ pub struct Selection {
 }
 
 impl Plan {
-    /// A count of seeds starts at `first_seed`, or else at the target's own.
+    /// A count of seeds starts at `first_seed`, or else at the target's own. Prints the warnings.
     pub fn load(name_or_path: &Path, first_seed: Option<u64>) -> Result<Self> {
         let root = document::parse(&SHELF.read(name_or_path, MAX_FILE_MEBIBYTES)?, name_or_path)?;
         let top = Section::top(&root, keys::PLAN)?;
@@ -57,8 +58,9 @@ impl Plan {
 
         let top = &files[0];
         let defaults = jobs::Defaults::read(top, first_seed)?;
-        let jobs = jobs::read_all(&sections(&files, &keys::JOB)?, &defaults)?;
+        let (jobs, warnings) = jobs::read_all(&sections(&files, &keys::JOB)?, &defaults)?;
         ensure!(!jobs.is_empty(), "{}: there are no jobs; add [[job]]", top.origin);
+        warnings.iter().for_each(|warning| progress::note(&format!("warning: {warning}")));
         Ok(Self {
             name: name_or_path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             description: top.text("description")?.unwrap_or_default().into(),

@@ -40,6 +40,21 @@ fn a_section_spreads_over_its_grid_and_seeds() {
 }
 
 #[test]
+fn only_keys_that_no_job_uses_are_named() {
+    let text = "[[job]]\nscenario = 'uniform'\nset.nic = { eta = 0.9, min_rate = 0.1 }\n\
+                [[job]]\nscenario = 'uniform'\nset.nic = { eta = 0.9, transport = 'hpcc' }";
+    let root = document::parse(text, Path::new("plan.toml")).unwrap();
+    let top = Section::top(&root, keys::PLAN).unwrap();
+    let defaults = jobs::Defaults::read(&top, None).unwrap();
+    let (jobs, warnings) = jobs::read_all(&top.children(&keys::JOB).unwrap(), &defaults).unwrap();
+    let expected = "--set nic.min_rate=0.1: nic.min_rate has no effect: the transport is plain, \
+                    not dcqcn or dcqcn-adaptive";
+    assert_eq!(warnings, [expected]);
+    assert!(jobs[0].arguments.join(" ").ends_with("--set allow_unused=nic.eta --seed=1"));
+    assert!(!jobs[1].arguments.concat().contains("allow_unused"));
+}
+
+#[test]
 fn a_plan_as_an_editor_saves_it_reads_the_same() {
     let saved = GRID.replace('\n', "\r\n").replace(" = ", "\t=\t").replace("block", "Block");
     let saved =

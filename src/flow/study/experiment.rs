@@ -1,5 +1,7 @@
 //! One grid of a study, checked and spread out into runs.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -67,6 +69,9 @@ pub struct Run {
     pub fingerprint: String,
 }
 
+/// The scenario keys that take effect anywhere in a study. They are found only if they are needed.
+pub type UsedKeys<'a> = LazyCell<HashSet<String>, &'a dyn Fn() -> HashSet<String>>;
+
 /// A point's scenario, which has been checked.
 struct Examined {
     label: String,
@@ -90,6 +95,10 @@ impl<'a> Layers<'a> {
         Ok(Self { full, quick: if is_quick { quick } else { Vec::new() } })
     }
 
+    pub fn in_form(&self, is_quick: bool) -> Result<Self> {
+        Self::new(self.full.clone(), is_quick)
+    }
+
     fn all(&self) -> Vec<&Section<'a>> {
         self.full.iter().copied().chain(&self.quick).collect()
     }
@@ -109,6 +118,15 @@ impl<'a> Layers<'a> {
         let tables = self.all().into_iter().map(|layer| layer.table("axes"));
         let tables = tables.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         Ok(tables.flat_map(|table| table.keys()).map(|key| normal_key(key)).collect())
+    }
+
+    /// The scenario keys that take effect in any of its points. What does not load has none.
+    pub fn used_keys(&self, options: &Options) -> HashSet<String> {
+        let Ok(recipe) = Recipe::read(self, options) else { return HashSet::new() };
+        let points = recipe.steps.iter().map(|it| 0..it.settings.len()).multi_cartesian_product();
+        let load =
+            |values: Vec<usize>| Scenario::load(&recipe.scenario, &recipe.pairs(&values)).ok();
+        points.take(MAX_JOBS).filter_map(load).flat_map(|scenario| scenario.used).collect()
     }
 
     pub fn is_skipped(&self) -> Result<bool> {
@@ -135,6 +153,7 @@ impl Experiment {
         name: &str,
         layers: &Layers,
         options: &Options,
+        used_keys: &UsedKeys,
         runs: &mut Vec<Run>,
         designs: &mut Designs,
     ) -> Result<Self> {
@@ -170,7 +189,7 @@ impl Experiment {
         let mut scenarios = Vec::new();
         for values in Vec::from_iter(sizes().map(|size| 0..size).multi_cartesian_product()) {
             let is_detailed = detailed.contains(&values);
-            match recipe.point(&experiment, &values) {
+            match recipe.point(&experiment, &values, used_keys) {
                 Ok(point) => {
                     let Examined { label, scenario, target } = &point;
                     let (seeds, contents) = (recipe.seeds(scenario.seed), scenario.contents()?);
@@ -294,11 +313,21 @@ impl<'a> Recipe<'a> {
             .collect()
     }
 
-    /// Refuses what the point's runs themselves would.
-    fn point(&self, experiment: &Experiment, values: &[usize]) -> Result<Examined> {
+    /// The arguments of `--set` for one point.
+    fn pairs(&self, values: &[usize]) -> Vec<String> {
         let own =
             self.steps.iter().zip(values).flat_map(|(steps, &it)| grid::pairs(&steps.settings[it]));
-        let pairs = [self.fixed.clone(), own.collect(), self.options.set.clone()].concat();
+        [self.fixed.clone(), own.collect(), self.options.set.clone()].concat()
+    }
+
+    /// Refuses what the point's runs themselves would.
+    fn point(
+        &self,
+        experiment: &Experiment,
+        values: &[usize],
+        used_keys: &UsedKeys,
+    ) -> Result<Examined> {
+        let mut pairs = self.pairs(values);
         let label = [&*experiment.name, &experiment.describe(values, |_| true)]
             .into_iter()
             .filter(|it| !it.is_empty())
@@ -314,6 +343,9 @@ impl<'a> Recipe<'a> {
             let origin = blamed.map_or(self.layers.own().origin, |(steps, _)| &steps.origin);
             error.context(format!("{origin}: in {label}"))
         })?;
+        if !scenario.unexpected.is_empty() {
+            pairs.extend(scenario.allowance(used_keys));
+        }
         let mut target = vec![self.scenario.to_string_lossy().into_owned()];
         target.extend(pairs.into_iter().flat_map(|pair| ["--set".into(), pair]));
         Ok(Examined { label, scenario, target })

@@ -24,7 +24,7 @@ use crate::input::globs::Globs;
 use crate::input::section::Section;
 use crate::input::shelf::Shelf;
 use crate::input::text::{alternatives, quoted};
-use experiment::Layers;
+use experiment::{Layers, UsedKeys};
 use price::Designs;
 
 pub const SHELF: Shelf = Shelf { folder: "studies", noun: "study" };
@@ -87,10 +87,24 @@ impl Study {
             bail!("no experiment is {}; {}", quoted(glob), alternatives(glob, &names));
         }
 
+        // A selection and the quick form leave runs out, which are still the study's.
+        let find_used_keys = || {
+            let forms = named.iter().cartesian_product([false, true]);
+            let forms = forms.filter_map(|((_, layers), is_quick)| layers.in_form(is_quick).ok());
+            forms.flat_map(|layers| layers.used_keys(options)).collect()
+        };
+        let used_keys = UsedKeys::new(&find_used_keys);
         let (mut experiments, mut runs, mut designs) = (Vec::new(), Vec::new(), Designs::default());
         for (name, layers) in named.iter().filter(|(name, _)| options.only.picks(name)) {
             if !layers.is_skipped()? {
-                experiments.push(Experiment::read(name, layers, options, &mut runs, &mut designs)?);
+                experiments.push(Experiment::read(
+                    name,
+                    layers,
+                    options,
+                    &used_keys,
+                    &mut runs,
+                    &mut designs,
+                )?);
             }
         }
         ensure!(!runs.is_empty(), "{}: the quick form skips every selected experiment", top.origin);

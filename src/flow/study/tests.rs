@@ -15,6 +15,29 @@ fn commands(study: &Study) -> Vec<String> {
     commands.map(|it| it.strip_suffix(" --jobs=1").unwrap().replace("--set ", "")).collect()
 }
 
+/// The keys that a run would warn of.
+fn unexpected_keys(run: &Run) -> Vec<String> {
+    let words = &run.task.steps[0];
+    let set = words.windows(2).filter(|it| it[0] == "--set").map(|it| it[1].clone());
+    let scenario = crate::scenario::Scenario::load(words[1].as_ref(), &Vec::from_iter(set));
+    scenario.unwrap().unexpected.into_iter().map(|it| it.key).collect()
+}
+
+#[test]
+fn a_run_names_only_the_keys_that_no_run_of_the_study_uses() {
+    let text = "scenario = 'uniform'\nseeds = 1\n\
+                set.nic = { eta = 0.9, min_rate = 0.1, ccti_limit = 9 }\n\
+                [[experiment]]\nname = 'a'\naxes.nic.transport = ['plain', 'hpcc']\n\
+                quick.axes.nic.transport = 'plain'\n\
+                [[experiment]]\nname = 'b'\naxes.nic.transport = ['dcqcn']";
+    let only = || Globs::new(&["a".into()]).unwrap();
+    let part = Options { is_quick: true, only: only(), ..Options::default() };
+    for (options, runs) in [(Options::default(), 3), (part, 1)] {
+        let named = load(text, &options).unwrap().runs.iter().map(unexpected_keys).collect_vec();
+        assert_eq!(named, vec![["nic.ccti_limit"]; runs]);
+    }
+}
+
 #[test]
 fn shipped_studies_have_five_seeds_and_a_smaller_quick_form() {
     for (name, _) in shipped() {
@@ -23,6 +46,9 @@ fn shipped_studies_have_five_seeds_and_a_smaller_quick_form() {
         let (full, quick) = (form(false).unwrap(), form(true).unwrap());
         let points = full.outline.experiments.iter().flat_map(|experiment| &experiment.points);
         assert!(points.clone().all(|point| point.seeds.len() >= 5), "{name}");
+        for run in full.runs.iter().chain(&quick.runs).filter(|run| run.task.name.ends_with(" 1")) {
+            assert_eq!(unexpected_keys(run), [""; 0], "{}", run.task.name);
+        }
         assert!(quick.runs.len() * 10 < full.runs.len(), "{name}");
     }
 }

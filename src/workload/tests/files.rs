@@ -1,31 +1,8 @@
-use std::fs;
-
 use super::*;
-
-/// A workload whose `key`, `file` or `sizes`, names a file with these contents.
-fn from_text(key: &str, contents: &str, other_keys: &str) -> Result<Workload> {
-    let dir = tempfile::tempdir()?;
-    let path = dir.path().join("data");
-    fs::write(&path, contents)?;
-    workload(&format!("{key} = '{}'\n{other_keys}", path.display()))
-}
-
-/// Cycle, source, destination and flits of each flow.
-fn listing(workload: Result<Workload>) -> Vec<(u64, u32, u32, u32)> {
-    let flows = play(workload.unwrap()).into_iter();
-    flows.map(|(cycle, flow)| (cycle, flow.source, flow.destination, flow.flits)).collect()
-}
 
 fn reading(class: &str) -> String {
     let reading = workload(class).unwrap().classes()[0].reading.clone().unwrap();
     reading.to_string().replace(&format!("{FIXTURES}/"), "")
-}
-
-fn mean_bytes(workload: Result<Workload>) -> f64 {
-    match workload.unwrap().classes()[0].reading {
-        Some(Reading::Distribution { mean_bytes, .. }) => (mean_bytes * 10.0).round() / 10.0,
-        _ => panic!("expected a distribution"),
-    }
 }
 
 #[test]
@@ -47,6 +24,8 @@ fn column_lists_start_at_cycle_zero_and_convert_exactly() {
     let expected = [(0, 1, 6, 16), (100, 5, 0, 1000), (199, 7, 6, 3)];
     assert_eq!(listing(workload("file = 'flows-hpcc.txt'")), expected);
     assert_eq!(listing(workload("file = 'flows-conweave.txt'")), expected);
+    assert_eq!(listing(workload("file = 'flows-parsimon.txt'")), expected);
+    assert_eq!(listing(workload("file = 'flows.csv'")), expected);
 
     assert_refused(workload("file = 'flows-ns3-rdma.txt'"), "set format = \"ns3-rdma\"");
     let packets = workload("file = 'flows-ns3-rdma.txt'\nformat = 'ns3-rdma'");
@@ -54,10 +33,21 @@ fn column_lists_start_at_cycle_zero_and_convert_exactly() {
 }
 
 #[test]
+fn a_flow_keeps_the_port_of_its_list() {
+    let ports =
+        |file| Vec::from_iter(flows(&format!("file = '{file}'")).iter().map(|it| it.1.port));
+    for file in ["flows-hpcc.txt", "flows-parsimon.txt", "flows.csv"] {
+        assert_eq!(ports(file), [Some(100), Some(100), Some(200)], "{file}");
+    }
+    assert_eq!(ports("flows-conweave.txt"), [None; 3]);
+}
+
+#[test]
 fn keys_rescale_move_and_cut_a_list() {
     let with = |keys| listing(workload(&format!("file = 'flows.cm'\n{keys}")));
     assert_eq!(with("size_divisor = 30\nflows = 1"), [(0, 0, 15, 4)]);
     assert_eq!(with("size_unit = 'flits'\nstart = 9\nstop = 10"), [(9, 0, 15, 6400)]);
+    assert_eq!(with("flows_per_source = 1"), [(0, 0, 15, 100), (1, 3, 12, 2), (100, 9, 2, 1)]);
     assert_eq!(with("size_unit = 8")[1], (1, 3, 12, 9));
     assert_eq!(with("time_unit = 'us'")[1].0, 1_000_000);
     assert_eq!(with("time_unit = 'cycles'")[1].0, 5120);
@@ -75,12 +65,10 @@ fn untidy_files_read_like_clean_ones() {
 }
 
 #[test]
-fn doubtful_files_get_a_warning() {
+fn surplus_rows_and_another_size_of_network_get_a_warning() {
     for (key, contents, warning) in [
         ("file", "1\n0 1 3 100 64 2\n0 2 3 100 64 2\n\nsome prose", "data:3: ignored 2 line(s)"),
         ("file", "Nodes 8\nConnections 1\n0->1 start 0 size 1", "is for 8 nodes"),
-        ("file", "Connections 2\n0->1 start 0 size 1\n0->1 start 9 size 1", "set time_unit"),
-        ("sizes", "70\n10 0.5\n30 1", "data:1: the mean is 20.0, not the 70 stated"),
     ] {
         let warnings = from_text(key, contents, "").unwrap().warnings().to_vec();
         assert!(warnings.len() == 1 && warnings[0].contains(warning), "{warnings:?}");
@@ -95,7 +83,8 @@ fn bad_lists_are_refused_with_line_and_cause() {
         ("99999999999\n0 1 3 9 2", "not 99999999999"),
         ("2\n0 1 3 9 2", "data:1: the count is 2, but the file ends after 1"),
         ("0 1 3 100 64 2", "data:1: expected the number of flows"),
-        ("1\n0,1,3,100,64,2", "separate columns with spaces"),
+        ("1\n0 1 3 100 6,400 2", "write numbers like 1234.5"),
+        ("1\n0 1 3 100 6400 2 9", "as a row of parsimon, this has the priority 100"),
         ("2\n0 1 3 100 64 2\n0 1 3 100 64", "data:3: expected `source destination priority port"),
         ("1\n0 64 3 9 2", "data:2: node 64 is not in the network"),
         ("1\n0 1 3 0 2", "size 0"),
@@ -125,9 +114,9 @@ fn each_distribution_format_has_its_mean() {
         ("'sizes-percent.txt'", 795.0),
         ("'sizes-fraction.txt'", 795.0),
         ("'sizes-fraction.txt'\ninterpolation = 'step'", 1450.0),
-        ("'sizes-homa.txt'", 1450.0),
+        ("'sizes-homa.txt'\nformat = 'homa'", 1450.0),
         ("'sizes-homa.txt'\nsize_unit = 'packets'", 1450.0 * 1460.0),
-        ("'sizes-pfabric.txt'", 7.5 * 1460.0),
+        ("'sizes-pfabric.txt'\nformat = 'pfabric'", 7.5 * 1460.0),
         ("'sizes-pfabric.txt'\nsize_unit = 'bytes'", 7.5),
         ("'websearch'", 1_711_250.0),
         ("'websearch'\ninterpolation = 'step'", 2_434_900.0),
@@ -139,7 +128,7 @@ fn each_distribution_format_has_its_mean() {
         assert_eq!(mean_bytes(workload(&format!("sizes = {keys}"))), mean, "{keys}");
     }
     assert_eq!(
-        reading("sizes = 'sizes-homa.txt'\nsize_divisor = 2"),
+        reading("sizes = 'sizes-homa.txt'\nsize_unit = 'bytes'\nsize_divisor = 2"),
         "sizes-homa.txt: homa format, step interpolation, sizes in bytes, mean 1450.0 B, \
          size divisor 2 (11.6 flits a flow)"
     );
@@ -151,18 +140,25 @@ fn bad_distributions_are_refused_with_line_and_cause() {
         ("", "the file holds no sizes"),
         ("0 0\n10 0.9", "data:2: the shares end at 0.9, not at 1; is the file cut short?"),
         ("0 0\n10 97", "not at 100"),
-        ("12.5", "the shares end at 0"),
+        ("0.05 0.5\n90 1", "data:1: a size of 0.05 cannot be in bytes; set size_unit"),
+        ("# size (KB) cdf\n1 0\n9 1", "data:1: this comment names a unit of size"),
         ("10 0\n5 1", "data:2: the size is smaller"),
         ("1 0.6\n2 0.4\n3 1", "data:2: the share is below"),
         ("0 0\nNaN 1", "data:2: expected a size"),
         ("0 0\n10 0,5\n20 1", "write numbers like 1234.5"),
         ("0 0\n10", "data:2: expected `size"),
         ("0 1", "every flow has size 0"),
-        ("0 1 0\n180 2 1", "data:2: the middle column is 2"),
         ("0 0\n1e300 1", "raise size_divisor"),
-        ("0 1 0\n1e308 1 1", "raise size_divisor"),
     ] {
         assert_refused(from_text("sizes", contents, ""), cause);
+    }
+    for (contents, format, cause) in [
+        ("12.5", "homa", "data:1: no sizes follow"),
+        ("70\n10 0.5\n30 1", "homa", "data:1: in steps, the mean is 20.0, not the 70 stated"),
+        ("0 1 0\n180 2 1", "pfabric", "data:2: the middle column is 2"),
+        ("0 1 0\n1e308 1 1", "pfabric", "raise size_divisor"),
+    ] {
+        assert_refused(from_text("sizes", contents, &format!("format = '{format}'")), cause);
     }
 }
 

@@ -84,7 +84,7 @@ fn the_offered_load_is_the_one_asked_for() {
         ("flow_flits = 1", 1e-6, 2_000_000_000u64),
         ("sizes = 'websearch'", 0.4, 200_000_000),
         ("sizes = 'sizes-percent.txt'\nsize_divisor = 30", 0.7, 4_000),
-        ("sizes = 'sizes-homa.txt'", 0.7, 100_000),
+        ("sizes = 'sizes-homa.txt'\nformat = 'homa'", 0.7, 100_000),
     ] {
         let flows = flows(&format!("{sizes}\nload = {load}\nstop = {cycles}"));
         let flits: f64 = flows.iter().map(|(_, flow)| f64::from(flow.flits)).sum();
