@@ -37,9 +37,22 @@ class Design {
   virtual std::size_t list_variables() = 0;
   virtual const Variable& variable(std::size_t index) const = 0;
 
-  // Evaluates the design. False once it has stopped, by an assertion or otherwise.
-  virtual bool eval() = 0;
+  // These two come before the first evaluation.
+  virtual void add_plusarg(const char* plusarg) = 0;
+  virtual void set_period(std::uint64_t femtoseconds) = 0;
+
+  // Whether what it prints goes to standard error.
+  virtual void set_echo(bool echoes) = 0;
+  // While it is not judged, a design goes on after an assertion that its state can make fail.
+  virtual void set_judged(bool is_judged) = 0;
+
+  // Evaluates the design, and gives its delays half a period. An edge of the clock first waits
+  // until it is due. False once the design has stopped, by an assertion or otherwise.
+  virtual bool eval(bool is_edge) = 0;
   virtual const char* stop_message() const = 0;
+
+  virtual std::size_t assertions() const = 0;
+  virtual std::uint64_t edges_with_assertions_off() const = 0;
 
   virtual void clear_coverage() = 0;
   virtual void write_coverage(const char* path) = 0;

@@ -1,6 +1,7 @@
 // Verilator's runtime, with its ways of stopping turned into results.
 #include "runtime.h"
 
+#include <cmath>
 #include <cstdarg>
 #include <cstdio>
 
@@ -10,42 +11,38 @@
 
 namespace {
 
-// What the design being evaluated has printed, and whether it asked to stop.
-thread_local std::string printed;
-thread_local bool stopping;
+// The design that is being evaluated.
+thread_local flitlock::VerilatedDesign* current;
 
 struct Fatal {};
 
-void stop(const char* file, int line, const char* cause) {
-  flitlock::print("%s:%d: %s\n", file, line, cause);
-  stopping = true;
-}
-
 }  // namespace
 
-void vl_finish(const char* file, int line, const char*) { stop(file, line, "$finish"); }
+void vl_finish(const char* file, int line, const char*) {
+  if (current) current->note_stop(file, line, "$finish", false);
+}
 
 void vl_stop(const char* file, int line, const char*) {
-  // An assertion or $fatal has already said where and why.
-  if (printed.empty()) stop(file, line, "$stop");
-  stopping = true;
+  if (current) current->note_stop(file, line, "$stop", true);
 }
 
 // Its callers assume that it does not return.
 void vl_fatal(const char* file, int line, const char*, const char* message) {
-  stop(file, line, message);
+  if (current) current->note_stop(file, line, message, false);
   throw Fatal{};
 }
 
 namespace flitlock {
 
 int print(const char* format, ...) {
-  char text[4096];
+  char* text = nullptr;
   va_list arguments;
   va_start(arguments, format);
-  const int length = std::vsnprintf(text, sizeof text, format, arguments);
+  const int length = vasprintf(&text, format, arguments);
   va_end(arguments);
-  printed += text;
+  if (length < 0) return length;
+  if (current) current->note_print(text);
+  std::free(text);
   return length;
 }
 
@@ -76,11 +73,12 @@ class VerilatedDesign::ScopeVariable final : public Variable {
   const std::uint8_t* state_;
 };
 
-VerilatedDesign::VerilatedDesign(int seed) {
+VerilatedDesign::VerilatedDesign(const Facts& facts, int seed, int rand_reset) : facts_{facts} {
   Verilated::threadContextp(&context_);
   context_.threads(1);
-  context_.randReset(2);
+  context_.randReset(rand_reset);
   context_.randSeed(seed);
+  add_plusarg("flitlock");  // The program's name; $test$plusargs is fatal without any argument.
 }
 
 VerilatedDesign::~VerilatedDesign() = default;
@@ -98,25 +96,63 @@ std::size_t VerilatedDesign::list_variables() {
 
 const Variable& VerilatedDesign::variable(std::size_t index) const { return variables_[index]; }
 
-bool VerilatedDesign::eval() {
-  if (!stop_message_.empty()) return false;
-  Verilated::threadContextp(&context_);
-  try {
-    eval_model();
-  } catch (const Fatal&) {
-  }
-  if (VL_LIKELY(printed.empty())) return true;
+void VerilatedDesign::add_plusarg(const char* plusarg) { context_.commandArgsAdd(1, &plusarg); }
 
-  if (std::exchange(stopping, false)) {
-    stop_message_ = printed;
-  } else {
-    std::fputs(printed.c_str(), stderr);
-  }
-  printed.clear();
-  return stop_message_.empty();
+void VerilatedDesign::set_period(std::uint64_t femtoseconds) {
+  const double ticks = femtoseconds * std::pow(10.0, -15 - context_.timeprecision());
+  half_period_ = std::max(1.0, std::round(ticks / 2));
 }
 
-const char* VerilatedDesign::stop_message() const { return stop_message_.c_str(); }
+bool VerilatedDesign::eval(bool is_edge) {
+  if (has_stopped()) return false;
+  if (VL_UNLIKELY(half_period_ == 0)) {
+    // A period is 10 ns, or 10 of the design's time units if those are longer.
+    const int unit = std::max(context_.timeunit(), -9);
+    half_period_ = std::llround(5 * std::pow(10.0, unit - context_.timeprecision()));
+  }
+  Verilated::threadContextp(&context_);
+  if (is_edge) context_.time(std::max(context_.time(), next_edge_));
+  const std::uint64_t deadline = context_.time() + half_period_;
+  if (is_edge) {
+    next_edge_ = deadline;
+    edges_with_assertions_off_ += is_judged_ && context_.has_assertions_off();
+  }
+
+  current = this;
+  try {
+    eval_model(deadline);
+  } catch (const Fatal&) {
+  }
+  current = nullptr;
+  if (VL_UNLIKELY(!printed_.empty())) {
+    if (echoes_) std::fputs(printed_.c_str(), stderr);
+    printed_.clear();
+    last_print_ = 0;
+  }
+  return !has_stopped();
+}
+
+void VerilatedDesign::note_print(const char* text) {
+  last_print_ = printed_.size();
+  printed_ += text;
+}
+
+void VerilatedDesign::note_stop(const char* file, int line, const char* cause, bool may_be_excused) {
+  const std::string place = file + (":" + std::to_string(line));
+  std::string message = place + ": " + cause + "\n";
+  // An assertion, $error or $fatal has just said where and why.
+  const auto says = [&](const char* tag) { return printed_.find(tag, last_print_) != message.npos; };
+  if (says("] %Error") || says("] %Fatal")) {
+    message = printed_.substr(last_print_);
+    printed_.erase(last_print_);
+  }
+  if (may_be_excused && !is_judged_) {
+    for (const char* const* stop = facts_.recurring_stops; *stop; ++stop) {
+      if (place == *stop) return;
+    }
+  }
+  stop_message_ += message;
+}
 
 void VerilatedDesign::clear_coverage() { context_.coveragep()->zero(); }
 
@@ -125,8 +161,6 @@ void VerilatedDesign::write_coverage(const char* path) {
     context_.coveragep()->write(path);
   } catch (const Fatal&) {
     // The caller finds no file.
-    printed.clear();
-    stopping = false;
   }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::options::parameter;
@@ -22,6 +22,10 @@ use crate::scenario::MAX_CYCLE;
 pub struct Arguments {
     /// A check file, or a shipped check: see `flitlock list`
     file: PathBuf,
+
+    /// For the design's $test$plusargs and $value$plusargs, ahead of the check file's
+    #[arg(value_name = "+PLUSARG", value_parser = plusarg)]
+    plusargs: Vec<String>,
 
     /// Set a parameter of the golden model
     #[arg(short = 'G', value_name = "NAME=VALUE", value_parser = parameter)]
@@ -48,9 +52,14 @@ pub struct Arguments {
     output: Output,
 }
 
+fn plusarg(text: &str) -> Result<String> {
+    ensure!(text.starts_with('+'), "a plusarg starts with +, and a run takes one check file");
+    Ok(text.into())
+}
+
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let &Arguments { ref file, ref parameters, seed, cycles, resets, ref output, .. } = arguments;
-    let check = Box::new(Check::load(file, parameters, seed)?);
+    let check = Box::new(Check::load(file, parameters, seed)?.with_plusargs(&arguments.plusargs)?);
     output.prepare()?;
     let harness = &Harness::new(check.sources(None)?, Narrowing::default())?;
     let job = Job::Check { check, stimulus: Stimulus::Random { cycles, resets } };

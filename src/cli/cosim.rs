@@ -57,13 +57,18 @@ pub struct Arguments {
     #[arg(long)]
     fabric: bool,
 
-    /// Use the RTL in this folder in place of the embedded copy
+    /// Use the RTL in this folder [default: the checkout's, or else the embedded copy]
     #[arg(long, value_name = "DIR")]
     rtl_dir: Option<PathBuf>,
 
-    /// Also have Yosys confirm that every flip-flop and RAM is a compared register
+    /// Have Yosys confirm that every flip-flop and RAM is a compared register [default: if the RTL
+    /// is edited]
     #[arg(long, conflicts_with_all = ["compare", "ignore"])]
     audit: bool,
+
+    /// Let edited RTL pass without that audit. The result records it
+    #[arg(long, conflicts_with = "audit")]
+    no_audit: bool,
 
     /// Run the netlist that Yosys makes for this FPGA in place of the RTL, and compare its ports
     #[arg(long, value_name = "DEVICE", ignore_case = true)]
@@ -74,7 +79,7 @@ pub struct Arguments {
     #[arg(long)]
     coverage: bool,
 
-    /// For a mutant: build quickly, and keep neither the build nor a failure
+    /// For a mutant: build quickly, audit nothing, and keep neither the build nor a failure
     #[arg(long, hide = true, conflicts_with = "coverage")]
     throwaway: bool,
 
@@ -96,6 +101,17 @@ pub struct Arguments {
 
     #[command(flatten)]
     output: Output,
+}
+
+const WHY_AUDIT: &str = "edited RTL passes only with an audit of its state, or with --no-audit";
+
+enum Auditing {
+    Needless,
+    /// By this option.
+    Skipped(&'static str),
+    /// Only a pass is in doubt.
+    OfPasses(Tool),
+    Always(Tool),
 }
 
 /// The results of several targets.
@@ -139,6 +155,9 @@ impl<T: Display> Display for WithCoverage<T> {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let jobs = arguments.jobs()?;
     arguments.output.prepare()?;
+    if arguments.coverage {
+        arguments.output.folder().check(coverage::REPORTS.into_iter().chain([coverage::POINTS]))?;
+    }
     let pool = pool(arguments.jobs, jobs.len())?;
     let mut harness = arguments.harness(&jobs)?;
     harness.builder.style = match (arguments.coverage, arguments.throwaway) {
@@ -146,9 +165,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         (_, true) => Style::Throwaway,
         _ => Style::Plain,
     };
-    let yosys = arguments.audit.then(|| tools::YOSYS.find()).transpose()?;
+    let auditing = arguments.auditing(&harness)?;
 
-    let run_job = |job| arguments.run_job(job, &harness, yosys.as_ref());
+    let run_job = |job| arguments.run_job(job, &harness, &auditing);
     let outcomes: Vec<_> = pool.install(|| jobs.par_iter().with_max_len(1).map(run_job).collect());
 
     // What the other targets found is worth having, even if one of them could not run.
@@ -210,6 +229,26 @@ impl Arguments {
         Harness::new(netlists, Narrowing { compare: Compare::Ports, ignore: Vec::new() })
     }
 
+    /// Finds a missing Yosys before the run, not after it.
+    fn auditing(&self, harness: &Harness) -> Result<Auditing> {
+        let skips = [
+            (self.no_audit, "--no-audit"),
+            (self.compare == Compare::Ports, "--compare ports"),
+            (!self.ignore.is_empty(), "--ignore"),
+        ];
+        Ok(if self.throwaway || self.netlist.is_some() {
+            Auditing::Needless
+        } else if self.audit {
+            Auditing::Always(tools::YOSYS.find()?)
+        } else if !harness.sources.is_edited() {
+            Auditing::Needless
+        } else if let Some((_, option)) = skips.into_iter().find(|(is_given, _)| *is_given) {
+            Auditing::Skipped(option)
+        } else {
+            Auditing::OfPasses(tools::YOSYS.find().context(WHY_AUDIT)?)
+        })
+    }
+
     fn block_job(&self, block: &Block) -> Result<Job> {
         let bench =
             (block.bench)(Parameters::new(self.parameters.iter().cloned())).context(block.name)?;
@@ -232,15 +271,26 @@ impl Arguments {
         &self,
         job: &Job,
         harness: &Harness,
-        yosys: Option<&Tool>,
+        auditing: &Auditing,
     ) -> Result<(RunResult, Coverage)> {
         let mut done = job.run(harness, &mut Monitor::default())?;
         let shrink_budget = Duration::from_secs(self.shrink_seconds.into());
         let saver = Saver { harness, out: self.output.dir(), shrink_budget };
         let saved = if self.throwaway { Ok(()) } else { saver.save(job, &mut done) };
-        let audited = yosys.map_or(Ok(()), |yosys| {
-            audit::add_to(&mut done.result, yosys, &harness.sources, &job.designs()?)
-        });
+        let audit = |result: &mut RunResult, yosys| {
+            audit::add_to(result, yosys, &harness.sources, &job.designs()?)
+        };
+        let audited = match auditing {
+            Auditing::Always(yosys) => audit(&mut done.result, yosys),
+            Auditing::OfPasses(yosys) if done.result.result == Verdict::Pass => {
+                audit(&mut done.result, yosys).context(WHY_AUDIT)
+            }
+            Auditing::Skipped(option) => {
+                done.result.audit_skipped = Some(option);
+                Ok(())
+            }
+            Auditing::Needless | Auditing::OfPasses(_) => Ok(()),
+        };
         for error in [saved, audited].into_iter().filter_map(Result::err) {
             // A failure that was found stays the result, whatever goes wrong after it.
             if done.result.result == Verdict::Pass {

@@ -18,7 +18,7 @@ const LOCKSTEP: &str = "cosim, check, regress, replay, mutate, demo, sim --rtl-o
 const NEEDS: [(&Wanted, &str); 9] = [
     (&tools::VERILATOR, LOCKSTEP),
     (&tools::COMPILER, LOCKSTEP),
-    (&tools::YOSYS, "synth, prove, export, --audit, --netlist, a study's prices"),
+    (&tools::YOSYS, "synth, prove, export, the audit of edited RTL, --netlist, a study's prices"),
     (&tools::SBY, "prove"),
     (&tools::ABC, "prove"),
     (&tools::WITNESS, "prove"),

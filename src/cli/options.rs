@@ -1,7 +1,8 @@
 //! The options that several commands share.
 
+use std::env;
 use std::num::ParseIntError;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +10,6 @@ use clap::Args;
 
 use crate::cosim::sources::Sources;
 use crate::flow::simulate::Experiment;
-use crate::report::progress;
 use crate::scenario::MAX_CYCLE;
 
 /// Parses a count, and says in plain words that zero is none.
@@ -47,19 +47,22 @@ impl Overrides {
     }
 }
 
-/// The RTL in `rtl_dir`, or else the embedded copy.
+/// The RTL in `rtl_dir`, or else the checkout's, or else the embedded copy.
 pub fn sources(rtl_dir: Option<&Path>) -> Result<Sources> {
-    if let Some(dir) = rtl_dir {
-        return Sources::read(dir);
+    match rtl_dir.map(Path::to_owned).or_else(checkout_rtl) {
+        Some(dir) => Sources::read(&dir),
+        None => Ok(Sources::embedded()),
     }
-    let (embedded, local) = (Sources::embedded(), Path::new("rtl"));
-    if local.join("fl_pkg.sv").exists()
-        && Sources::read(local).is_ok_and(|it| it.hash != embedded.hash)
-    {
-        progress::note(
-            "warning: ./rtl differs from the embedded RTL, which this run uses; \
-             pass --rtl-dir rtl to test it",
-        );
-    }
-    Ok(embedded)
+}
+
+/// A copy of flitlock's RTL in the working folder, or that of a checkout which the folder is in.
+fn checkout_rtl() -> Option<PathBuf> {
+    let depth = env::current_dir().ok()?.ancestors().count();
+    let mut folders = (0..depth).map(|up| (up, PathBuf::from_iter(std::iter::repeat_n("..", up))));
+    let (_, root) = folders.find(|(up, root)| {
+        // An export has the package too, but only some of the modules, and those in one folder.
+        let has_rtl = root.join("rtl/fl_pkg.sv").is_file() && root.join("rtl/common").is_dir();
+        has_rtl && (*up == 0 || root.join("flitlock.core").is_file())
+    })?;
+    Some(root.join("rtl"))
 }

@@ -47,8 +47,8 @@ pub fn run(arguments: Arguments) -> Result<Verdict> {
     let Arguments { dir, rtl_dir, check: check_file, shrunk, from, to, scope: scopes, output } =
         arguments;
     output.prepare()?;
-    let wave_file = output.dir().join("replay.vcd");
-    let result = Replay { dir, rtl_dir, check_file, shrunk, from, to, scopes, wave_file }.run()?;
+    let out = output.folder();
+    let result = Replay { dir, rtl_dir, check_file, shrunk, from, to, scopes, out }.run()?;
     output.report(&result)?;
     Ok(result.result)
 }

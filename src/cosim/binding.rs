@@ -92,9 +92,10 @@ impl Binding {
         binding.unmatched = binder.unmatched;
         for (signal, variable) in binder.variables {
             let rtl = describe(variable.role, variable.packed_bits, variable.elements);
-            binding
-                .unmatched
-                .push((variable.role, Difference { signal, rtl, model: ABSENT.into() }));
+            binding.unmatched.push((
+                variable.role,
+                Difference { signal, golden: None, rtl, model: ABSENT.into() },
+            ));
         }
         Ok(binding)
     }
@@ -118,7 +119,8 @@ impl Binder {
             None => ABSENT.into(),
         };
         let model = describe(role, signal.width as usize, signal.count);
-        self.unmatched.push((role, Difference { signal: signal.name.clone(), rtl, model }));
+        self.unmatched
+            .push((role, Difference { signal: signal.name.clone(), golden: None, rtl, model }));
         None
     }
 }

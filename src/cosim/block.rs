@@ -18,6 +18,7 @@ use super::harness::Harness;
 use super::instance::{Instance, Rig};
 use super::monitor::Monitor;
 use super::player::{Inputs, Player};
+use super::power_on::{Initial, PowerOn};
 use super::shrink::Rerun;
 use crate::hw::parameters::Parameters;
 use crate::report::progress::Progress;
@@ -28,6 +29,8 @@ pub struct BlockSetup {
     pub block: String,
     pub parameters: BTreeMap<String, String>,
     pub seed: u64,
+    #[serde(default, skip_serializing_if = "Initial::is_random")]
+    pub initial: Initial,
     /// For a twin of a user's own, which is in no catalogue.
     #[serde(skip)]
     pub own_bench: Option<MakeBench>,
@@ -43,8 +46,17 @@ impl BlockSetup {
             block: top.module.trim_start_matches("fl_").into(),
             parameters: parameters.collect(),
             seed,
+            initial: Initial::Random,
             own_bench: None,
         }
+    }
+
+    pub fn power_on(&self) -> PowerOn {
+        PowerOn { seed: self.seed, initial: self.initial }
+    }
+
+    pub fn with_power_on(&self, PowerOn { seed, initial }: PowerOn) -> Self {
+        Self { seed, initial, ..self.clone() }
     }
 
     pub fn bench(&self) -> Result<Box<dyn Bench>> {
@@ -69,14 +81,15 @@ pub struct BlockRig<'a> {
     harness: &'a Harness,
     pub rig: Rc<Rig>,
     pub bench: Box<dyn Bench>,
-    seed: u64,
+    /// That of the next run.
+    pub power_on: PowerOn,
 }
 
 impl<'a> BlockRig<'a> {
     pub fn new(harness: &'a Harness, setup: &BlockSetup, purpose: Purpose) -> Result<Self> {
         let bench = setup.bench()?;
         let rig = harness.rig(bench.top(), bench.declaration(), purpose)?;
-        Ok(Self { harness, rig, bench, seed: setup.seed })
+        Ok(Self { harness, rig, bench, power_on: setup.power_on() })
     }
 
     pub fn path(&self) -> &'static str {
@@ -89,11 +102,12 @@ impl<'a> BlockRig<'a> {
         monitor: &mut Monitor,
         progress: &Progress,
     ) -> Result<BlockRun> {
-        let instance = self.harness.instance(&self.rig, self.path().into(), self.seed);
+        let mut instance = self.harness.instance(&self.rig, self.path().into(), self.power_on);
+        instance.design.set_echo(monitor.echoes);
         monitor.attach(std::iter::once(&instance))?;
         let mut run =
             BlockRun { cycles: 0, resets: 0, stimulus_digest: None, finding: None, instance };
-        run.finding = run.instance.power_on().err();
+        run.finding = run.instance.first_reset().err();
         if run.finding.is_none() {
             let mut digest = FxHasher::default();
             run.finding = self.play(inputs, &mut run, &mut digest, monitor, progress).err();
@@ -113,7 +127,8 @@ impl<'a> BlockRig<'a> {
     ) -> Result<(), Box<Finding>> {
         let (bench, instance) = (&mut *self.bench, &mut run.instance);
         let cycles = inputs.cycles();
-        let mut player = Player::new(inputs, self.seed, Frame::zero(&self.rig.declaration.inputs));
+        let zero = Frame::zero(&self.rig.declaration.inputs);
+        let mut player = Player::new(inputs, self.power_on.seed, zero);
 
         bench.reset();
         for cycle in 0..cycles {

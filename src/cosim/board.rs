@@ -10,6 +10,7 @@ use super::device::Device;
 use super::finding::{Cause, Finding};
 use super::frame::{Frame, read_bits};
 use super::harness::Harness;
+use super::power_on::PowerOn;
 
 /// Shows `watch` the `outputs` after each clock edge from power-on, until it has seen enough.
 /// Returns the cycles that ran, and what stopped the RTL if something did.
@@ -22,7 +23,8 @@ pub fn run<const N: usize>(
     let outputs = outputs.map(|(name, width)| Signal { name: name.into(), width, count: 1 }).into();
     let declaration = Declaration { inputs: Vec::new(), registers: Vec::new(), outputs };
     let rig = harness.rig(top, declaration, Purpose::Speed)?;
-    let (mut board, idle) = (harness.instance(&rig, top.module.into(), 1), Frame::zero(&[]));
+    let (mut board, idle) =
+        (harness.instance(&rig, top.module.into(), PowerOn::random(1)), Frame::zero(&[]));
     if !rig.binding.unmatched.is_empty() {
         let unmatched = rig.binding.unmatched.iter().map(|(_, difference)| difference.clone());
         return Ok((0, Some(board.finding(0, Cause::Unmatched(unmatched.collect())))));

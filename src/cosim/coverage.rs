@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::design::Design;
+use super::power_on::PowerOn;
 
 #[derive(
     Clone,
@@ -86,8 +87,9 @@ impl Coverage {
     pub fn collect(&mut self, design: &mut Design) -> Result<()> {
         self.read(design, |_| true)?;
         // Verilator counts a combinational block only as the design first settles.
-        let mut fresh = design.library.instantiate(0);
-        let has_settled = fresh.eval().is_ok();
+        let mut fresh = design.library.instantiate(PowerOn::default());
+        fresh.set_judged(false);
+        let has_settled = fresh.eval(true).is_ok();
         self.read(&mut fresh, |point| {
             has_settled && point.kind == Kind::Line && point.name == "block"
         })

@@ -4,11 +4,18 @@
 #![expect(unsafe_code, reason = "loads a library and views its memory")]
 
 use std::ffi::{CStr, CString, c_char, c_int};
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use cxx::UniquePtr;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::SplitMix64;
+
+use super::power_on::{Initial, PowerOn};
 
 #[cxx::bridge(namespace = "flitlock")]
 mod ffi {
@@ -31,8 +38,14 @@ mod ffi {
         fn state_size(self: &Design) -> usize;
         fn list_variables(self: Pin<&mut Design>) -> usize;
         unsafe fn variable(self: &Design, index: usize) -> &Variable;
-        fn eval(self: Pin<&mut Design>) -> bool;
+        unsafe fn add_plusarg(self: Pin<&mut Design>, plusarg: *const c_char);
+        fn set_period(self: Pin<&mut Design>, femtoseconds: u64);
+        fn set_echo(self: Pin<&mut Design>, echoes: bool);
+        fn set_judged(self: Pin<&mut Design>, is_judged: bool);
+        fn eval(self: Pin<&mut Design>, is_edge: bool) -> bool;
         fn stop_message(self: &Design) -> *const c_char;
+        fn assertions(self: &Design) -> usize;
+        fn edges_with_assertions_off(self: &Design) -> u64;
         fn clear_coverage(self: Pin<&mut Design>);
         unsafe fn write_coverage(self: Pin<&mut Design>, path: *const c_char);
     }
@@ -63,7 +76,7 @@ pub struct Variable {
 /// A loaded design, of which any number of instances can be made.
 #[derive(Clone, Copy)]
 pub struct Library {
-    create: unsafe extern "C" fn(seed: c_int) -> *mut ffi::Design,
+    create: unsafe extern "C" fn(seed: c_int, rand_reset: c_int) -> *mut ffi::Design,
 }
 
 impl Library {
@@ -78,12 +91,18 @@ impl Library {
         }
     }
 
-    /// Every variable starts at a random value that `seed` decides.
-    pub fn instantiate(self, seed: u64) -> Design {
+    /// An instance that is judged, and prints nothing.
+    pub fn instantiate(self, PowerOn { seed, initial }: PowerOn) -> Design {
+        let seed = SplitMix64::seed_from_u64(seed).next_u64();
         // Verilator takes a positive seed; for zero it would draw one of its own.
         let seed = (seed % c_int::MAX as u64) as c_int + 1;
+        let rand_reset = match initial {
+            Initial::Zeros => 0,
+            Initial::Ones => 1,
+            Initial::Random => 2,
+        };
         // SAFETY: the shim returns a new object with a virtual destructor.
-        let inner = unsafe { UniquePtr::from_raw((self.create)(seed)) };
+        let inner = unsafe { UniquePtr::from_raw((self.create)(seed, rand_reset)) };
         Design {
             state: std::ptr::slice_from_raw_parts_mut(inner.state(), inner.state_size()),
             inner,
@@ -113,11 +132,43 @@ impl Design {
         unsafe { (&mut *self.state)[offset..offset + bytes.len()].copy_from_slice(bytes) }
     }
 
+    /// Comes before the first `eval`. Of two that match, the earlier counts.
+    pub fn add_plusarg(&mut self, plusarg: &CStr) {
+        // SAFETY: Verilator copies the string.
+        unsafe { self.inner.pin_mut().add_plusarg(plusarg.as_ptr()) }
+    }
+
+    /// Comes before the first `eval`.
+    pub fn set_period(&mut self, femtoseconds: u64) {
+        self.inner.pin_mut().set_period(femtoseconds);
+    }
+
+    /// Whether what it prints goes to standard error.
+    pub fn set_echo(&mut self, echoes: bool) {
+        self.inner.pin_mut().set_echo(echoes);
+    }
+
+    /// While it is not judged, it goes on after an assertion that its state can make fail.
+    pub fn set_judged(&mut self, is_judged: bool) {
+        self.inner.pin_mut().set_judged(is_judged);
+    }
+
+    /// Those that Verilator built: each once for a module, however many instances that has.
+    pub fn assertions(&self) -> usize {
+        self.inner.assertions()
+    }
+
+    /// The judged cycles for which it turned any assertion off, as by `$assertoff`.
+    pub fn cycles_with_assertions_off(&self) -> u64 {
+        self.inner.edges_with_assertions_off().div_ceil(2)
+    }
+
+    /// An edge of the clock comes half a period after the last, and delays get that long to pass.
     /// The error is what the design printed as it stopped.
     #[inline(always)]
-    pub fn eval(&mut self) -> Result<(), String> {
+    pub fn eval(&mut self, is_edge: bool) -> Result<(), String> {
         // SAFETY: the message is a string that `inner` owns.
-        if self.inner.pin_mut().eval() {
+        if self.inner.pin_mut().eval(is_edge) {
             Ok(())
         } else {
             Err(unsafe { text(self.inner.stop_message()) })
@@ -154,6 +205,36 @@ impl Design {
         // SAFETY: `path` outlives the call.
         unsafe { self.inner.pin_mut().write_coverage(path.as_ptr()) };
         Ok(())
+    }
+}
+
+/// While it lasts, the process's standard output goes elsewhere. A user's C code and `$fdisplay`
+/// write there, and would spoil a result in JSON.
+pub struct Diversion(OwnedFd);
+
+impl Diversion {
+    /// To standard error if it `echoes`, and else to nowhere.
+    pub fn new(echoes: bool) -> io::Result<Self> {
+        let diversion = Self(io::stdout().as_fd().try_clone_to_owned()?);
+        match echoes {
+            true => make_standard_output(&io::stderr()),
+            false => make_standard_output(&File::create("/dev/null")?),
+        }
+        Ok(diversion)
+    }
+}
+
+impl Drop for Diversion {
+    fn drop(&mut self) {
+        make_standard_output(&self.0);
+    }
+}
+
+fn make_standard_output(file: &impl AsRawFd) {
+    // SAFETY: both descriptors are open, and a null pointer means every stream.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::dup2(file.as_raw_fd(), libc::STDOUT_FILENO);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Running RTL as a monitor sees it: under a twin's names, whatever its own are.
 
 use super::comparer::{Comparer, Sample};
-use super::declaration::Declaration;
+use super::declaration::{Declaration, Signal};
 use super::finding::{Cause, Finding};
 use super::frame::{Frame, hex};
 use crate::report::result::Difference;
@@ -24,13 +24,22 @@ pub trait Device {
 
     fn comparer<'a>(&'a self, sample_all: bool, samples: &'a mut Vec<Sample>) -> Comparer<'a>;
 
+    /// The path of `word` of a twin's signal in the RTL, if that has a name of its own for it.
+    fn own_name(&self, _: &Signal, _word: usize) -> Option<String> {
+        None
+    }
+
     /// Fails if any of `samples` differs between the twins.
     #[cold]
     fn judge(&self, cycle: u64, samples: &[Sample]) -> Result<(), Box<Finding>> {
         let describe = |sample: &Sample| {
             let signal = self.declaration().compared().nth(sample.signal).expect("it has a tap");
-            let signal = format!("{}.{}", self.path(), signal.word_name(sample.word));
-            Difference { signal, rtl: hex(&sample.rtl), model: hex(&sample.model) }
+            let name = signal.word_name(sample.word);
+            let (signal, golden) = match self.own_name(signal, sample.word) {
+                Some(own) => (own, Some(name)),
+                None => (format!("{}.{name}", self.path()), None),
+            };
+            Difference { signal, golden, rtl: hex(&sample.rtl), model: hex(&sample.model) }
         };
         let differing = samples.iter().filter(|sample| sample.rtl != sample.model);
         let differences: Vec<Difference> = differing.map(describe).collect();

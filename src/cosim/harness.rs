@@ -11,6 +11,7 @@ use super::declaration::Declaration;
 use super::design::Role;
 use super::instance::{Instance, Rig};
 use super::narrowing::{Compare, Narrowing, signal_globs};
+use super::power_on::PowerOn;
 use super::sources::Sources;
 
 pub struct Harness {
@@ -28,17 +29,17 @@ impl Harness {
 
     pub fn rig(&self, top: &Top, declaration: Declaration, purpose: Purpose) -> Result<Rc<Rig>> {
         let library = self.builder.build(&self.sources, top, purpose)?;
-        let binding = Binding::new(top.module, &declaration, &mut library.instantiate(0))?;
+        let mut design = library.instantiate(PowerOn::default());
+        let binding = Binding::new(top.module, &declaration, &mut design)?;
         Ok(Rc::new(Rig { library, declaration, binding }))
     }
 
-    /// `seed` decides the initial values.
-    pub fn instance(&self, rig: &Rc<Rig>, path: String, seed: u64) -> Instance {
+    pub fn instance(&self, rig: &Rc<Rig>, path: String, power_on: PowerOn) -> Instance {
         let leaves_out = |role: Role, path: &str| {
             (role == Role::Register && self.narrowing.compare == Compare::Ports)
                 || self.ignored.is_match(path)
         };
         let is_narrowed = self.narrowing != Narrowing::default();
-        Instance::new(rig, path, seed, is_narrowed.then_some(&leaves_out))
+        Instance::new(rig, path, power_on, is_narrowed.then_some(&leaves_out))
     }
 }

@@ -2,9 +2,6 @@
 
 use std::rc::Rc;
 
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::SplitMix64;
-
 use super::binding::{Binding, Tap};
 use super::comparer::{Comparer, Sample};
 use super::declaration::Declaration;
@@ -12,6 +9,7 @@ use super::design::{Design, Library, Role};
 use super::device::Device;
 use super::finding::{Cause, Finding};
 use super::frame::Frame;
+use super::power_on::{Initial, PowerOn};
 use crate::report::result::Difference;
 
 /// Whether the signal with this role and full path is not compared.
@@ -29,13 +27,19 @@ pub struct Instance {
     pub path: String,
     pub rig: Rc<Rig>,
     pub design: Design,
+    pub power_on: PowerOn,
     /// The binding's own, unless the comparison is narrowed.
     narrowed_taps: Option<Vec<Tap>>,
     unmatched: Vec<Difference>,
 }
 
 impl Instance {
-    pub fn new(rig: &Rc<Rig>, path: String, seed: u64, leaves_out: Option<LeavesOut<'_>>) -> Self {
+    pub fn new(
+        rig: &Rc<Rig>,
+        path: String,
+        power_on: PowerOn,
+        leaves_out: Option<LeavesOut<'_>>,
+    ) -> Self {
         let Rig { library, declaration, binding } = &**rig;
         let left_out = |role, name: &str| {
             role != Role::Input && leaves_out.is_some_and(|it| it(role, &format!("{path}.{name}")))
@@ -52,20 +56,30 @@ impl Instance {
         let unmatched = unmatched
             .map(|(_, it)| Difference { signal: format!("{path}.{}", it.signal), ..it.clone() })
             .collect();
-        let design = library.instantiate(SplitMix64::seed_from_u64(seed).next_u64());
-        Self { path, rig: rig.clone(), design, narrowed_taps, unmatched }
+        let mut design = library.instantiate(power_on);
+        design.set_echo(true);
+        Self { path, rig: rig.clone(), design, power_on, narrowed_taps, unmatched }
+    }
+
+    /// Starts again as a new design, which prints nothing.
+    pub fn power_cycle(&mut self, initial: Initial) -> Result<(), Box<Finding>> {
+        self.power_on.initial = initial;
+        self.design = self.rig.library.instantiate(self.power_on);
+        self.first_reset()
     }
 
     /// An edge of reset and then one of the clock, on whatever the inputs and registers came up with.
-    pub fn power_on(&mut self) -> Result<(), Box<Finding>> {
+    pub fn first_reset(&mut self) -> Result<(), Box<Finding>> {
         if !self.unmatched.is_empty() {
             return Err(self.finding(0, Cause::Unmatched(self.unmatched.clone())));
         }
-        for reset in [0, 1] {
-            self.design.write(self.rig.binding.reset, &[reset]);
-            self.clock(0, false)?;
-        }
+        self.design.set_judged(false);
+        self.design.write(self.rig.binding.reset, &[0]);
+        self.clock(0, false)?;
+        self.design.write(self.rig.binding.reset, &[1]);
+        self.design.eval(false).map_err(|printed| self.finding(0, Cause::stopped(&printed)))?;
         self.clock(0, true)?;
+        self.design.set_judged(true);
         // Leaving a random initial value is no toggle that the stimulus earned.
         self.design.clear_coverage();
         Ok(())
@@ -94,7 +108,7 @@ impl Device for Instance {
     #[inline(always)]
     fn clock(&mut self, cycle: u64, level: bool) -> Result<(), Box<Finding>> {
         self.design.write(self.rig.binding.clock, &[level.into()]);
-        self.design.eval().map_err(|printed| self.finding(cycle, Cause::stopped(&printed)))
+        self.design.eval(true).map_err(|printed| self.finding(cycle, Cause::stopped(&printed)))
     }
 
     #[inline(always)]

@@ -21,6 +21,7 @@ pub mod monitor;
 pub mod narrowing;
 pub mod network;
 pub mod player;
+pub mod power_on;
 pub mod shrink;
 pub mod snapshot;
 pub mod sources;

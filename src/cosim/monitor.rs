@@ -41,9 +41,10 @@ impl Tape {
     }
 }
 
-#[derive(Default)]
 pub struct Monitor {
     pub compared_bits: u64,
+    /// Whether what the RTL prints is shown. It is not when a run is repeated.
+    pub echoes: bool,
     pub tape: Option<Tape>,
     /// The waveform that a finished run wrote.
     pub wave_file: Option<PathBuf>,
@@ -52,9 +53,21 @@ pub struct Monitor {
     samples: Vec<Sample>,
 }
 
+impl Default for Monitor {
+    fn default() -> Self {
+        Self { echoes: true, ..Self::of_rerun(None, None) }
+    }
+}
+
 impl Monitor {
-    pub fn new(tape: Option<Tape>, wave_request: Option<WaveRequest>) -> Self {
-        Self { tape, wave_request, ..Self::default() }
+    pub fn of_rerun(tape: Option<Tape>, wave_request: Option<WaveRequest>) -> Self {
+        let (wave_file, waveform, samples) = Default::default();
+        Self { compared_bits: 0, echoes: false, tape, wave_file, wave_request, waveform, samples }
+    }
+
+    /// The design starts again, and what it was given before no longer matters.
+    pub fn power_cycle(&mut self) {
+        self.tape = self.tape.take().map(|tape| Tape::of(&tape.instance));
     }
 
     /// Told of all instances before the first cycle.

@@ -15,6 +15,14 @@ pub enum Inputs<'a> {
 }
 
 impl Inputs<'_> {
+    /// No more than its first `most` cycles.
+    pub fn cut(self, most: u64) -> Self {
+        match self {
+            Self::Random { cycles, resets } => Self::Random { cycles: cycles.min(most), resets },
+            Self::Recorded(frames) => Self::Recorded(&frames[..self.cycles().min(most) as usize]),
+        }
+    }
+
     pub fn cycles(self) -> u64 {
         match self {
             Self::Random { cycles, .. } => cycles,

@@ -72,7 +72,7 @@ impl Shrinker<'_> {
 
     /// Plays `trial`, and keeps it if it fails in the same way and is simpler than the best so far.
     fn keeps(&mut self, trial: &[Frame]) -> Result<bool> {
-        let mut monitor = Monitor::new(Some(Tape::of(self.rig.instance())), None);
+        let mut monitor = Monitor::of_rerun(Some(Tape::of(self.rig.instance())), None);
         let finding = self.rig.rerun(trial, &mut monitor)?;
         let Some(finding) = finding.filter(|finding| finding.signature() == self.signature) else {
             return Ok(false);

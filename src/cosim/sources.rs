@@ -55,6 +55,18 @@ impl Sources {
     }
 
     pub fn read(dir: &Path) -> Result<Self> {
+        Self::read_if(dir, is_source)
+    }
+
+    /// The copy that a saved failure has of preprocessed sources, with all that came with them.
+    pub fn read_preprocessed(dir: &Path) -> Result<Self> {
+        let design = dir.join(PREPROCESSED);
+        ensure!(design.is_file(), "cannot read {}", design.display());
+        let origin = design.display().to_string();
+        Ok(Self { origin, hides_paths: false, ..Self::read_if(dir, |_| true)? })
+    }
+
+    fn read_if(dir: &Path, is_wanted: fn(&Path) -> bool) -> Result<Self> {
         let cannot_read = |path: &Path| format!("cannot read {}", path.display());
         let is_misleading = dir == Path::new(EMBEDDED_ORIGIN);
         let origin = format!("{}{}", if is_misleading { "./" } else { "" }, dir.display());
@@ -77,7 +89,7 @@ impl Sources {
                 entry => entry.with_context(|| cannot_read(dir))?,
             };
             let path = entry.path();
-            if entry.file_type().is_file() && is_source(path) {
+            if entry.file_type().is_file() && is_wanted(path) {
                 bytes += entry.metadata()?.len();
                 ensure!(
                     bytes <= MAX_MEBIBYTES << 20,
@@ -113,6 +125,11 @@ impl Sources {
     /// A copy of some RTL, under the name of the original.
     pub fn copied_from(self, origin: &str) -> Self {
         Self { origin: origin.into(), hides_paths: origin != EMBEDDED_ORIGIN, ..self }
+    }
+
+    /// Whether they differ from the RTL that flitlock's own tests have audited.
+    pub fn is_edited(&self) -> bool {
+        self.hash != Self::embedded().hash
     }
 
     /// Such sources still name the files that they came from, but read none.

@@ -3,12 +3,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use csv::StringRecord;
+use itertools::Itertools;
 
 use super::declaration::Signal;
 use super::frame::{Frame, hex, read_limbs};
 use crate::input::text::read_text;
-use crate::report::files;
 
 const MAX_MEBIBYTES: u64 = 64;
 
@@ -27,57 +28,61 @@ pub fn rows<'a>(
     std::iter::once(names.collect()).chain(frames.into_iter().map(row))
 }
 
-pub fn write<'a>(
-    path: &Path,
-    inputs: &[Signal],
-    frames: impl IntoIterator<Item = &'a Frame>,
-) -> Result<()> {
+pub fn text<'a>(inputs: &[Signal], frames: impl IntoIterator<Item = &'a Frame>) -> Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
     rows(inputs, frames).try_for_each(|row| table.write_record(row))?;
-    files::write(path, &table.into_inner()?)
+    Ok(table.into_inner()?)
 }
 
 /// Columns may come in any order.
 pub fn read(path: &Path, inputs: &[Signal]) -> Result<Vec<Frame>> {
+    let (frames, lacking) = read_partial(path, inputs)?;
+    ensure!(lacking.is_empty(), "{}: there is no column {}", path.display(), lacking.join(", "));
+    Ok(frames)
+}
+
+/// Also returns the inputs that have no column, which stay zero.
+pub fn read_partial(path: &Path, inputs: &[Signal]) -> Result<(Vec<Frame>, Vec<String>)> {
     let text = read_text(path, MAX_MEBIBYTES)?;
-    let mut table =
-        csv::ReaderBuilder::new().trim(csv::Trim::All).flexible(true).from_reader(text.as_bytes());
-    let header = table.headers()?.clone();
-    let column = |name: &str| {
-        let mut found = (0..header.len()).filter(|&at| header[at].eq_ignore_ascii_case(name));
-        match (found.next(), found.next()) {
-            (Some(column), None) => Ok(column),
-            (None, _) => bail!(
-                "{}:1: there is no column {name}; the first line names the ports, between commas",
-                path.display()
-            ),
-            _ => bail!("{}:1: there are two columns {name}", path.display()),
-        }
+    // No name or value holds any of these, so whichever the file has is its separator.
+    let separator = text.bytes().find(|byte| b",;".contains(byte));
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(separator.unwrap_or(b'\t')).has_headers(false);
+    let mut table = reader.trim(csv::Trim::All).flexible(true).from_reader(text.as_bytes());
+    let is_blank = |row: &StringRecord| row.iter().all(str::is_empty);
+    let mut rows = table.records().filter(|row| !row.as_ref().is_ok_and(is_blank));
+    let header = rows.next().transpose()?.unwrap_or_default();
+    let place = |row: &StringRecord| {
+        format!("{}:{}", path.display(), row.position().map_or(1, csv::Position::line))
     };
-    let reset = column("rst_i")?;
+    let column = |name: &str| {
+        let found = header.iter().positions(|it| it.eq_ignore_ascii_case(name)).at_most_one();
+        found.ok().with_context(|| format!("{}: there are two columns {name}", place(&header)))
+    };
+    let reset = column("rst_i")?.with_context(|| {
+        format!("{}: there is no column rst_i; the first line names the ports", place(&header))
+    })?;
     let columns = inputs.iter().map(|input| column(&input.name)).collect::<Result<Vec<_>>>()?;
 
     let mut frames = Vec::new();
-    for row in table.records() {
+    for row in rows {
         let row = row?;
-        if row.iter().all(str::is_empty) {
-            continue;
-        }
+        let is_too_long = row.iter().skip(header.len()).any(|cell| !cell.is_empty());
+        ensure!(!is_too_long, "{}: the row has more values than there are columns", place(&row));
         let parse = |column: usize, bits: usize, bytes: &mut [u8]| {
-            parse_hex(row.get(column).unwrap_or_default(), bits, bytes).with_context(|| {
-                let line = row.position().map_or(0, csv::Position::line);
-                format!("{}:{line}: {}", path.display(), &header[column])
-            })
+            parse_hex(row.get(column).unwrap_or_default(), bits, bytes)
+                .with_context(|| format!("{}: {}", place(&row), &header[column]))
         };
         let (mut frame, mut level) = (Frame::zero(inputs), [0]);
         parse(reset, 1, &mut level)?;
         frame.reset = level != [0];
-        for ((input, bytes), &column) in inputs.iter().zip(Frame::ranges(inputs)).zip(&columns) {
-            parse(column, input.bits(), &mut frame.bytes[bytes])?;
+        for ((input, bytes), column) in inputs.iter().zip(Frame::ranges(inputs)).zip(&columns) {
+            column.map_or(Ok(()), |column| parse(column, input.bits(), &mut frame.bytes[bytes]))?;
         }
         frames.push(frame);
     }
-    Ok(frames)
+    let lacking = inputs.iter().zip(columns).filter(|(_, column)| column.is_none());
+    Ok((frames, lacking.map(|(input, _)| input.name.clone()).collect()))
 }
 
 /// `0x` may be left out only where it changes nothing, so that `10` is never a guess.

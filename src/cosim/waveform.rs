@@ -2,12 +2,11 @@
 //! A word that holds no live data is unknown in both. RTL without a model has each signal once.
 
 use std::collections::HashMap;
-use std::io::{self, BufWriter};
+use std::io;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
 use vcd::{IdCode, TimescaleUnit, Value};
 
 use super::comparer::Sample;
@@ -15,14 +14,16 @@ use super::declaration::Signal;
 use super::device::Device;
 use super::frame::{Frame, read_limbs};
 use super::narrowing::signal_globs;
-use crate::report::files;
+use crate::report::files::cannot_write;
+use crate::report::out_dir::{OutDir, Pending};
 
 /// A cycle starts with a rising clock edge, and lasts this many nanoseconds.
 const PERIOD: u64 = 10;
 
 #[derive(Clone, Debug)]
 pub struct WaveRequest {
-    pub file: PathBuf,
+    pub folder: OutDir,
+    pub name: &'static str,
     pub cycles: RangeInclusive<u64>,
     /// Globs over the paths of signals.
     pub scopes: Vec<String>,
@@ -43,11 +44,11 @@ struct Tracks {
     compared: Vec<Vec<Vec<Track>>>,
 }
 
-type Writer = vcd::Writer<BufWriter<NamedTempFile>>;
+type Writer<'a> = vcd::Writer<&'a mut Pending>;
 
 pub struct Waveform {
-    request: WaveRequest,
-    writer: Writer,
+    cycles: RangeInclusive<u64>,
+    file: Pending,
     instances: HashMap<String, Tracks>,
     clock: IdCode,
     reset: IdCode,
@@ -63,7 +64,8 @@ impl Waveform {
         all: impl Iterator<Item = &'a D>,
     ) -> Result<Self> {
         let scopes = signal_globs(&request.scopes)?;
-        let mut writer = vcd::Writer::new(BufWriter::new(files::staged(&request.file)?));
+        let mut file = request.folder.create(request.name)?;
+        let mut writer = Writer::new(&mut file);
         writer.timescale(1, TimescaleUnit::NS)?;
         writer.add_module("lockstep")?;
         let clock = writer.add_wire(1, "clk_i")?;
@@ -103,11 +105,12 @@ impl Waveform {
         let mut writer = header.writer;
         writer.upscope()?;
         writer.enddefinitions()?;
-        Ok(Self { request, writer, instances, clock, reset, mismatch, cycle: None, error: None })
+        let cycles = request.cycles;
+        Ok(Self { cycles, file, instances, clock, reset, mismatch, cycle: None, error: None })
     }
 
     pub fn shows(&self, instance: &impl Device, cycle: u64) -> bool {
-        self.request.cycles.contains(&cycle) && self.instances.contains_key(instance.path())
+        self.cycles.contains(&cycle) && self.instances.contains_key(instance.path())
     }
 
     /// `samples` are all live words, in the order of their signals.
@@ -130,15 +133,14 @@ impl Waveform {
         frame: Option<&Frame>,
         samples: &[Sample],
     ) -> io::Result<()> {
+        let writer = &mut Writer::new(&mut self.file);
         if self.cycle != Some(cycle) {
-            self.end_cycle()?;
-            self.cycle = Some(cycle);
-            self.writer.timestamp(cycle * PERIOD)?;
-            self.writer.change_scalar(self.clock, true)?;
-            self.writer.change_scalar(self.reset, frame.is_some_and(|frame| frame.reset))?;
-            self.writer.change_scalar(self.mismatch, false)?;
+            self.cycle.replace(cycle).map_or(Ok(()), |last| end_cycle(writer, self.clock, last))?;
+            writer.timestamp(cycle * PERIOD)?;
+            writer.change_scalar(self.clock, true)?;
+            writer.change_scalar(self.reset, frame.is_some_and(|frame| frame.reset))?;
+            writer.change_scalar(self.mismatch, false)?;
         }
-        let writer = &mut self.writer;
         if samples.iter().any(|sample| sample.rtl != sample.model) {
             writer.change_scalar(self.mismatch, true)?;
         }
@@ -164,30 +166,26 @@ impl Waveform {
         Ok(())
     }
 
-    fn end_cycle(&mut self) -> io::Result<()> {
-        let Some(cycle) = self.cycle else { return Ok(()) };
-        self.writer.timestamp(cycle * PERIOD + PERIOD / 2)?;
-        self.writer.change_scalar(self.clock, false)
-    }
-
     /// Writes no file, and returns none, if the run had no cycle in the window.
     pub fn finish(mut self) -> Result<Option<PathBuf>> {
         let Some(last) = self.cycle else { return Ok(None) };
-        let file = self.request.file.clone();
-        let mut write = || {
-            self.error.take().map_or(Ok(()), Err)?;
-            self.end_cycle()?;
-            self.writer.timestamp((last + 1) * PERIOD)?;
-            self.writer.flush()?;
-            std::fs::rename(self.writer.writer().get_ref(), &file)
-        };
-        write().with_context(|| format!("cannot write {}", file.display()))?;
-        Ok(Some(file))
+        let mut writer = Writer::new(&mut self.file);
+        let written = self.error.map_or(Ok(()), Err).and_then(|()| {
+            end_cycle(&mut writer, self.clock, last)?;
+            writer.timestamp((last + 1) * PERIOD)
+        });
+        written.with_context(|| cannot_write(self.file.path()))?;
+        self.file.finish().map(Some)
     }
 }
 
+fn end_cycle(writer: &mut Writer<'_>, clock: IdCode, cycle: u64) -> io::Result<()> {
+    writer.timestamp(cycle * PERIOD + PERIOD / 2)?;
+    writer.change_scalar(clock, false)
+}
+
 impl Track {
-    fn change(&mut self, writer: &mut Writer, limbs: &[u64]) -> io::Result<()> {
+    fn change(&mut self, writer: &mut Writer<'_>, limbs: &[u64]) -> io::Result<()> {
         if self.shown.as_deref() == Some(limbs) {
             return Ok(());
         }
@@ -204,12 +202,12 @@ impl Track {
 }
 
 /// Declares variables by their dotted paths.
-struct Header {
-    writer: Writer,
+struct Header<'a> {
+    writer: Writer<'a>,
     open: Vec<String>,
 }
 
-impl Header {
+impl Header<'_> {
     fn add(&mut self, path: &str, suffix: &str, width: u32) -> io::Result<Track> {
         // Viewers take brackets for a bit range.
         let path = path.replace('[', "(").replace(']', ")");

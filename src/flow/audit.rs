@@ -3,16 +3,22 @@
 //! Binding sees only what is named `*_q`. A flip-flop under another name would go unseen.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs;
 
 use anyhow::Result;
 
 use super::yosys::{self, Module, NETLIST};
 use crate::cosim::builder::Top;
+use crate::cosim::cache::{Cache, digest};
 use crate::cosim::declaration::Declaration;
 use crate::cosim::sources::Sources;
 use crate::cosim::tools::Tool;
 use crate::report::progress;
 use crate::report::result::{Audit, Fault, RunResult};
+
+const VERDICT: &str = "audit.json";
+/// A verdict in the cache holds only for the code that gave it.
+const METHOD: [&str; 2] = [include_str!("audit.rs"), include_str!("yosys.rs")];
 
 /// Fails `result` if any of `designs` holds state that is not compared.
 pub fn add_to(
@@ -21,27 +27,42 @@ pub fn add_to(
     sources: &Sources,
     designs: &[(Top, Declaration)],
 ) -> Result<()> {
-    let mut audit = Audit::default();
-    designs.iter().try_for_each(|design| add_design(yosys, sources, design, &mut audit))?;
-    if !audit.unchecked.is_empty() {
-        let list = audit.unchecked.join("\n  ");
+    let mut all = Audit::default();
+    for design in designs {
+        let Audit { flip_flops, rams, unchecked } = cached(yosys, sources, design)?;
+        all.flip_flops += flip_flops;
+        all.rams += rams;
+        all.unchecked.extend(unchecked);
+    }
+    if !all.unchecked.is_empty() {
+        let list = all.unchecked.join("\n  ");
         result.fail(
             Fault::Audit,
             format!("audit: all state must be a compared `*_q`, and this is not:\n  {list}"),
         );
     }
     result.tools.insert("yosys", yosys.version.clone());
-    result.audit = Some(audit);
+    result.audit = Some(all);
     Ok(())
 }
 
-fn add_design(
+/// A regression runs one design under many seeds and scenarios.
+fn cached(yosys: &Tool, sources: &Sources, design: &(Top, Declaration)) -> Result<Audit> {
+    let ((top, declaration), cache) = (design, Cache::new()?);
+    let subject = format!("{} {} {:?}", yosys.version, top.summary(), declaration.registers);
+    let key = digest(&[&sources.hash, &subject, METHOD[0], METHOD[1]]);
+    let folder = cache.folder(&format!("audit-{}-{key}", top.module), |dir| {
+        Ok(fs::write(dir.join(VERDICT), serde_json::to_vec(&audit(yosys, sources, design)?)?)?)
+    })?;
+    Ok(serde_json::from_slice(&fs::read(folder.join(VERDICT))?)?)
+}
+
+fn audit(
     yosys: &Tool,
     sources: &Sources,
     (top, declaration): &(Top, Declaration),
-    audit: &mut Audit,
-) -> Result<()> {
-    let module = elaborate(yosys, sources, top)?;
+) -> Result<Audit> {
+    let (module, mut audit) = (elaborate(yosys, sources, top)?, Audit::default());
     let registers: HashSet<&str> = declaration.registers.iter().map(|it| &*it.name).collect();
 
     let mut compared = HashSet::new();
@@ -69,7 +90,7 @@ fn add_design(
     let hidden_rams = module.memories.keys().filter(|name| !registers.contains(&***name));
     unchecked.extend(hidden_rams.map(|name| format!("RAM {}.{name}", top.module)));
     audit.unchecked.extend(unchecked);
-    Ok(())
+    Ok(audit)
 }
 
 /// Nothing is optimised, so state that reaches no output is still there.

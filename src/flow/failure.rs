@@ -1,14 +1,13 @@
 //! A saved failure: a folder that holds all inputs of a run that failed.
 
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::batch::Identity;
 use super::job::{Done, Job, Stimulus};
 use crate::cosim::block::{BlockRig, BlockSetup};
 use crate::cosim::builder::Purpose;
@@ -19,16 +18,19 @@ use crate::cosim::harness::Harness;
 use crate::cosim::monitor::{Monitor, Tape};
 use crate::cosim::narrowing::Narrowing;
 use crate::cosim::network::Assembly;
+use crate::cosim::power_on::Trial;
 use crate::cosim::shrink::{Rerun, Shrunk, shrink};
+use crate::cosim::sources::Sources;
 use crate::cosim::stimulus::Resets;
 use crate::cosim::stimulus_file;
 use crate::cosim::waveform::WaveRequest;
 use crate::input::text::read_text;
-use crate::report::files;
+use crate::report::out_dir::OutDir;
 use crate::report::progress;
-use crate::report::result::{Artifacts, Counterexample};
+use crate::report::result::{CheckSummary, Counterexample, RunResult};
 
-const FORMAT: u32 = 1;
+/// Format 1 is this one without `model`, `initial` and `plusargs`.
+const FORMAT: u32 = 2;
 const MANIFEST: &str = "failure.json";
 pub const RTL: &str = "rtl";
 pub const SCENARIO: &str = "scenario.toml";
@@ -61,6 +63,9 @@ pub enum Subject {
     /// The check file is in [`CHECK`], and the block is its golden one.
     Check {
         name: String,
+        /// Those of the command line.
+        #[serde(default)]
+        plusargs: Vec<String>,
         #[serde(flatten)]
         case: BlockCase,
     },
@@ -76,6 +81,8 @@ pub struct ShrunkCase {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,
+    /// The digest of the model that found it.
+    model: Option<String>,
     pub subject: Subject,
     pub narrowing: Narrowing,
     pub finding: Finding,
@@ -93,9 +100,22 @@ impl Manifest {
         ensure!(path.exists(), "{} is not a saved failure: it has no {MANIFEST}", dir.display());
         let (text, name) = (read_text(&path, 64)?, || path.display().to_string());
         let Version { format } = serde_json::from_str(&text).with_context(name)?;
-        ensure!(format == FORMAT, "{} has format {format}; this flitlock reads {FORMAT}", name());
+        ensure!(
+            (1..=FORMAT).contains(&format),
+            "{} has format {format}; this flitlock reads 1 to {FORMAT}",
+            name()
+        );
         serde_json::from_str(&text).with_context(name)
     }
+
+    /// False may only mean that some other part of flitlock has changed.
+    pub fn is_of_this_model(&self) -> bool {
+        self.model == Some(model_digest())
+    }
+}
+
+fn model_digest() -> String {
+    Identity::of_model(String::new(), &Sources::embedded()).model
 }
 
 /// The cycles of a waveform that ends with `last`.
@@ -103,9 +123,10 @@ pub fn window_before(last: u64) -> RangeInclusive<u64> {
     last.saturating_sub(WAVE_CYCLES - 1)..=last
 }
 
-fn last_cycles(file: PathBuf, finding: &Finding) -> Option<WaveRequest> {
+fn last_cycles(folder: &OutDir, name: &'static str, finding: &Finding) -> Option<WaveRequest> {
     Some(WaveRequest {
-        file,
+        folder: folder.clone(),
+        name,
         cycles: window_before(finding.cycle),
         scopes: vec![finding.instance.clone()],
     })
@@ -113,22 +134,18 @@ fn last_cycles(file: PathBuf, finding: &Finding) -> Option<WaveRequest> {
 
 fn counterexample(
     inputs: &[Signal],
+    check: Option<&CheckSummary>,
     Shrunk { frames, finding }: &Shrunk,
 ) -> Option<Counterexample> {
     if !(1..=PRINTED_CYCLES).contains(&frames.len()) {
         return None;
     }
-    let rows = Vec::from_iter(stimulus_file::rows(inputs, frames));
-    let what = match &finding.cause {
-        Cause::Unmatched(differences) | Cause::Differences(differences) => differences
-            .iter()
-            .map(|it| format!("{} is {} where the model has {}", it.signal, it.rtl, it.model))
-            .join(",\n  and "),
-        Cause::Stopped(_) => format!("the RTL stops at {}", finding.signature()),
-        Cause::Broken { message, .. } => message.clone(),
-    };
+    let mut rows = Vec::from_iter(stimulus_file::rows(inputs, frames));
     let fits = rows.iter().flatten().all(|cell| cell.len() <= PRINTED_DIGITS);
-    fits.then(|| Counterexample { rows, ending: format!("In cycle {}, {what}.", finding.cycle) })
+    if let Some(check) = check {
+        rows[0].iter_mut().for_each(|name| *name = check.label(name));
+    }
+    fits.then(|| Counterexample { rows, ending: format!("In {}.", finding.describe()) })
 }
 
 pub struct Saver<'a> {
@@ -142,52 +159,49 @@ impl Saver<'_> {
     /// Saves the failure, and only then spends time on a waveform and a shorter stimulus. Does
     /// nothing for a run in which the twins agreed.
     pub fn save(&self, job: &Job, done: &mut Done) -> Result<()> {
-        let Some(finding) = &done.finding else { return Ok(()) };
-        let case = |setup: &BlockSetup, cycles: u64, resets| BlockCase {
-            setup: setup.clone(),
-            cycles: cycles.min(finding.cycle + 1),
-            resets,
-            stimulus_digest: done.stimulus_digest.clone(),
+        let Some(finding) = done.finding.as_deref().cloned() else { return Ok(()) };
+        let case = |resets| {
+            Some(BlockCase {
+                setup: done.culprit.clone()?,
+                cycles: done.trial?.cycles.min(finding.cycle + 1),
+                resets,
+                stimulus_digest: done.stimulus_digest.clone(),
+            })
         };
         let subject = match *job {
-            Job::Random { ref setup, cycles, resets } => {
-                Subject::Block(case(setup, cycles, resets))
+            Job::Random { resets, .. } => case(resets).map(Subject::Block),
+            Job::Network { assembly, .. } => Some(Subject::Network { assembly }),
+            Job::Check { ref check, stimulus: Stimulus::Random { resets, .. } } => {
+                let (name, plusargs) = (check.name.clone(), check.given_plusargs.clone());
+                case(resets).map(|case| Subject::Check { name, plusargs, case })
             }
-            Job::Network { assembly, .. } => Subject::Network { assembly },
-            Job::Check { ref check, stimulus: Stimulus::Random { cycles, resets } } => {
-                let case = case(&check.foreign.golden, cycles, resets);
-                Subject::Check { name: check.name.clone(), case }
-            }
-            Job::Recorded { .. } | Job::Check { .. } => return Ok(()),
+            Job::Recorded { .. } | Job::Check { .. } => None,
         };
-        let narrowing = self.harness.narrowing.clone();
-        let mut manifest = Manifest {
-            format: FORMAT,
-            subject,
-            narrowing,
-            finding: (**finding).clone(),
-            shrunk: None,
-        };
+        let Some(subject) = subject else { return Ok(()) };
+        let (model, narrowing) = (Some(model_digest()), self.harness.narrowing.clone());
+        let mut manifest =
+            Manifest { format: FORMAT, model, subject, narrowing, finding, shrunk: None };
 
-        let dir = self.new_folder(&done.result.name, done.result.seed)?;
-        self.harness.sources.write(&dir.join(RTL))?;
+        let RunResult { name, seed, .. } = &done.result;
+        let folder = OutDir::new(self.out).new_folder(&format!("{name}-seed{seed}"))?;
+        folder.sub(RTL).write_all(self.harness.sources.files())?;
         match job {
-            Job::Network { experiment, .. } => experiment.scenario.save(&dir)?,
-            Job::Check { check, .. } => files::write(&dir.join(CHECK), check.text.as_bytes())?,
+            Job::Network { experiment, .. } => experiment.scenario.save(folder.path())?,
+            Job::Check { check, .. } => _ = folder.write(CHECK, check.text.as_bytes())?,
             Job::Random { .. } | Job::Recorded { .. } => {}
         }
-        files::write_json(&dir.join(MANIFEST), &manifest)?;
+        folder.write_json(MANIFEST, &manifest)?;
 
-        let (shown, artifacts) = (dir.display().to_string(), &mut done.result.artifacts);
+        let (shown, artifacts) = (folder.path().display().to_string(), &mut done.result.artifacts);
         artifacts.replay = Some(format!("flitlock replay {}", shlex::try_quote(&shown)?));
         artifacts.saved = Some(shown.clone());
-        if !matches!(finding.cause, Cause::Unmatched(_)) {
-            progress::note(&format!(
-                "failed in cycle {}; saved in {shown}; shrinking",
-                finding.cycle
-            ));
-            self.examine(job, done.culprit.as_ref(), &dir, &mut manifest, artifacts)?;
-            files::write_json(&dir.join(MANIFEST), &manifest)?;
+        if !matches!(manifest.finding.cause, Cause::Unmatched(_)) {
+            let cycle = manifest.finding.cycle;
+            progress::note(&format!("failed in cycle {cycle}; saved in {shown}; shrinking"));
+            let culprit = (done.culprit.as_ref(), done.trial);
+            manifest.shrunk =
+                self.examine(job, culprit, &folder, &manifest.finding, &mut done.result)?;
+            folder.write_json(MANIFEST, &manifest)?;
         }
         Ok(())
     }
@@ -196,56 +210,41 @@ impl Saver<'_> {
     fn examine(
         &self,
         job: &Job,
-        culprit: Option<&BlockSetup>,
-        dir: &Path,
-        manifest: &mut Manifest,
-        artifacts: &mut Artifacts,
-    ) -> Result<()> {
-        let finding = &manifest.finding;
+        (culprit, trial): (Option<&BlockSetup>, Option<Trial>),
+        folder: &OutDir,
+        finding: &Finding,
+        RunResult { artifacts, check, .. }: &mut RunResult,
+    ) -> Result<Option<ShrunkCase>> {
         let tape = Some(Tape::of(&finding.instance));
-        let mut monitor = Monitor::new(tape, last_cycles(dir.join("wave.vcd"), finding));
-        job.run(self.harness, &mut monitor)?;
+        let mut monitor = Monitor::of_rerun(tape, last_cycles(folder, "wave.vcd", finding));
+        job.run_from(trial, self.harness, &mut monitor)?;
         artifacts.waveform = monitor.wave_file.map(|file| file.display().to_string());
 
-        let (Some(setup), Some(mut tape)) = (culprit, monitor.tape) else { return Ok(()) };
+        let (Some(setup), Some(mut tape)) = (culprit, monitor.tape) else { return Ok(None) };
         let mut rig: Box<dyn Rerun> = match job {
-            Job::Check { check, .. } => Box::new(ForeignRig::new(self.harness, &check.foreign)?),
+            Job::Check { check, .. } => {
+                let mut rig = ForeignRig::new(self.harness, &check.foreign)?;
+                rig.power_on = setup.power_on();
+                Box::new(rig)
+            }
             Job::Network { .. } => Box::new(BlockRig::new(self.harness, setup, Purpose::Lockstep)?),
             _ => Box::new(BlockRig::new(self.harness, setup, Purpose::Block)?),
         };
         let inputs = rig.inputs().to_vec();
         if !matches!(job, Job::Network { .. }) && tape.is_whole && !tape.frames.is_empty() {
-            stimulus_file::write(&dir.join(STIMULUS), &inputs, &tape.frames)?;
+            folder.write(STIMULUS, &stimulus_file::text(&inputs, &tape.frames)?)?;
         }
 
         let _spinner = progress::spinner("shrinking".into());
         let frames = tape.frames.make_contiguous();
         let Some(shrunk) = shrink(&mut *rig, frames, finding, self.shrink_budget)? else {
-            return Ok(());
+            return Ok(None);
         };
-        stimulus_file::write(&dir.join(SHRUNK_STIMULUS), &inputs, &shrunk.frames)?;
-        let mut monitor = Monitor::new(None, last_cycles(dir.join("shrunk.vcd"), &shrunk.finding));
-        rig.rerun(&shrunk.frames, &mut monitor)?;
-        artifacts.counterexample = counterexample(&inputs, &shrunk);
+        folder.write(SHRUNK_STIMULUS, &stimulus_file::text(&inputs, &shrunk.frames)?)?;
+        let waveform = last_cycles(folder, "shrunk.vcd", &shrunk.finding);
+        rig.rerun(&shrunk.frames, &mut Monitor::of_rerun(None, waveform))?;
+        artifacts.counterexample = counterexample(&inputs, check.as_ref(), &shrunk);
         artifacts.shrunk_cycles = Some(shrunk.frames.len());
-        manifest.shrunk = Some(ShrunkCase { setup: setup.clone(), finding: *shrunk.finding });
-        Ok(())
-    }
-
-    /// A folder that did not exist, so that no earlier failure is overwritten.
-    fn new_folder(&self, name: &str, seed: u64) -> Result<PathBuf> {
-        let plain = |c: char| if c.is_alphanumeric() || c == '_' { c } else { '-' };
-        let stem = format!("{}-seed{seed}", String::from_iter(name.chars().take(48).map(plain)));
-        let cannot_write = || format!("cannot save the failure in {}", self.out.display());
-        fs::create_dir_all(self.out).with_context(cannot_write)?;
-        let mut dir = self.out.join(&stem);
-        for copy in 2.. {
-            match fs::create_dir(&dir) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                created => return created.map(|()| dir).with_context(cannot_write),
-            }
-            dir = self.out.join(format!("{stem}-{copy}"));
-        }
-        unreachable!("the numbers do not run out")
+        Ok(Some(ShrunkCase { setup: setup.clone(), finding: *shrunk.finding }))
     }
 }

@@ -1,6 +1,7 @@
 //! A lockstep run of a block, a scenario or a check, and its result.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::check::Check;
 use super::simulate::Experiment;
@@ -15,11 +16,18 @@ use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
 use crate::cosim::network::{self, Assembly};
 use crate::cosim::player::Inputs;
+use crate::cosim::power_on::{Initial, PowerOn, Trial};
 use crate::cosim::stimulus::Resets;
 use crate::report::progress::Progress;
 use crate::report::result::{
     CheckSummary, Comparison, Engine, Fault, Mismatch, RtlOrigin, RunResult, Verdict,
 };
+use crate::report::tables::counted;
+
+/// Lockstep compares registers at once, so a block's run repeats only this part of its stimulus from
+/// each extreme of the initial values. A check may see a register only once it reaches a port.
+const REPEATED_PART: u64 = 32;
+const REPEATED_IN_A_CHECK: u64 = 100_000;
 
 pub enum Job {
     Random { setup: BlockSetup, cycles: u64, resets: Resets },
@@ -55,6 +63,8 @@ pub struct Done {
     pub finding: Option<Box<Finding>>,
     /// The block in which the finding showed, unless it was a whole fabric.
     pub culprit: Option<BlockSetup>,
+    /// For a block or a check, the power-on that failed, or else the first.
+    pub trial: Option<Trial>,
     /// Of a block's inputs, up to where the run ended.
     pub stimulus_digest: Option<String>,
     /// Empty after a finding.
@@ -74,19 +84,30 @@ impl Job {
         }
     }
 
+    /// `monitor` watches the first power-on of a block or a check, and all of a network's.
     pub fn run(&self, harness: &Harness, monitor: &mut Monitor) -> Result<Done> {
+        self.run_from(None, harness, monitor)
+    }
+
+    /// Given `only`, a block or a check has that power-on and no other.
+    pub fn run_from(
+        &self,
+        only: Option<Trial>,
+        harness: &Harness,
+        monitor: &mut Monitor,
+    ) -> Result<Done> {
         let mut done = match self {
             &Self::Random { ref setup, cycles, resets } => {
-                run_block(harness, setup, Inputs::Random { cycles, resets }, monitor)?
+                run_block(harness, setup, Inputs::Random { cycles, resets }, only, monitor)?
             }
             Self::Recorded { setup, frames } => {
-                run_block(harness, setup, Inputs::Recorded(frames), monitor)?
+                run_block(harness, setup, Inputs::Recorded(frames), only, monitor)?
             }
             Self::Network { experiment, assembly } => {
                 run_network(harness, experiment, *assembly, monitor)?
             }
             Self::Check { check, stimulus } => {
-                run_check(harness, check, stimulus.inputs(), monitor)?
+                run_check(harness, check, stimulus.inputs(), only, monitor)?
             }
         };
         note_harness(&mut done.result, harness);
@@ -96,7 +117,54 @@ impl Job {
             done.result
                 .fail(Fault::Unchecked, "no bit was compared, so nothing was checked".into());
         }
+        let assertions_off = done.result.comparison.as_ref().and_then(|it| it.assertions_off);
+        if let Some(cycles) = assertions_off.filter(|_| monitor.echoes) {
+            let cycles = counted(cycles, "cycle");
+            done.result.warn(format!("the design turned assertions off for {cycles}"));
+        }
         Ok(done)
+    }
+}
+
+/// The power-ons of a block's run or a check.
+struct Trials {
+    /// The one that failed, or else the first.
+    shown: Trial,
+    further: Vec<Trial>,
+    played: u64,
+    is_first: bool,
+}
+
+impl Trials {
+    fn new(power_on: PowerOn, inputs: Inputs<'_>, only: Option<Trial>, repeated: u64) -> Self {
+        let first = only.unwrap_or(Trial { power_on, cycles: inputs.cycles() });
+        let further = first.further(repeated).filter(|_| only.is_none()).collect();
+        Self { shown: first, further, played: 1, is_first: true }
+    }
+
+    /// Plays those after the first, until `play` returns a run that failed.
+    fn find_failure<R>(
+        &mut self,
+        monitor: &mut Monitor,
+        mut play: impl FnMut(Trial, &mut Monitor) -> Result<Option<R>>,
+    ) -> Result<Option<R>> {
+        for &trial in &self.further {
+            let mut quiet = Monitor::of_rerun(None, None);
+            let failed = play(trial, &mut quiet)?;
+            monitor.compared_bits += quiet.compared_bits;
+            self.played += 1;
+            if failed.is_some() {
+                (self.shown, self.is_first) = (trial, false);
+                return Ok(failed);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Their number, and the initial values of the one that failed unless those are a first one's.
+    fn outcome(&self, has_failed: bool) -> (u64, Option<Initial>) {
+        let initial = self.shown.power_on.initial;
+        (self.played, (has_failed && !(self.is_first && initial.is_random())).then_some(initial))
     }
 }
 
@@ -104,22 +172,39 @@ fn run_block(
     harness: &Harness,
     setup: &BlockSetup,
     inputs: Inputs<'_>,
+    only: Option<Trial>,
     monitor: &mut Monitor,
 ) -> Result<Done> {
+    let mut trials = Trials::new(setup.power_on(), inputs, only, inputs.cycles() / REPEATED_PART);
     let mut rig = BlockRig::new(harness, setup, Purpose::Block)?;
-    let mut run = rig.run(inputs, monitor, &Progress::new(&setup.block, Some(inputs.cycles())))?;
-
-    let mut coverage = Coverage::default();
+    let mut play = |Trial { power_on, cycles }, monitor: &mut Monitor| {
+        rig.power_on = power_on;
+        rig.run(inputs.cut(cycles), monitor, &Progress::new(&setup.block, Some(cycles)))
+    };
+    let (mut run, mut coverage) = (play(trials.shown, monitor)?, Coverage::default());
     if run.finding.is_none() {
-        coverage.collect(&mut run.instance.design)?;
+        let failed = trials.find_failure(monitor, |trial, monitor| {
+            Ok(Some(play(trial, monitor)?).filter(|run| run.finding.is_some()))
+        });
+        match failed? {
+            Some(failed) => run = failed,
+            None => coverage.collect(&mut run.instance.design)?,
+        }
     }
+
+    let facts = Facts {
+        resets: run.resets,
+        power_ons: trials.outcome(run.finding.is_some()),
+        assertions_off: run.instance.design.cycles_with_assertions_off(),
+    };
     let result = RunResult {
         cycles: run.cycles,
-        comparison: Some(comparison(harness, monitor, run.resets, &coverage)),
+        comparison: Some(comparison(harness, monitor, facts, &coverage)),
         ..block_result(&setup.block, Engine::Lockstep, setup.seed, rig.bench.top())
     };
     let (finding, stimulus_digest) = (run.finding, run.stimulus_digest);
-    Ok(Done { result, finding, culprit: Some(setup.clone()), stimulus_digest, coverage })
+    let (culprit, trial) = (Some(setup.with_power_on(trials.shown.power_on)), Some(trials.shown));
+    Ok(Done { result, finding, culprit, trial, stimulus_digest, coverage })
 }
 
 fn block_result(name: &str, engine: Engine, seed: u64, top: &Top) -> RunResult {
@@ -134,14 +219,28 @@ fn run_check(
     harness: &Harness,
     check: &Check,
     inputs: Inputs<'_>,
+    only: Option<Trial>,
     monitor: &mut Monitor,
 ) -> Result<Done> {
     let (golden, top) = (&check.foreign.golden, &check.foreign.top);
     let mut rig = ForeignRig::new(harness, &check.foreign)?;
-    let run = rig.run(inputs, monitor, &Progress::new(&check.name, Some(inputs.cycles())))?;
+    let mut trials = Trials::new(golden.power_on(), inputs, only, REPEATED_IN_A_CHECK);
+    let play = |rig: &mut ForeignRig<'_>, Trial { power_on, cycles }, monitor: &mut Monitor| {
+        rig.power_on = power_on;
+        rig.run(inputs.cut(cycles), monitor, &Progress::new(&check.name, Some(cycles)))
+    };
+    let mut run = play(&mut rig, trials.shown, monitor)?;
+    let summary = CheckSummary { constant: run.constant.clone(), ..rig.summary() };
+    if run.finding.is_none() {
+        let failed = trials.find_failure(monitor, |trial, monitor| {
+            Ok(Some(play(&mut rig, trial, monitor)?).filter(|run| run.finding.is_some()))
+        });
+        run = failed?.unwrap_or(run);
+    }
 
-    let (summary, coverage) =
-        (CheckSummary { constant: run.constant, ..rig.summary() }, Coverage::default());
+    let (power_ons, coverage) = (trials.outcome(run.finding.is_some()), Coverage::default());
+    let facts =
+        Facts { resets: run.resets, power_ons, assertions_off: run.cycles_with_assertions_off };
     let (engine, compare) = match summary.transfers {
         None => (Engine::Lockstep, "ports"),
         Some(_) => (Engine::Rtl, "rules"),
@@ -152,20 +251,21 @@ fn run_check(
     result.comparison = Some(Comparison {
         compare: compare.into(),
         ignore: summary.unchecked.clone(),
-        ..comparison(harness, monitor, run.resets, &coverage)
+        ..comparison(harness, monitor, facts, &coverage)
     });
     // A recording that was shrunk to one fault may well move nothing once that is mended.
     if run.finding.is_none() && matches!(inputs, Inputs::Random { .. }) {
         if summary.transfers == Some(0) || summary.constant == summary.checked {
             result.fail(Fault::Unchecked, "nothing moved, so nothing was put to the test".into());
         } else if !summary.constant.is_empty() {
-            let names = summary.constant.join(", ");
+            let names = summary.constant.iter().map(|name| summary.label(name)).join(", ");
             result.warn(format!("{names} never changed; a longer run may test more"));
         }
     }
     result.check = Some(summary);
     let (finding, stimulus_digest) = (run.finding, run.stimulus_digest);
-    Ok(Done { result, finding, culprit: Some(golden.clone()), stimulus_digest, coverage })
+    let (culprit, trial) = (Some(golden.with_power_on(trials.shown.power_on)), Some(trials.shown));
+    Ok(Done { result, finding, culprit, trial, stimulus_digest, coverage })
 }
 
 fn run_network(
@@ -179,23 +279,37 @@ fn run_network(
     // The testbench's view of a run that was cut short says nothing.
     run.outcome.cause = run.outcome.cause.filter(|_| run.finding.is_none());
     let mut result = experiment.result(Engine::Lockstep, run.outcome)?;
-    result.comparison = Some(comparison(harness, monitor, run.resets, &run.coverage));
+    let (count, last) = run.power_ons;
+    let power_ons = (count, (run.finding.is_some() && !last.is_random()).then_some(last));
+    let facts =
+        Facts { resets: run.resets, power_ons, assertions_off: run.cycles_with_assertions_off };
+    result.comparison = Some(comparison(harness, monitor, facts, &run.coverage));
     if assembly == Assembly::Fabric {
         result.summary += ", built as fl_fat_tree";
     }
     let network::NetworkRun { finding, culprit, coverage, .. } = run;
-    Ok(Done { result, finding, culprit, stimulus_digest: None, coverage })
+    Ok(Done { result, finding, culprit, trial: None, stimulus_digest: None, coverage })
+}
+
+/// What a run went through.
+struct Facts {
+    resets: u64,
+    power_ons: (u64, Option<Initial>),
+    assertions_off: u64,
 }
 
 fn comparison(
     harness: &Harness,
     monitor: &Monitor,
-    resets: u64,
+    Facts { resets, power_ons: (power_ons, failed), assertions_off }: Facts,
     coverage: &Coverage,
 ) -> Comparison {
     Comparison {
         compared_bits: monitor.compared_bits,
         resets,
+        power_ons,
+        failed_power_on: failed.map(|initial| initial.to_string()),
+        assertions_off: (assertions_off > 0).then_some(assertions_off),
         compare: harness.narrowing.compare.to_string(),
         ignore: harness.narrowing.ignore.clone(),
         covers: coverage.covers(),

@@ -106,8 +106,26 @@ impl Fault {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Difference {
     pub signal: String,
+    /// The golden block's name for it, where a check's design has another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub golden: Option<String>,
     pub rtl: String,
     pub model: String,
+}
+
+impl Difference {
+    pub fn golden_name(&self) -> &str {
+        self.golden.as_ref().unwrap_or(&self.signal)
+    }
+
+    pub fn label(&self) -> String {
+        self.golden.as_ref().map_or(self.signal.clone(), |golden| both_names(&self.signal, golden))
+    }
+}
+
+/// A signal of a check's design, and the golden one that it stands for.
+pub fn both_names(own: &str, golden: &str) -> String {
+    format!("{own} ({golden})")
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -130,6 +148,13 @@ pub struct Comparison {
     pub compared_bits: u64,
     /// Resets after the first.
     pub resets: u64,
+    pub power_ons: u64,
+    /// The initial values of the power-on that failed, unless that was the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_power_on: Option<String>,
+    /// The cycles for which the RTL itself turned assertions off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assertions_off: Option<u64>,
     pub compare: String,
     pub ignore: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -143,6 +168,11 @@ pub struct CheckSummary {
     pub top: String,
     pub mode: String,
     pub rtl_params: IndexMap<String, String>,
+    pub plusargs: Vec<String>,
+    /// The design's own name for each golden port or register that has another there.
+    pub names: IndexMap<String, String>,
+    /// Those of the design's own that Verilator built.
+    pub assertions: usize,
     /// The outputs and registers that were looked at, and the outputs that were not.
     pub checked: Vec<String>,
     pub unchecked: Vec<String>,
@@ -183,7 +213,7 @@ pub struct Counterexample {
 }
 
 /// The state that Yosys found in the RTL.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Audit {
     pub flip_flops: usize,
     pub rams: usize,
@@ -241,6 +271,12 @@ pub struct RunResult {
     pub cause: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audit: Option<Audit>,
+    /// The option that kept edited RTL from its audit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit_skipped: Option<&'static str>,
+    /// In a replay, what the run that was saved had found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved_finding: Option<String>,
     #[serde(flatten)]
     pub artifacts: Artifacts,
     pub warnings: Vec<String>,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use thousands::Separable;
 
 use super::result::{
-    Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult,
+    Artifacts, Audit, CheckSummary, Comparison, Counterexample, Mismatch, RunResult, both_names,
 };
 
 /// Columns from `first_number` on are aligned to the right.
@@ -65,7 +65,14 @@ impl Display for RunResult {
             (Some(check), Some(comparison)) => check.write(f, comparison.resets)?,
             (_, comparison) => comparison.iter().try_for_each(|comparison| comparison.fmt(f))?,
         }
+        self.comparison.iter().try_for_each(|comparison| comparison.write_conditions(f))?;
         self.audit.iter().try_for_each(|audit| audit.fmt(f))?;
+        if let Some(option) = self.audit_skipped {
+            line(f, "audit", format_args!("SKIPPED by {option}: only `*_q` state is seen"))?;
+        }
+        if let Some(finding) = &self.saved_finding {
+            line(f, "had found", format_args!("in {}", finding.replace('\n', "\n           ")))?;
+        }
         self.traffic.iter().try_for_each(|traffic| traffic.fmt(f))?;
         self.saturation.iter().try_for_each(|saturation| saturation.fmt(f))?;
         self.mismatch.iter().try_for_each(|mismatch| mismatch.fmt(f))?;
@@ -77,6 +84,22 @@ impl Display for RunResult {
             Some(comparison) => writeln!(f, ", {} bits compared", count(comparison.compared_bits)),
             None => writeln!(f),
         }
+    }
+}
+
+impl Comparison {
+    fn write_conditions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.failed_power_on, self.power_ons) {
+            (Some(initial), _) => line(f, "power-on", format_args!("FAILS from {initial}"))?,
+            (None, 0 | 1) => {}
+            (None, count) => {
+                line(f, "power-ons", format_args!("{count}: random, all zeros and all ones"))?;
+            }
+        }
+        self.assertions_off.iter().try_for_each(|&cycles| {
+            let cycles = counted(cycles, "cycle");
+            line(f, "ASSERTIONS", format_args!("turned off by the design for {cycles}"))
+        })
     }
 }
 
@@ -97,10 +120,15 @@ impl Display for Comparison {
 }
 
 impl CheckSummary {
+    /// A golden port or register, as the design's user knows it.
+    pub fn label(&self, golden: &str) -> String {
+        self.names.get(golden).map_or(golden.into(), |own| both_names(own, golden))
+    }
+
     fn write(&self, f: &mut fmt::Formatter<'_>, resets: u64) -> fmt::Result {
         let with_latency = |name: &String| match self.latency.get(name) {
-            Some(&cycles) => format!("{name} ({} late)", counted(cycles as u64, "cycle")),
-            None => name.clone(),
+            Some(&late) => format!("{} ({} late)", self.label(name), counted(late as u64, "cycle")),
+            None => self.label(name),
         };
         let checked = self.checked.iter().map(with_latency).join(", ");
         let checked = if checked.is_empty() { "nothing" } else { &checked };
@@ -121,6 +149,8 @@ impl CheckSummary {
             ("avoided", self.avoided.join(", ")),
             ("rules", rules),
             ("WAIVED", self.waived.join(", ")),
+            ("plusargs", self.plusargs.join(" ")),
+            ("assertions", format!("{} built", self.assertions)),
         ];
         lines.iter().filter(|it| !it.1.is_empty()).try_for_each(|it| line(f, it.0, &it.1))
     }
@@ -153,7 +183,7 @@ impl Display for Audit {
 impl Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let all = std::iter::once(&self.first).chain(&self.others);
-        let rows = all.map(|it| [&it.signal, &it.rtl, &it.model]);
+        let rows = all.map(|it| [it.label(), it.rtl.clone(), it.model.clone()]);
         let table = table(&["signal", "rtl", "model"], 1, rows);
         writeln!(f, "\nThe twins first differ in cycle {}:\n{table}\n", self.cycle)
     }

@@ -3,6 +3,7 @@
 mod exact;
 mod input;
 mod rules;
+mod simulation;
 
 use std::fs;
 use std::path::Path;
@@ -16,7 +17,7 @@ use crate::support::{CHECKOUT, Run, Workspace, files_under, tool};
 fn workspace() -> Workspace {
     let workspace = Workspace::new();
     for folder in ["tb/checks", "tests/fixtures/check"] {
-        workspace.copy(folder, &["toml", "f", "v", "sv", "svh"], "");
+        workspace.copy(folder, &["toml", "f", "v", "sv", "svh", "c", "cpp", "h"], "");
     }
     workspace
 }

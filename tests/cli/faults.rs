@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::support::Workspace;
+use crate::support::{Run, Workspace, tool};
 
 const ARBITER: &str = "common/fl_rr_arbiter.sv";
 const FIFO: &str = "common/fl_fifo.sv";
@@ -55,7 +56,10 @@ fn a_wrong_next_state_that_reaches_no_output() {
     );
 
     let ports_only = workspace.json(&format!("{command} --compare ports"), 0);
-    assert_eq!(ports_only["compare"], "ports");
+    assert_eq!(
+        [&ports_only["compare"], &ports_only["audit_skipped"]],
+        ["ports", "--compare ports"]
+    );
     workspace.run(&format!("{command} --ignore mask_q")).exits(0).says("EXCEPT mask_q");
     workspace.run(&format!("{command} --ignore '*'")).exits(1).says("no bit was compared");
 }
@@ -75,6 +79,38 @@ fn a_missing_reset_shows_at_power_on_or_at_a_later_reset() {
     });
     let cycles = Vec::from_iter(cycles);
     assert!(cycles.contains(&0) && cycles.iter().any(|&cycle| cycle > 0), "{cycles:?}");
+
+    // With no later reset, only a power-on can show it.
+    let runs = Vec::from_iter((1..=8).map(|seed| {
+        let command = "cosim lane_buffer --rtl-dir edited --resets never --cycles 100";
+        workspace.json(&format!("{command} --seed {seed}"), 1)
+    }));
+    let lucky = runs.iter().find(|run| run["failed_power_on"] == "all ones").unwrap();
+    for flag in ["", "--shrunk"] {
+        let replay = format!("replay {} {flag}", lucky["saved"].as_str().unwrap());
+        assert_eq!(mismatch(&workspace.json(&replay, 1)), mismatch(lucky));
+    }
+}
+
+/// The pointer stands still if a word without a reset comes up as all ones, which chance never does.
+pub fn plant_fault_of_power_on(workspace: &Workspace) {
+    workspace.edit_rtl(ARBITER, "advance_i && |req_i)", "advance_i && |req_i && !(&stuck))");
+    workspace.edit_rtl(ARBITER, "mask_d, mask_q;", "mask_d, mask_q;\n  logic [63:0] stuck;");
+    add(workspace, ARBITER, "always_ff @(posedge clk_i) if (stuck == 1) stuck <= 2;");
+}
+
+#[test]
+fn a_network_is_powered_on_again_and_that_failure_is_shrunk_and_replayed() {
+    let workspace = Workspace::new();
+    plant_fault_of_power_on(&workspace);
+    let scenario = "uniform --set topology.k=2 --set topology.n=1 --set warmup=0 --cycles 300";
+    let result = workspace.json(&format!("cosim {scenario} --rtl-dir edited"), 1);
+    assert_eq!((&result["power_ons"], &result["failed_power_on"]), (&3.into(), &"all ones".into()));
+    assert_eq!(result["classes"], workspace.json(&format!("sim {scenario}"), 0)["classes"]);
+    assert!(result["shrunk_cycles"].as_u64().unwrap() < 10, "{result}");
+    let replay = "replay flitlock-out/uniform-seed1";
+    assert_eq!(workspace.json(replay, 1)["mismatch"], result["mismatch"]);
+    workspace.run(&format!("{replay} --shrunk")).exits(1).says("mask_q");
 }
 
 #[test]
@@ -109,13 +145,23 @@ fn a_signal_that_only_one_twin_has() {
 }
 
 #[test]
-fn a_port_without_a_suffix_is_seen_from_verilator_5_052_on() {
+fn a_port_without_a_suffix_is_seen_in_a_block_and_in_a_network() {
     let workspace = Workspace::new();
     workspace.edit_rtl(FIFO, "rst_i,\n", "rst_i, input logic flush,\n");
-    let run = workspace.run("cosim fifo --rtl-dir edited --json");
-    let result: Value = serde_json::from_str(&run.stdout).unwrap();
-    let is_seen = result["tools"]["verilator"].as_str().unwrap() >= "Verilator 5.052";
-    assert_eq!(result["mismatch"]["signal"].as_str(), is_seen.then_some("fl_fifo.flush"));
+    assert_eq!(mismatch(&workspace.json("cosim fifo --rtl-dir edited", 1)).1, "fl_fifo.flush");
+
+    // Empty modules are quick to build.
+    for module in ["fl_switch", "fl_nic"] {
+        let listing = workspace.json(&format!("list {}", &module[3..]), 0);
+        let names =
+            listing["parameters"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
+        let parameters =
+            String::from_iter(names.map(|name| format!("parameter int {name} = 0;\n")));
+        let text = format!("module {module} (input logic flush);\n{parameters}endmodule\n");
+        workspace.write(&format!("stubs/{module}.sv"), &text);
+    }
+    let command = "cosim uniform --set topology.k=2 --set topology.n=1 --rtl-dir stubs";
+    workspace.run(command).exits(1).says("u_switch.flush");
 }
 
 #[test]
@@ -140,10 +186,52 @@ fn the_audit_finds_state_under_another_name() {
          assign unused = log[data_i[3:2]];\n\
          always_latch if (pop_i) held = push_i;",
     );
-    workspace.run("cosim fifo --rtl-dir edited").exits(0);
-    let result = workspace.json("cosim fifo --rtl-dir edited --audit", 1);
+    let command = "cosim fifo --rtl-dir edited --cycles 100";
+    let result = workspace.json(command, 1);
     let expected = ["RAM fl_fifo.log", "flip-flop fl_fifo.hidden", "latch fl_fifo.held"];
     assert_eq!(result["audit"]["unchecked"], json!(expected));
+
+    let with_yosys = |yosys: &str, options: &str| {
+        let mut command = workspace.command(&format!("{command} {options}"));
+        Run::of(command.env("YOSYS", workspace.path(yosys)))
+    };
+    with_yosys("absent", "").exits(3).says("cannot find Yosys").says("--no-audit");
+    with_yosys("absent", "--no-audit").exits(0).says("audit      SKIPPED by --no-audit");
+    with_yosys("absent", "--throwaway").exits(0);
+
+    // The verdict on a design is kept, so a Yosys that knows only its version will do.
+    workspace
+        .write("idle", &format!("#!/bin/sh\n[ \"$1\" = -V ] && exec '{}' -V\n", tool("yosys")));
+    fs::set_permissions(workspace.path("idle"), fs::Permissions::from_mode(0o755)).unwrap();
+    with_yosys("idle", "--seed 2").exits(1).says("flip-flop fl_fifo.hidden");
+
+    workspace.write("plan.toml", "coverage = false\n[[job]]\nblock = 'fifo'\ncycles = 100");
+    workspace.run("regress plan.toml --rtl-dir edited").exits(1).says("fl_fifo.hidden");
+}
+
+#[test]
+fn in_a_checkout_its_rtl_is_the_default() {
+    let workspace = Workspace::new();
+    plant_silent_fault(&workspace);
+    fs::rename(workspace.path("edited"), workspace.path("rtl")).unwrap();
+    fs::create_dir_all(workspace.path("tb/mine")).unwrap();
+    let from = |folder: &str| {
+        let mut command = workspace.command("cosim rr_arbiter -G N=5 --cycles 1000");
+        Run::of(command.current_dir(workspace.path(folder)))
+    };
+    from("").exits(1).says("rtl        rtl, hash");
+    from("tb/mine").exits(0).says("rtl        embedded");
+    workspace.write("flitlock.core", "");
+    from("tb/mine").exits(1).says("rtl        ../../rtl, hash");
+}
+
+#[test]
+fn a_users_coverage_file_is_found_before_the_run() {
+    let workspace = Workspace::new();
+    workspace.write("out/coverage.info", "mine");
+    let mut command = workspace.command("cosim fifo --coverage --out out");
+    Run::of(command.env("VERILATOR", "false")).exits(2).says("coverage.info");
+    assert_eq!(workspace.read("out/coverage.info"), "mine");
 }
 
 #[test]
@@ -232,8 +320,8 @@ fn each_way_in_which_rtl_stops_has_its_own_cause() {
 fn what_the_rtl_prints_stays_out_of_the_json() {
     let workspace = Workspace::new();
     add(&workspace, FIFO, "always_ff @(posedge clk_i) if (rst_i) $display(\"in reset\");");
-    let run = workspace.run("cosim fifo --rtl-dir edited --cycles 10 --json").exits(0);
-    assert!(run.stderr.contains("in reset") && serde_json::from_str::<Value>(&run.stdout).is_ok());
+    let run = workspace.run("cosim fifo --rtl-dir edited --cycles 10 --no-audit --json").exits(0);
+    assert!(run.stderr == "in reset\n" && serde_json::from_str::<Value>(&run.stdout).is_ok());
 }
 
 #[test]
@@ -344,7 +432,11 @@ fn an_edited_stimulus_file_is_read_or_refused_with_its_line() {
         .says("shrunk.csv:2: req_i: `0x20` is over 5 bits");
     replay("rst_i,req_i,advance_i\n0,10,1\n").exits(2).says("starts with 0x");
     replay("rst_i,req_i\n0,1\n").exits(2).says("no column advance_i");
-    replay("rst_i;req_i;advance_i\n").exits(2).says("between commas");
+    replay("rst_i,req_i,advance_i\n0,1,0,1\n").exits(2).says("shrunk.csv:2: the row has more");
+    replay("0,0x10,1\n").exits(2).says("the first line names the ports");
+    for separator in [";", "\t"] {
+        replay(&",,\nrst_i,req_i,advance_i\n0,0x10,1\n".replace(',', separator)).exits(1);
+    }
 }
 
 #[test]

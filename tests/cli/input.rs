@@ -12,7 +12,7 @@ fn bad_input_exits_2_and_names_the_cause() {
     workspace.write("trace.toml", "[[traffic]]\nfile = 'flows.cm'\n");
     workspace.write("flows.cm", "Nodes 16\nConnections 1\n0->99 start 0 size 10\n");
     workspace.write("empty/notes.txt", "");
-    workspace.write("future/failure.json", "{\"format\": 2}");
+    workspace.write("future/failure.json", "{\"format\": 3}");
     workspace.write("broken/failure.json", "{\"format\": 1,\n");
     let commands = [
         "cosim fif0",

@@ -1,31 +1,42 @@
 //! One instance of a user's design, behind the golden block's ports.
 
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::SplitMix64;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::field::Field;
+use super::port_map::select_text;
 use super::wiring::Wiring;
 use super::{Foreign, Found, Method};
 use crate::cosim::binding::Tap;
 use crate::cosim::comparer::{Comparer, Sample};
-use crate::cosim::declaration::Declaration;
+use crate::cosim::declaration::{Declaration, Signal};
 use crate::cosim::design::{Design, Library};
 use crate::cosim::device::Device;
-use crate::cosim::finding::Cause;
+use crate::cosim::finding::{Cause, Finding};
 use crate::cosim::frame::{Frame, read_limbs};
+use crate::cosim::power_on::PowerOn;
 use crate::hw::set::low_bits;
+use crate::report::result::both_names;
 
 pub struct Adapted<'a> {
     foreign: &'a Foreign,
     wiring: &'a Wiring,
-    design: Design,
+    pub design: Design,
+    /// The clock's level, once it has been driven.
+    level: Option<bool>,
     /// The compared signals as the last `drive` left them, laid out as a frame is.
     pub sensed: Vec<u8>,
     taps: Vec<Tap>,
 }
 
 impl<'a> Adapted<'a> {
-    pub fn new(foreign: &'a Foreign, wiring: &'a Wiring, library: Library) -> Self {
+    pub fn new(
+        foreign: &'a Foreign,
+        wiring: &'a Wiring,
+        library: Library,
+        power_on: PowerOn,
+    ) -> Self {
         let compared = Vec::from_iter(wiring.declaration.compared().cloned());
         let taps = Field::all(&compared).zip(0..).map(|((signal, field), place)| Tap {
             mask: low_bits(signal.width),
@@ -35,20 +46,24 @@ impl<'a> Adapted<'a> {
             width: signal.width as u16,
         });
         let (taps, sensed) = (taps.collect(), Frame::zero(&compared).bytes);
-        let seed = SplitMix64::seed_from_u64(foreign.golden.seed).next_u64();
-        let mut design = library.instantiate(seed);
+        let mut design = library.instantiate(power_on);
+        foreign.plusargs.iter().for_each(|plusarg| design.add_plusarg(plusarg));
+        foreign.period_femtoseconds.inspect(|&period| design.set_period(period));
         wiring.ties.drive_level(false, &mut design);
-        Self { foreign, wiring, design, sensed, taps }
+        Self { foreign, wiring, design, level: None, sensed, taps }
     }
 
-    /// Reset comes twice. The first keeps assertions off the random initial values; the second has
-    /// an edge, which a flip-flop behind a gated clock needs.
-    pub fn power_on(&mut self) -> Found {
+    /// Reset comes twice. The first is there from time 0, as in a testbench; the second has an edge,
+    /// which a flip-flop behind a gated clock needs. Until it is over, the state means nothing.
+    pub fn first_reset(&mut self) -> Found {
+        self.design.set_judged(false);
         self.idle(0, true, self.foreign.reset_cycles)?;
         self.wiring.reset.drive_level(false, &mut self.design);
         self.clock(0, false)?;
         self.idle(0, true, 1)?;
-        self.finish_reset(0)
+        self.finish_reset(0)?;
+        self.design.set_judged(true);
+        Ok(())
     }
 
     /// All that follows the first clock edge of a reset, and that the golden block does not see.
@@ -99,7 +114,33 @@ impl Device for Adapted<'_> {
 
     fn clock(&mut self, cycle: u64, level: bool) -> Found {
         self.wiring.clock.drive_level(level, &mut self.design);
-        self.design.eval().map_err(|printed| self.finding(cycle, Cause::stopped(&printed)))
+        let is_edge = self.level.replace(level) != Some(level);
+        self.design.eval(is_edge).map_err(|printed| self.finding(cycle, Cause::stopped(&printed)))
+    }
+
+    fn own_name(&self, signal: &Signal, word: usize) -> Option<String> {
+        let (_, bits) = self.foreign.map.renamed().find(|(golden, _)| *golden == signal.name)?;
+        let (name, width) = (bits.text(&format!("{}.", self.path())), signal.width as usize);
+        Some(match signal.count {
+            1 => name,
+            _ if self.wiring.arrays.contains(&signal.name) => format!("{name}[{word}]"),
+            _ => name + &select_text(&(word * width..(word + 1) * width)),
+        })
+    }
+
+    /// The rules know only the golden block's ports.
+    fn finding(&self, cycle: u64, mut cause: Cause) -> Box<Finding> {
+        static PORT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\b(\w+_[io])\b(?:\[\d+\])?").expect("the pattern is constant")
+        });
+        if let Cause::Broken { message, .. } = &mut cause {
+            let label = |port: &Captures<'_>| {
+                let own = self.foreign.map.renamed().find(|(golden, _)| *golden == &port[1]);
+                own.map_or(port[0].into(), |(_, bits)| both_names(&bits.text(""), &port[0]))
+            };
+            *message = PORT.replace_all(message, label).into();
+        }
+        Box::new(Finding { cycle, instance: self.path().into(), cause })
     }
 
     fn comparer<'a>(&'a self, sample_all: bool, samples: &'a mut Vec<Sample>) -> Comparer<'a> {

@@ -14,9 +14,10 @@ mod signals;
 pub mod wiring;
 
 use std::collections::BTreeMap;
+use std::ffi::CString;
 use std::hash::Hasher;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
 use rustc_hash::FxHasher;
 
 use self::activity::Activity;
@@ -26,14 +27,16 @@ use self::port_map::PortMap;
 use self::rules::{Referee, Terms};
 use self::wiring::Wiring;
 use super::block::BlockSetup;
+use super::builder::NO_SUCH_PARAMETERS;
 use super::declaration::Signal;
-use super::design::Library;
+use super::design::{Diversion, Library};
 use super::device::Device;
 use super::finding::Finding;
 use super::frame::Frame;
 use super::harness::Harness;
 use super::monitor::Monitor;
 use super::player::{Inputs, Player};
+use super::power_on::PowerOn;
 use super::shrink::Rerun;
 use super::stimulus::Dice;
 use super::tools::ToolError;
@@ -48,6 +51,9 @@ pub struct Foreign {
     pub top: String,
     /// The design's parameters, with Verilog literals for values.
     pub parameters: Vec<(String, String)>,
+    pub plusargs: Vec<CString>,
+    /// Of the clock, if the check file gives one.
+    pub period_femtoseconds: Option<u64>,
     pub map: PortMap,
     /// The cycles by which a golden output or register shows late in the design.
     pub latency: BTreeMap<String, usize>,
@@ -119,6 +125,7 @@ pub struct ForeignRun {
     pub finding: Option<Box<Finding>>,
     /// The checked signals that kept one value outside reset.
     pub constant: Vec<String>,
+    pub cycles_with_assertions_off: u64,
 }
 
 /// A built design, which can be run any number of times.
@@ -127,6 +134,9 @@ pub struct ForeignRig<'a> {
     library: Library,
     wiring: Wiring,
     judge: Box<dyn Judge>,
+    assertions: usize,
+    /// That of the next run.
+    pub power_on: PowerOn,
 }
 
 impl<'a> ForeignRig<'a> {
@@ -137,12 +147,14 @@ impl<'a> ForeignRig<'a> {
             .build_foreign(&harness.sources, top, parameters, &map.inner_names())
             .map_err(|error| foreign.blame(error))?;
         let bench = foreign.golden.bench()?;
-        let wiring = Wiring::new(foreign, &bench.declaration(), &mut library.instantiate(0))?;
+        let power_on = foreign.golden.power_on();
+        let mut design = library.instantiate(power_on);
+        let wiring = Wiring::new(foreign, &bench.declaration(), &mut design)?;
         let judge: Box<dyn Judge> = match &foreign.method {
             Method::Exact { avoided } => Box::new(Exact::new(foreign, avoided, bench, &wiring)?),
             Method::Rules(terms) => Box::new(Referee::new(foreign, terms, bench, &wiring)?),
         };
-        Ok(Self { foreign, library, wiring, judge })
+        Ok(Self { foreign, library, wiring, judge, assertions: design.assertions(), power_on })
     }
 
     pub fn run(
@@ -151,16 +163,18 @@ impl<'a> ForeignRig<'a> {
         monitor: &mut Monitor,
         progress: &Progress,
     ) -> Result<ForeignRun> {
-        let Self { foreign, library, wiring, judge } = self;
-        let mut design = Adapted::new(foreign, wiring, *library);
+        let Self { foreign, library, wiring, judge, power_on, .. } = self;
+        let _diversion = Diversion::new(monitor.echoes)?;
+        let mut design = Adapted::new(foreign, wiring, *library, *power_on);
+        design.design.set_echo(monitor.echoes);
         monitor.attach(std::iter::once(&design))?;
         let zero = Frame::zero(&wiring.declaration.inputs);
-        let mut player = Player::new(inputs, foreign.golden.seed, zero);
+        let mut player = Player::new(inputs, power_on.seed, zero);
         let (mut run, mut digest) = (ForeignRun::default(), FxHasher::default());
         let mut activity = Activity::new(design.sensed.len());
 
         let mut play = || -> Result<(), Halt> {
-            design.power_on()?;
+            design.first_reset()?;
             judge.reset();
             while run.cycles < inputs.cycles() && !judge.has_seen_enough() {
                 let cycle = run.cycles;
@@ -192,6 +206,7 @@ impl<'a> ForeignRig<'a> {
             Err(Halt::BadInput(error)) => return Err(error),
         };
         run.constant = activity.constant(&wiring.declaration);
+        run.cycles_with_assertions_off = design.design.cycles_with_assertions_off();
         let is_comparable = design.has_model() && run.cycles > 0;
         run.stimulus_digest = is_comparable.then(|| format!("{:016x}", digest.finish()));
         monitor.finish()?;
@@ -205,6 +220,9 @@ impl<'a> ForeignRig<'a> {
             block: golden.block.clone(),
             top: top.clone(),
             rtl_params: parameters.iter().cloned().collect(),
+            plusargs: self.foreign.plusargs.iter().map(|it| it.to_string_lossy().into()).collect(),
+            names: map.renamed().map(|(golden, bits)| (golden.into(), bits.text(""))).collect(),
+            assertions: self.assertions,
             checked: self.wiring.declaration.compared().map(|it| it.name.clone()).collect(),
             unchecked: map.unchecked.clone(),
             latency: latency.clone(),
@@ -232,11 +250,26 @@ impl Rerun for ForeignRig<'_> {
 }
 
 impl Foreign {
+    /// Puts `plusargs` ahead of those that it has, so that they count first.
+    pub fn prefer_plusargs(&mut self, plusargs: &[impl AsRef<str>]) -> Result<()> {
+        for text in plusargs.iter().rev() {
+            let text = text.as_ref().trim();
+            let name = text.strip_prefix('+').unwrap_or(text);
+            ensure!(!name.is_empty(), "a plusarg cannot be empty");
+            // They would change the initial values, or let a failed assertion pass.
+            ensure!(
+                !name.starts_with("verilator+"),
+                "+{name} is for Verilator, not for the design"
+            );
+            self.plusargs.insert(0, CString::new(format!("+{name}"))?);
+        }
+        Ok(())
+    }
+
     /// A build that failed on a parameter's name is the check file's fault, not the RTL's.
-    fn blame(&self, error: Error) -> Error {
+    pub fn blame(&self, error: Error) -> Error {
         let complaint = error.downcast_ref::<ToolError>().map_or("", |error| &error.0);
-        let sign = "Parameters from the command line were not found in the design: ";
-        match complaint.lines().find_map(|line| line.split_once(sign)) {
+        match complaint.lines().find_map(|line| line.split_once(NO_SUCH_PARAMETERS)) {
             Some((_, names)) => {
                 anyhow!("{}: rtl_params: {} has no parameter {names}", self.file, self.top)
             }

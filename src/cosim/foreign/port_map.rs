@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::hw::probe::Wide;
 
 /// Some bits of a design.
@@ -23,6 +25,20 @@ impl Bits {
         Self::Signal { name: name.into(), selects: Vec::new() }
     }
 
+    /// As a check file has it, with `scope` before each name.
+    pub fn text(&self, scope: &str) -> String {
+        match self {
+            Self::Signal { name, selects } => {
+                format!("{scope}{name}{}", selects.iter().map(select_text).join(""))
+            }
+            Self::Inverted(inner) => format!("!{}", inner.text(scope)),
+            Self::Reversed(inner) => format!("reverse({})", inner.text(scope)),
+            Self::Joined(parts) => {
+                format!("{{{}}}", parts.iter().map(|it| it.text(scope)).join(", "))
+            }
+        }
+    }
+
     pub fn names(&self) -> Vec<&str> {
         match self {
             Self::Signal { name, .. } => vec![name],
@@ -30,6 +46,11 @@ impl Bits {
             Self::Joined(parts) => parts.iter().flat_map(Self::names).collect(),
         }
     }
+}
+
+pub fn select_text(range: &Range<usize>) -> String {
+    let (low, high) = (range.start, range.end - 1);
+    if low == high { format!("[{low}]") } else { format!("[{high}:{low}]") }
 }
 
 /// A value that takes its width from where it goes.
@@ -81,6 +102,13 @@ pub struct PortMap {
 }
 
 impl PortMap {
+    /// Each golden port or register that the design has another name for, and the first such.
+    pub fn renamed(&self) -> impl Iterator<Item = (&str, &Bits)> {
+        let connections = self.ports.iter().chain(&self.registers);
+        let named = connections.filter_map(|it| Some((&*it.golden, it.design.first()?)));
+        named.filter(|(golden, bits)| **bits != Bits::whole(golden))
+    }
+
     /// The variables inside the design that must be readable, without their paths.
     pub fn inner_names(&self) -> Vec<&str> {
         let paths = self.registers.iter().flat_map(|it| &it.design).flat_map(Bits::names);

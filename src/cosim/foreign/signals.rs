@@ -71,6 +71,13 @@ impl<'a> Signals<'a> {
         Ok(words.flat_map(|word| bits.clone().map(move |bit| pin(variable, word, bit))).collect())
     }
 
+    /// Whether `bits` are a whole unpacked array of words of `width` bits.
+    pub fn is_array(&self, bits: &Bits, width: usize) -> bool {
+        let Bits::Signal { name, selects } = bits else { return false };
+        let is_array = |it: &Variable| it.is_unpacked && it.packed_bits == width;
+        selects.is_empty() && self.find(name, Role::Register).is_ok_and(is_array)
+    }
+
     fn find(&self, name: &str, role: Role) -> Result<&Variable> {
         let top = self.top;
         if role != Role::Register {

@@ -109,6 +109,8 @@ pub struct Wiring {
     /// To [`Declaration::compared`], laid out as a frame is.
     pub sensed: Cable,
     held: Vec<Held>,
+    /// The compared signals that the design has as unpacked arrays, word for word.
+    pub arrays: HashSet<String>,
 }
 
 impl Wiring {
@@ -126,6 +128,10 @@ impl Wiring {
         for (signal, field) in Field::all(&compared) {
             if let Some(register) = map.registers.iter().find(|it| it.golden == signal.name) {
                 solderer.connect(register, Role::Register, field, &mut wiring.sensed)?;
+            }
+            let own = map.renamed().find(|(golden, _)| *golden == signal.name);
+            if own.is_some_and(|(_, bits)| signals.is_array(bits, field.width)) {
+                wiring.arrays.insert(signal.name.clone());
             }
         }
         Ok(wiring)
@@ -193,7 +199,7 @@ impl Solderer<'_> {
         }
         let ties = self.ties()?;
         self.confirm_driven()?;
-        Ok(Wiring { declaration, clock, reset, ties, inputs, sensed, held })
+        Ok(Wiring { declaration, clock, reset, ties, inputs, sensed, held, arrays: HashSet::new() })
     }
 
     fn input(&mut self, signal: &Signal, field: Field, cable: &mut Cable) -> Result<Option<Held>> {

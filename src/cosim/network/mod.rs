@@ -16,6 +16,7 @@ use super::finding::Finding;
 use super::harness::Harness;
 use super::instance::Instance;
 use super::monitor::Monitor;
+use super::power_on::Initial;
 use crate::fabric::fat_tree::FatTree;
 use crate::fabric::host_side::HostActions;
 use crate::fabric::testbench::{Outcome, Testbench};
@@ -87,6 +88,9 @@ trait Shadow {
 pub struct NetworkRun {
     pub outcome: Outcome,
     pub resets: u64,
+    /// Their number, and the last of them.
+    pub power_ons: (u64, Initial),
+    pub cycles_with_assertions_off: u64,
     pub finding: Option<Box<Finding>>,
     /// The block in which the finding showed.
     pub culprit: Option<BlockSetup>,
@@ -97,6 +101,9 @@ pub struct NetworkRun {
 /// times more. Each start begins with a reset, and the next one cuts it short.
 const RESTARTS: u64 = 2;
 const RESTART_CYCLES: u64 = 200;
+/// Last, it starts from each extreme of the initial values. All registers are compared, so this is
+/// only for those that hold no live data at first.
+const POWER_ON_CYCLES: u64 = 50;
 
 pub fn run(
     harness: &Harness,
@@ -110,6 +117,7 @@ pub fn run(
         Assembly::Parts => Box::new(Parts::new(harness, scenario, &model, Purpose::Lockstep)?),
         Assembly::Fabric => Box::new(Whole::new(harness, scenario, &model)?),
     };
+    shadow.instances().into_iter().for_each(|instance| instance.design.set_echo(monitor.echoes));
     monitor.attach(shadow.instances().into_iter().map(|instance| &*instance))?;
 
     let after_reset = model.clone();
@@ -119,27 +127,53 @@ pub fn run(
     let mut lockstep = Lockstep { shadow: &mut *shadow, monitor, progress, cycle: 0, resets: 0 };
 
     let mut agreement =
-        lockstep.power_on().and_then(|()| lockstep.play(&mut testbench, &mut model, u64::MAX));
+        lockstep.first_reset().and_then(|()| lockstep.play(&mut testbench, &mut model, u64::MAX));
     let mut outcome = testbench.finish(&model);
     outcome.cycles = lockstep.cycle;
     let restart_cycles = RESTART_CYCLES.min(outcome.cycles / 2);
+    let restart = |lockstep: &mut Lockstep<'_>, model: &mut FatTree, cycles| {
+        let mut testbench = new_testbench();
+        testbench.skip_ahead();
+        lockstep.play(&mut testbench, model, cycles)
+    };
     for _ in 0..RESTARTS {
         agreement = agreement.and_then(|()| {
             lockstep.reset(&mut model, &after_reset)?;
-            let mut testbench = new_testbench();
-            testbench.skip_ahead();
-            lockstep.play(&mut testbench, &mut model, restart_cycles)
+            restart(&mut lockstep, &mut model, restart_cycles)
         });
     }
-    let Lockstep { cycle, resets, .. } = lockstep;
-    let finding = agreement.and_then(|()| shadow.last_look(monitor, cycle, &model)).err();
+    agreement = agreement.and_then(|()| lockstep.last_look(&model));
+
+    let (mut coverage, mut instances) = (Coverage::default(), lockstep.shadow.instances());
+    if harness.builder.style == Style::Coverage && agreement.is_ok() {
+        instances.iter_mut().try_for_each(|it| coverage.collect(&mut it.design))?;
+    }
+    let off = instances.iter().map(|instance| instance.design.cycles_with_assertions_off());
+    let cycles_with_assertions_off = off.max().unwrap_or(0);
+
+    let mut power_ons = (1, Initial::Random);
+    for initial in Initial::EXTREMES {
+        agreement = agreement.and_then(|()| {
+            power_ons = (power_ons.0 + 1, initial);
+            lockstep.power_cycle(initial)?;
+            model.clone_from(&after_reset);
+            restart(&mut lockstep, &mut model, POWER_ON_CYCLES.min(restart_cycles))?;
+            lockstep.last_look(&model)
+        });
+    }
+    let (resets, finding) = (lockstep.resets, agreement.err());
     monitor.finish()?;
     let culprit = finding.as_ref().and_then(|finding| shadow.block_at(&finding.instance));
-    let mut coverage = Coverage::default();
-    if harness.builder.style == Style::Coverage && finding.is_none() {
-        shadow.instances().into_iter().try_for_each(|it| coverage.collect(&mut it.design))?;
-    }
-    Ok(NetworkRun { outcome, resets, finding, culprit, coverage })
+    let coverage = if finding.is_none() { coverage } else { Coverage::default() };
+    Ok(NetworkRun {
+        outcome,
+        resets,
+        power_ons,
+        cycles_with_assertions_off,
+        finding,
+        culprit,
+        coverage,
+    })
 }
 
 struct Lockstep<'a> {
@@ -151,8 +185,20 @@ struct Lockstep<'a> {
 }
 
 impl Lockstep<'_> {
-    fn power_on(&mut self) -> Result<(), Box<Finding>> {
-        self.shadow.instances().into_iter().try_for_each(Instance::power_on)
+    fn first_reset(&mut self) -> Result<(), Box<Finding>> {
+        self.shadow.instances().into_iter().try_for_each(Instance::first_reset)
+    }
+
+    fn power_cycle(&mut self, initial: Initial) -> Result<(), Box<Finding>> {
+        self.monitor.power_cycle();
+        self.cycle += 1;
+        let mut instances = self.shadow.instances().into_iter();
+        let powered = instances.try_for_each(|instance| instance.power_cycle(initial));
+        powered.map_err(|finding| Box::new(Finding { cycle: self.cycle, ..*finding }))
+    }
+
+    fn last_look(&mut self, model: &FatTree) -> Result<(), Box<Finding>> {
+        self.shadow.last_look(self.monitor, self.cycle, model)
     }
 
     fn play(

@@ -17,6 +17,7 @@ use crate::cosim::frame::Frame;
 use crate::cosim::harness::Harness;
 use crate::cosim::instance::Instance;
 use crate::cosim::monitor::Monitor;
+use crate::cosim::power_on::PowerOn;
 use crate::fabric::fat_tree::FatTree;
 use crate::fabric::host_side::{HostActions, HostSide};
 use crate::fabric::links::Links;
@@ -44,7 +45,6 @@ pub fn designs(scenario: &Scenario) -> Result<[(Top, Declaration); 2]> {
 pub struct Part<I> {
     pub instance: Instance,
     pub inputs: I,
-    seed: u64,
 }
 
 /// All instances of one build.
@@ -68,16 +68,15 @@ impl<I> Bank<I> {
         let frame = Frame::zero(&declaration.inputs);
         let rig = harness.rig(&top, declaration, purpose)?;
         let part = |(path, seed)| Part {
-            instance: harness.instance(&rig, path, seed),
+            instance: harness.instance(&rig, path, PowerOn::random(seed)),
             inputs: idle_inputs(twin),
-            seed,
         };
         Ok(Self { parts: paths_and_seeds.map(part).collect(), frame, top })
     }
 
     fn block_at(&self, path: &str) -> Option<BlockSetup> {
         let part = self.parts.iter().find(|part| part.instance.path == path)?;
-        Some(BlockSetup::of(&self.top, part.seed))
+        Some(BlockSetup::of(&self.top, 0).with_power_on(part.instance.power_on))
     }
 }
 

@@ -40,7 +40,7 @@ pub fn run(
     let progress = Progress::new(&scenario.name, testbench.length());
 
     let mut play = || {
-        network.parts.instances().into_iter().try_for_each(Instance::power_on)?;
+        network.parts.instances().into_iter().try_for_each(Instance::first_reset)?;
         for cycle in 0.. {
             let Some(hosts) = testbench.drive(&network) else { break };
             network.step(&shapes, cycle, hosts)?;

@@ -13,6 +13,7 @@ use crate::cosim::frame::Frame;
 use crate::cosim::harness::Harness;
 use crate::cosim::instance::Instance;
 use crate::cosim::monitor::Monitor;
+use crate::cosim::power_on::PowerOn;
 use crate::fabric::fat_tree::{FatTree, TreeInputs};
 use crate::fabric::host_side::{HostActions, HostSide};
 use crate::hw::Twin;
@@ -36,7 +37,7 @@ impl Whole {
         let (top, declaration) = design(scenario)?;
         let frame = Frame::zero(&declaration.inputs);
         let rig = harness.rig(&top, declaration, Purpose::Lockstep)?;
-        let instance = harness.instance(&rig, top.module.into(), scenario.seed);
+        let instance = harness.instance(&rig, top.module.into(), PowerOn::random(scenario.seed));
         Ok(Self {
             instance,
             pins: idle_inputs(model),

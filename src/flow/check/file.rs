@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::expression::{Reader, is_identifier};
-use super::file_list::{Listed, Written, define};
+use super::listed::{Listed, Written, define};
 use super::port_tables::{self, MAX_LATENCY, Row, rows};
 use crate::cosim::block::BlockSetup;
 use crate::cosim::builder::Top;
@@ -32,6 +32,8 @@ const KEYS: Keys = Keys {
         "include_dirs",
         "defines",
         "language",
+        "plusargs",
+        "period_ns",
         "params",
         "rtl_params",
         "latency",
@@ -74,11 +76,14 @@ pub fn parse(
     let read_latency = number(&section, "read_latency", 0..=MAX_LATENCY, reader)?;
     let fits = read_latency.is_none() || block.name == "fifo";
     section.require(fits, "read_latency", "this is for the fifo")?;
-    let foreign = Foreign {
+    let period = section.real("period_ns", 0.001..=1e9)?;
+    let mut foreign = Foreign {
         file: file.display().to_string(),
         golden: BlockSetup::of(bench.top(), seed),
         top: top.into(),
         parameters: rtl_parameters(&section, reader)?,
+        plusargs: Vec::new(),
+        period_femtoseconds: period.map(|nanoseconds| (nanoseconds * 1e6).round() as u64),
         latency: port_tables::latency(&section, &golden, &map, reader)?,
         read_latency: read_latency.map(|cycles| cycles as usize),
         map,
@@ -86,6 +91,8 @@ pub fn parse(
         settle_cycles: cycles("settle_cycles", 0)?.unwrap_or(0),
         method: method(&section, block.name, bench.top())?,
     };
+    let plusargs = foreign.prefer_plusargs(&section.texts("plusargs")?);
+    plusargs.map_err(|error| section.error("plusargs", error))?;
     Ok((foreign, listed(&section, reader)?))
 }
 

@@ -1,8 +1,10 @@
 //! Check files: a user's RTL, the golden block that it is held to, and how the two meet.
 
+mod dpi;
 mod expression;
 mod file;
 mod file_list;
+mod listed;
 mod port_tables;
 mod preprocess;
 #[cfg(test)]
@@ -13,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use self::file_list::Listed;
+use self::listed::Listed;
 use self::preprocess::{Preprocessed, preprocess};
 use crate::cosim::foreign::Foreign;
 use crate::cosim::sources::Sources;
@@ -28,6 +30,8 @@ pub struct Check {
     pub name: String,
     pub text: String,
     pub foreign: Foreign,
+    /// The plusargs that are not from its file.
+    pub given_plusargs: Vec<String>,
     /// What the file's paths start from, unless the check is a shipped one.
     folder: Option<PathBuf>,
     listed: Listed,
@@ -40,28 +44,30 @@ impl Check {
         let (foreign, listed) = file::parse(&text, name_or_path, parameters, seed)?;
         let name = name_or_path.file_stem().unwrap_or_default().to_string_lossy().into();
         let folder = SHELF.find(name_or_path).is_none().then(|| name_or_path.with_file_name(""));
-        Ok(Self { name, text, foreign, folder, listed })
+        Ok(Self { name, text, foreign, given_plusargs: Vec::new(), folder, listed })
+    }
+
+    /// They count before the file's own.
+    pub fn with_plusargs(mut self, plusargs: &[String]) -> Result<Self> {
+        self.foreign.prefer_plusargs(plusargs)?;
+        Ok(Self { given_plusargs: plusargs.into(), ..self })
     }
 
     /// The RTL as it is now, with the file's paths taken from `folder` if one is given.
     pub fn sources(&self, folder: Option<&Path>) -> Result<Sources> {
-        let origin = match folder.or(self.folder.as_deref()) {
-            Some(folder) if folder.as_os_str().is_empty() => ".".into(),
-            Some(folder) => folder.display().to_string(),
-            None => "shipped".into(),
-        };
-        Ok(Sources::preprocessed(origin, self.preprocess(folder)?.text))
+        Ok(self.preprocess(folder)?.sources)
     }
 
     fn preprocess(&self, folder: Option<&Path>) -> Result<Preprocessed> {
         if let Some(folder) = folder.or(self.folder.as_deref()) {
-            return preprocess(&self.listed, &self.foreign, folder);
+            let shown = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+            return preprocess(&self.listed, &self.foreign, folder, shown.display().to_string());
         }
         let copy = tempfile::tempdir()?;
         let folder = copy.path().join(SHELF.folder);
         fs::create_dir(&folder)?;
         SHIPPED.get_dir(SHELF.folder).context("no check is shipped")?.extract(&copy)?;
-        preprocess(&self.listed, &self.foreign, &folder)
+        preprocess(&self.listed, &self.foreign, &folder, "shipped".into())
     }
 }
 

@@ -1,10 +1,11 @@
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::file_list::{Gathered, gather};
+use super::file_list::{List, gather};
 use super::{Check, fingerprint};
+use crate::cosim::builder::extras::Extras;
 use crate::cosim::foreign::port_map::{Bits, Constant};
 
 const ARBITER: &str = "block = 'rr_arbiter'\ntop = 't'\nfilelist = 'lists/a.f'\n";
@@ -24,16 +25,20 @@ fn load(text: &str) -> anyhow::Result<Check> {
     Check::load(&dir.path().join("c.toml"), &[("N".into(), "6".into())], 1)
 }
 
-fn gathered(files: &[(&str, &str)]) -> anyhow::Result<Gathered> {
-    gather(&load(ARBITER)?.listed, folder(files).path())
+/// The design of `lists/a.f` on one line, without its directives.
+fn design_in(dir: &TempDir) -> anyhow::Result<String> {
+    let sources = load(ARBITER)?.sources(Some(dir.path()))?;
+    let (_, text) = sources.files().find(|(path, _)| path.ends_with("design.sv")).unwrap();
+    let lines = str::from_utf8(text)?.lines().filter(|line| !line.starts_with('`'));
+    Ok(Vec::from_iter(lines.flat_map(str::split_whitespace)).join(" "))
+}
+
+fn design(files: &[(&str, &str)]) -> anyhow::Result<String> {
+    design_in(&folder(files))
 }
 
 fn refusal<T>(outcome: anyhow::Result<T>) -> String {
     format!("{:#}", outcome.err().expect("it is refused"))
-}
-
-fn paths(names: &[&str]) -> Vec<PathBuf> {
-    names.iter().map(PathBuf::from).collect()
 }
 
 #[test]
@@ -81,6 +86,8 @@ fn each_mistake_in_a_check_file_has_its_line_and_cause() {
         ("rtl_params.W = 'Depth'", "no parameter Depth"),
         ("rtl_params.W = 'N / 0'", "divides by zero"),
         ("rtl_params.'W X' = 1", "no parameter's name"),
+        ("plusargs = ['+verilator+seed+5']", "not for the design"),
+        ("period_ns = 0", "from 0.001"),
         ("defines = ['A B']", "no macro's name"),
         ("params.Depth = 1", "no parameter `Depth`"),
         ("unchecked = ['req_i']", "no golden output"),
@@ -103,50 +110,92 @@ fn a_block_without_rules_says_which_have_them() {
     assert!(said.ends_with("allocator, fifo, credit_counter; nic takes \"exact\""), "{said}");
 }
 
+const TOP: (&str, &str) = ("lists/t.sv", "module t; part u(); endmodule");
+
 #[test]
-fn file_lists_nest_and_take_every_option() {
-    let outer = "\u{feff}// one\r\n# two\r\n/* three\r\nfour */ -sv -timescale 1ns/1ps -Wno-lint\r\n\
-                 +incdir+inc+../top_inc\t-Iinc -D X +DEFINE+A=1+S=\\\"s\\\" \\\r\n\
-                 a.sv \"with space.sv\" top.sv // comment\r\n-f sub/b.f -F sub\\c.f a.sv\r\n\
-                 -y lib +libext+.v+.sv -v ${CARGO_PKG_NAME}.v waivers.vlt";
-    let empty =
-        ["lists/a.sv", "lists/with space.sv", "top.sv", "lists/flitlock.v", "lists/waivers.vlt"];
-    let mut files =
-        vec![("lists/a.f", outer), ("lists/sub/b.f", "x.sv"), ("lists/sub/c.f", "x.sv")];
-    files.extend(empty.iter().chain(&["x.sv", "lists/sub/x.sv"]).map(|&name| (name, "")));
-    let expected = Gathered {
-        sources: paths(&[empty[0], empty[1], empty[2], "x.sv", "lists/sub/x.sv", empty[3]]),
-        include_dirs: paths(&["lists/inc", "lists/../top_inc", "lists/inc"]),
-        libraries: paths(&["lists/lib"]),
-        extensions: vec![".v".into(), ".sv".into()],
-        defines: vec!["X".into(), "A=1".into(), "S=\"s\"".into()],
-    };
-    assert_eq!(gathered(&files).unwrap(), expected);
+fn verilator_reads_its_own_lists_and_searches_for_modules() {
+    let top = TOP.1;
+    let parts = [
+        ("lists/sub/part.sv", "module part; /*sv*/ wire a; endmodule"),
+        ("lists/cells.v", "module part; wire b; endmodule"),
+        ("lists/named.sv", "module part; string s = `S; endmodule"),
+        ("lists/bench.cpp", "int main() {}"),
+    ];
+    for (list, expected) in [
+        (&b"t.sv -y sub +libext+.v"[..], "module part; wire a; endmodule"),
+        (b"-Isub t.sv", "module part; wire a; endmodule"),
+        (
+            b"// \xb9\xdc\nt.sv -v cells.v",
+            "/*verilator lint_off MODDUP*/ module part; wire b; endmodule",
+        ),
+        (br#"+define+S="\"a b\"" t.sv named.sv"#, r#"module part; string s = "a b"; endmodule"#),
+        (
+            b"--cc --exe -CFLAGS -Isub --x-assign fast t.sv bench.cpp sub/part.sv",
+            "module part; wire a; endmodule",
+        ),
+    ] {
+        let dir = folder(&[&[TOP], &parts[..]].concat());
+        fs::write(dir.path().join("lists/a.f"), list).unwrap();
+        let lists = gather(&load(ARBITER).unwrap().listed, dir.path()).unwrap().lists;
+        assert!(matches!(lists[..], [List::AsItIs(_)]), "{expected}");
+        assert_eq!(design_in(&dir).unwrap(), format!("{top} {expected}"));
+    }
 }
 
 #[test]
-fn a_comment_ends_with_any_line_ending() {
+fn a_list_from_windows_or_for_another_simulator_is_mended() {
+    let outer = "\u{feff}// one\r\n# two\r\n/* three\r\nfour */ -sverilog -timescale=1us/1ns -Wnew\r\n\
+                 +incdir+inc+../top_inc\t-D X +DEFINE+A=1+S=\\\"s\\\" \\\r\n\
+                 a.sv \"with space.sv\" top.sv # comment\r\n-f sub/b.f -F sub\\c.f a.sv -GW=3\r\n\
+                 -y lib -v ${CARGO_PKG_NAME}.v waivers.vlt --build --top-module bench";
+    let dir = folder(&[
+        ("lists/a.f", outer),
+        ("lists/a.sv", "`include \"1.svh\"\n`include \"2.svh\"\n"),
+        ("lists/inc/1.svh", "parameter A = `A;"),
+        ("top_inc/2.svh", "parameter S = `S;"),
+        ("lists/with space.sv", "`ifdef X\nparameter X = 1;\n`endif"),
+        ("top.sv", TOP.1),
+        ("lists/sub/b.f", "x.sv"),
+        ("x.sv", "parameter B = 1;"),
+        ("lists/sub/c.f", "x.sv"),
+        ("lists/sub/x.sv", "parameter C = 1;"),
+        ("lists/flitlock.v", "parameter V = 1;"),
+        ("lists/waivers.vlt", "`verilator_config\nlint_off -rule WIDTH"),
+        ("lists/lib/part.v", "module part; endmodule"),
+    ]);
+    assert_eq!(
+        design_in(&dir).unwrap(),
+        "parameter A = 1; parameter S = \"s\"; parameter X = 1; module t; part u(); endmodule \
+         parameter B = 1; parameter C = 1; /*verilator lint_off MODDUP*/ parameter V = 1; \
+         module part; endmodule"
+    );
+    let sources = load(ARBITER).unwrap().sources(Some(dir.path())).unwrap();
+    assert_eq!(Extras::of(&sources).unwrap().verilator_options, ["-timescale", "1us/1ns", "-GW=3"]);
+}
+
+#[test]
+fn a_comment_ends_with_any_line_ending_and_the_top_may_be_in_a_library() {
     for ending in ["\n", "\r\n", "\r"] {
-        let list = format!("// one{ending}a.sv{ending}");
-        let found = gathered(&[("lists/a.f", &list), ("lists/a.sv", "")]).unwrap();
-        assert_eq!(found.sources, paths(&["lists/a.sv"]));
+        let (list, top) = (format!("// one{ending}-y lib{ending}"), "module t; endmodule");
+        assert_eq!(design(&[("lists/a.f", &list), ("lists/lib/t.sv", top)]).unwrap(), top);
     }
 }
 
 #[test]
 fn each_mistake_in_a_file_list_has_its_line_and_cause() {
     for (line, message) in [
-        ("gone.sv", "there is no file"),
+        ("gone.sv", "there is no file \"gone.sv\""),
         ("-f a.f", "includes itself"),
         ("-f", "lacks its argument"),
-        ("--exe", "unknown option \"--exe\""),
+        ("--sv --frobnicate", "Verilator has no option \"--frobnicate\""),
         ("$FLITLOCK_UNSET/a.sv", "FLITLOCK_UNSET is not set"),
         ("\"a.sv", "not closed"),
         ("/* a.sv", "not closed"),
-        ("+define+1=2", "no macro's name"),
-        ("../lists", "not a regular file"),
+        ("-v ../lists", "not a regular file"),
+        ("t.vhd", "is VHDL"),
     ] {
-        let said = refusal(gathered(&[("lists/a.f", &format!("/*\n*/\n{line}"))]));
+        let list = format!("/*\n*/ t.sv\n{line}");
+        let said = refusal(design(&[("lists/a.f", &list), TOP, ("lists/t.vhd", "")]));
         assert!(said.contains("a.f:3: ") && said.contains(message), "{line}: {said}");
     }
 }

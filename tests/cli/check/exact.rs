@@ -51,11 +51,48 @@ fn a_saved_failure_moves_and_confirms_a_fix() {
 }
 
 #[test]
+fn a_report_names_the_designs_own_ports() {
+    let workspace = workspace();
+    edit(&workspace, "fifo.toml", "!readable", "readable");
+    let result = workspace.json("check fifo.toml", 1);
+    let (mismatch, names) = (&result["mismatch"], &result["check"]["names"]);
+    assert_eq!([&mismatch["signal"], &mismatch["golden"]], ["ring_fifo.readable", "empty_o"]);
+    assert_eq!([&names["full_o"], &names["read_slot_q"]], ["!writable", "u_head.slot"]);
+
+    edit(&workspace, "fifo.toml", "\"readable", "\"!readable");
+    edit(&workspace, "fifo.toml", "\"read_data", "\"!read_data");
+    let report = workspace.run("check fifo.toml").exits(1);
+    report.says("cycle  write (push_i)").says("In cycle 1, !ring_fifo.read_data (data_o) is 0x");
+
+    let exact = workspace.read("fifo.toml");
+    let by_rules =
+        exact.split("[registers]").next().unwrap().replace("avoid =", "mode = 'properties' #");
+    workspace.write("fifo.toml", &by_rules);
+    workspace.run("check fifo.toml").exits(1).says("rule order").says("  !read_data (data_o) ");
+}
+
+#[test]
+fn a_checks_name_is_no_path_and_a_users_files_stay() {
+    let workspace = workspace();
+    plant(&workspace, "faulty_arbiter", ARBITER, 1);
+    fs::rename(workspace.path("planted.toml"), workspace.path("...toml")).unwrap();
+    let saved = workspace.json("check ...toml --out out", 1)["saved"].take();
+    let saved = saved.as_str().unwrap();
+    assert!(saved.starts_with("out/seed1-"), "{saved}");
+
+    workspace.run(&format!("replay {saved}")).exits(1);
+    workspace.run(&format!("replay {saved}")).exits(1);
+    workspace.write("flitlock-out/replay.vcd", "annotated");
+    workspace.run(&format!("replay {saved}")).exits(2).says("replay.vcd");
+    assert_eq!(workspace.read("flitlock-out/replay.vcd"), "annotated");
+}
+
+#[test]
 fn ports_of_every_shape_are_mapped_and_each_setting_matters() {
     let workspace = workspace();
     let (original, command) =
         (workspace.read("odd_fifo.toml"), "check odd_fifo.toml --cycles 9000");
-    run(&workspace, command).exits(0).says("count_o (2 cycles late)");
+    run(&workspace, command).exits(0).says("(count_o) (2 cycles late)");
     for (old, new) in [
         ("reverse(mirrored)", "mirrored"),
         ("{count_high, delete}", "{delete, count_high}"),
@@ -121,7 +158,7 @@ fn a_run_in_which_no_output_moves_fails_and_one_that_leaves_some_still_says_so()
     plant(&workspace, "faulty_arbiter", &format!("{ARBITER}hold.req_i = 0"), 0);
     assert_eq!(workspace.json("check planted.toml --cycles 100", 1)["fault"], "unchecked");
     let run = workspace.run("check fifo.toml -G Depth=999 --cycles 900");
-    run.exits(0).says("warning: full_o never changed");
+    run.exits(0).says("warning: !writable (full_o) never changed");
 }
 
 #[test]

@@ -1,0 +1,39 @@
+//! What a user's design needs beside its preprocessed text. It is a file among the sources, so that
+//! it is hashed and saved with them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::cosim::sources::Sources;
+
+pub const FILE: &str = "build.json";
+
+/// Paths are those of files among the sources.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Extras {
+    pub verilator_options: Vec<String>,
+    /// C and C++ files that define DPI functions.
+    pub c_sources: Vec<PathBuf>,
+    pub c_include_dirs: Vec<PathBuf>,
+    pub compiler_flags: Vec<String>,
+    pub linker_flags: Vec<String>,
+}
+
+impl Extras {
+    pub fn of(sources: &Sources) -> Result<Self> {
+        let Some((_, json)) = sources.files().find(|(path, _)| *path == Path::new(FILE)) else {
+            return Ok(Self::default());
+        };
+        serde_json::from_slice(json).with_context(|| format!("{}: {FILE}", sources.origin))
+    }
+
+    pub fn add_to(&self, sources: Sources) -> Result<Sources> {
+        if *self == Self::default() {
+            return Ok(sources);
+        }
+        Ok(sources.with_file(Path::new(FILE), serde_json::to_vec_pretty(self)?))
+    }
+}
