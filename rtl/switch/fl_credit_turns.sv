@@ -3,9 +3,10 @@
 // An allocator takes turns by output, not by lane. An input that keeps spending its turn on a free
 // lane would never get the rare credits of a congested one. So each lane of each output is held by
 // one of the inputs that want it, round-robin, until a flit of that input crosses there or it wants
-// the lane no more. Room for only one packet is kept for the holder, even while it is busy. The
-// wait costs little, as the far queue is nearly full. room_o is combinational, but follows want_i a
-// cycle late.
+// the lane no more. A holder that was not served is first again, or adaptive routing could give
+// all its turns to ports without credit. Room for only one packet is kept for the holder, even
+// while it is busy. The wait costs little, as the far queue is nearly full. room_o is
+// combinational, but follows want_i a cycle late.
 module fl_credit_turns #(
   parameter int Ports = 4,
   parameter int Lanes = 2
@@ -24,24 +25,24 @@ module fl_credit_turns #(
     for (genvar l = 0; l < Lanes; l++) begin : g_lane
       logic is_held_q;
       logic [Ports-1:0] allowed_q;  // the holder, or all inputs if there is none
-      logic [Ports-1:0] wanting, served, next;
-      logic passes;
+      logic [Ports-1:0] turn_q;  // the inputs from the one whose turn it is
+      logic [Ports-1:0] wanting, served, turn, next, past_next;
 
       for (genvar i = 0; i < Ports; i++) begin : g_input
         assign wanting[i]      = want_i[i][l][o];
         assign room_o[i][l][o] = !scarce_i[l][o] || room_i[l][o] && allowed_q[i];
       end
-      assign served = lane_i[o][l] ? source_i[o] : '0;
-      assign passes = !is_held_q || (allowed_q & wanting & ~served) == '0;
+      assign served = is_held_q && lane_i[o][l] ? source_i[o] & allowed_q : '0;
+      assign turn   = turn_q & ~served;
 
-      fl_rr_arbiter #(.N(Ports)) u_turn (
-        .clk_i, .rst_i, .req_i(wanting), .advance_i(passes), .gnt_o(next)
+      fl_rr_pick #(.N(Ports)) u_pick (
+        .req_i(wanting), .mask_i(turn), .gnt_o(next), .mask_o(past_next)
       );
 
       always_ff @(posedge clk_i) begin
         is_held_q <= !rst_i && |wanting;
-        if (rst_i || wanting == '0) allowed_q <= '1;
-        else if (passes) allowed_q <= next;
+        allowed_q <= rst_i || wanting == '0 ? '1 : next;
+        turn_q    <= rst_i ? '0 : wanting == '0 ? turn : next | past_next;
       end
     end
   end

@@ -302,6 +302,24 @@ fn a_busy_input_keeps_its_claim_on_a_lane_whose_credits_come_and_go() {
 }
 
 #[test]
+fn an_input_that_adaptive_routing_turns_away_keeps_its_turn_at_the_credits() {
+    let text = "warmup = 2000\ncycles = 4000\nfollow = 0\nseed = 7538\ntopology = { k = 2, n = 2 }\n\
+         nic = { transport = 'srp', flow_entries = 2, packet_flits = 5 }\n\
+         switch = { routing = 'adaptive', adaptive_threshold = 0.078, buffer = 'shared', \
+                    buffer_flits = 30, reserve_flits = 5 }\n\
+         traffic = [{ pattern = 'shift', shift = 0, include_self = true, flow_flits = 1, load = 0.7 },\n\
+                    { destinations = 1, include_self = true, flow_flits = 6, load = 0.7 }]";
+    let (mut network, mut testbench) = set_up(text);
+    let mut last_fetches = [0; 4];
+    while let Some(hosts) = testbench.drive(&network) {
+        network.step(hosts);
+        let cycle = testbench.cycle();
+        network.nics.fetches().for_each(|(node, _)| last_fetches[node as usize] = cycle);
+    }
+    assert!(last_fetches.iter().all(|&cycle| cycle > 5500), "{last_fetches:?}");
+}
+
+#[test]
 fn the_wavefronts_of_neighbouring_switches_do_not_keep_step() {
     let network = "topology = { k = 4, n = 2 }\nswitch = { allocator = 'wavefront' }";
     let pairs =

@@ -17,6 +17,7 @@ struct Turn {
     /// The holder, or else the last one.
     holder: u8,
     is_held: bool,
+    /// Whether a flit of the holder has crossed since it became that.
     is_served: bool,
 }
 
@@ -32,7 +33,7 @@ pub struct CreditTurns {
 
 impl CreditTurns {
     pub fn new(ports: usize, lanes: usize) -> Self {
-        let turn = Turn { wanting: 0, holder: ports as u8 - 1, is_held: false, is_served: false };
+        let turn = Turn { wanting: 0, holder: ports as u8 - 1, is_held: false, is_served: true };
         Self { turns: vec![turn; ports * lanes].into(), ports, active: Vec::new() }
     }
 
@@ -44,7 +45,7 @@ impl CreditTurns {
     #[inline(always)]
     pub fn cross(&mut self, input: usize, output: usize, lane: Lane) {
         let turn = &mut self.turns[self.place(output, lane)];
-        turn.is_served = turn.is_held & (usize::from(turn.holder) == input);
+        turn.is_served |= turn.is_held & (usize::from(turn.holder) == input);
     }
 
     #[inline(always)]
@@ -69,13 +70,14 @@ impl CreditTurns {
         let (active, mut kept) = (&mut self.active[..], 0);
         for at in 0..active.len() {
             let turn = &mut self.turns[active[at] as usize];
-            let Turn { wanting, holder, is_held, is_served } = *turn;
-            let keeps = is_held & !is_served & contains(wanting, holder.into()) | (wanting == 0);
+            let Turn { wanting, holder, is_served, .. } = *turn;
+            let is_held = wanting != 0;
+            let keeps = !is_served & contains(wanting, holder.into()) | !is_held;
             let next = RrPointer::past(holder.into()).pick(wanting) as u8;
             let holder = select_unpredictable(keeps, holder, next);
-            *turn = Turn { wanting: 0, holder, is_held: wanting != 0, is_served: false };
+            *turn = Turn { wanting: 0, holder, is_held, is_served: is_served & !is_held };
             active[kept] = active[at];
-            kept += usize::from(wanting != 0);
+            kept += usize::from(is_held);
         }
         self.active.truncate(kept);
     }
@@ -89,13 +91,14 @@ impl CreditTurns {
     pub fn registers(&self, probe: &mut impl Probe) {
         let ports = self.ports;
         for (l, turns) in self.turns.chunks(ports).enumerate() {
-            for (o, &Turn { holder, is_held, .. }) in turns.iter().enumerate() {
+            for (o, &Turn { holder, is_held, is_served, .. }) in turns.iter().enumerate() {
                 let allowed = if is_held { bit(holder.into()) } else { low_bits(ports as u32) };
-                let mask = RrPointer::past(holder.into()).mask(ports);
+                let turn =
+                    RrPointer::past(holder.into()).mask(ports) | u64::from(!is_served) << holder;
                 scope!(probe, "g_output[{o}].g_lane[{l}]", {
                     probe.flag("is_held_q", is_held);
                     probe.set("allowed_q", ports, allowed);
-                    scope!(probe, "u_turn", probe.set("mask_q", ports, mask));
+                    probe.set("turn_q", ports, turn);
                 });
             }
         }
