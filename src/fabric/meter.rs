@@ -71,7 +71,8 @@ impl Meter {
             ..ClassMeter::default()
         });
         let lasts = |class: &Traffic| {
-            let is_endless = class.flows.is_none() && class.stop.is_none_or(|it| it >= traffic_end);
+            let is_endless = class.flows.or(class.flows_per_source).is_none()
+                && class.stop.is_none_or(|it| it >= traffic_end);
             is_endless && matches!(class.supply, Supply::Synthetic(_))
         };
         Self {

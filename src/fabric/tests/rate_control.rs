@@ -34,7 +34,8 @@ fn random_networks_under_pfc_and_rate_control_lose_nothing() {
         let text = format!(
             "seed = {seed}\ncycles = 100\ndrain = true\ntopology = {{ {topology} }}\n\
              link = {{ latency = {latency}, flow_control = '{control}' }}\n\
-             switch = {{ queuing = {queuing}, buffer_flits = {buffer}, ecn_probability = 0.5 }}\n\
+             switch = {{ queuing = {queuing}, buffer_flits = {buffer}, ecn_min_flits = 0, \
+                         ecn_max_flits = {spare}, ecn_probability = 0.5 }}\n\
              receiver = [{{ nodes = [0], stall = [0, 120] }}, {{ nodes = [6], rate = 0.4 }}]\n\
              traffic = [{{ load = 0.3, flow_flits = [1, 7] }},\n\
                         {{ load = 0.5, destinations = 2, flow_flits = 30 }}]\n\
