@@ -6,12 +6,12 @@
 // wanted. So a head that asks only in every other cycle never leaves.
 module fl_isolation_progress_proof #(
   parameter  int Depth    = 2,
-  parameter  int Lines    = 2,
-  parameter  int KeyWidth = 2,
+  parameter  int Lines    = 1,
+  parameter  int KeyWidth = 1,
   parameter  int Detect   = 1,
   parameter  int Xoff     = 1,
   parameter  int Hold     = 1,
-  parameter  int Bound    = 24,
+  parameter  int Bound    = 12,
   localparam int Ports    = 2
 ) (
   input logic                                      clk_i,

@@ -17,6 +17,7 @@ mod networks;
 mod prove;
 mod regress;
 mod rtl;
+mod soak;
 mod stored;
 mod support;
 mod sweep;

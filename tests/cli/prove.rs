@@ -122,6 +122,16 @@ fn a_second_iteration_that_grants_a_taken_output_fails() {
 }
 
 #[test]
+fn a_head_that_asks_in_every_other_cycle_never_leaves() {
+    let fault = (
+        "switch/fl_verdicts.sv",
+        "may_ask_q[q] <= !rst_i &&",
+        "may_ask_q[q] <= !rst_i && !may_ask_q[q] &&",
+    );
+    fault_breaks("isolation_progress", fault, "leaves_within_the_bound_A");
+}
+
+#[test]
 fn a_head_that_jumps_to_its_longest_line_fails() {
     let longest = "next[j] = longer[j] && !(|(word_of(longer, mask_q) & ~mask_q[j]));";
     let fault = (

@@ -56,7 +56,7 @@ pub struct Baseline<'a>(Vec<(&'a PlannedJob, Coverage)>);
 
 /// Keeps the jobs that run flitlock's own RTL.
 pub fn prepare(plan: &mut Plan, time_limit: Option<u64>) -> Result<()> {
-    plan.jobs.retain(|job| job.kind != JobKind::Check);
+    plan.jobs.retain(|job| job.kind.builds_own_designs());
     plan.has_goals = false;
     for job in &mut plan.jobs {
         (job.coverage, job.time_limit) = (true, time_limit.unwrap_or(job.time_limit));

@@ -14,6 +14,7 @@ use crate::cosim::stimulus::Resets;
 use crate::flow::batch::{DEFAULT_TIME_LIMIT, MAX_TIME_LIMIT, digest};
 use crate::flow::check;
 use crate::flow::grid::{self, MAX_JOBS, Seeds, Settings};
+use crate::flow::soak::{self, LOCKSTEP_EVERY, MAX_SCENARIOS};
 use crate::hw::parameters::Parameters;
 use crate::input::section::Section;
 use crate::input::text::{alternatives, quoted};
@@ -28,6 +29,14 @@ pub enum JobKind {
     Block,
     Scenario,
     Check,
+    Soak,
+}
+
+impl JobKind {
+    /// Whether a job builds a fixed set of flitlock's modules, and so can count their coverage.
+    pub fn builds_own_designs(self) -> bool {
+        matches!(self, Self::Block | Self::Scenario)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +116,8 @@ struct Group<'a> {
     seeds: Seeds,
     tags: Vec<&'a str>,
     cycles: Option<u64>,
+    /// Those of each job of a soak.
+    scenarios: Option<u64>,
     /// Options for every run.
     options: Vec<String>,
     assembly: Assembly,
@@ -116,18 +127,25 @@ struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn read(section: &'a Section<'a>, defaults: &Defaults) -> Result<Self> {
-        let kinds = [JobKind::Block, JobKind::Scenario, JobKind::Check].into_iter();
+        let kinds = [JobKind::Block, JobKind::Scenario, JobKind::Check, JobKind::Soak].into_iter();
         let Ok(kind) = kinds.filter(|kind| section.get(kind.into()).is_some()).exactly_one() else {
-            bail!("{}: a [[job]] has exactly one of block, scenario and check", section.origin);
+            bail!(
+                "{}: a [[job]] has exactly one of block, scenario, check and soak",
+                section.origin
+            );
         };
         let (key, others): (&str, &[&str]) = match kind {
+            JobKind::Soak => {
+                ("seeds", &["params", "set", "cycles", "resets", "fabric", "audit", "coverage"])
+            }
             JobKind::Block => ("params", &["set", "fabric"]),
             JobKind::Scenario => ("set", &["params", "resets"]),
             JobKind::Check => ("params", &["set", "fabric", "audit", "coverage"]),
         };
         let noun: &str = kind.into();
         section.forbid(others, &format!("this key is not for a {noun}, whose grid is `{key}`"))?;
-        let targets = section.texts(noun)?;
+        let scenarios = section.integer(soak::COMMAND, 1..=MAX_SCENARIOS)?;
+        let targets = if kind == JobKind::Soak { vec![noun] } else { section.texts(noun)? };
         section.require(!targets.is_empty(), noun, "the list is empty")?;
 
         let cycles = section.integer("cycles", 1..=MAX_CYCLE)?;
@@ -146,13 +164,18 @@ impl<'a> Group<'a> {
             name,
             kind,
             targets,
-            grid: grid::read(section, key)?,
+            scenarios,
+            grid: if kind == JobKind::Soak {
+                vec![Settings::new()]
+            } else {
+                grid::read(section, key)?
+            },
             seeds: Seeds::read(section, defaults.first_seed, 1)?,
             tags: section.texts("tags")?,
             cycles,
             options: options.into_iter().flatten().collect(),
             assembly: if is_fabric { Assembly::Fabric } else { Assembly::Parts },
-            coverage: kind != JobKind::Check
+            coverage: kind.builds_own_designs()
                 && section.flag("coverage")?.unwrap_or(defaults.coverage),
             time_limit: time_limit(section)?.unwrap_or(defaults.time_limit),
         })
@@ -200,6 +223,7 @@ impl<'a> Group<'a> {
             JobKind::Block => ("cosim", "-G"),
             JobKind::Scenario => ("cosim", "--set"),
             JobKind::Check => ("check", "-G"),
+            JobKind::Soak => (soak::COMMAND, ""),
         };
         let mut arguments = vec![command.into(), located.to_string_lossy().into_owned()];
         let allowance = scenario.as_ref().and_then(|it| it.allowance(used_keys));
@@ -218,7 +242,14 @@ impl<'a> Group<'a> {
                 group: group.into(),
                 kind: self.kind,
                 tags: tags.clone(),
-                arguments: [&arguments[..], &[format!("--seed={seed}")]].concat(),
+                arguments: match self.scenarios {
+                    None => [&arguments[..], &[format!("--seed={seed}")]].concat(),
+                    Some(count) => {
+                        // Jobs of neighbouring seeds share no scenario.
+                        let first = seed.wrapping_sub(1).wrapping_mul(count).wrapping_add(1);
+                        soak::Seeds { first, count, lockstep_every: LOCKSTEP_EVERY }.arguments()
+                    }
+                },
                 coverage: self.coverage,
                 time_limit: self.time_limit,
             }
@@ -250,6 +281,10 @@ impl<'a> Group<'a> {
                 let located = check::SHELF.locate(target, self.section.origin);
                 let content = check::fingerprint(&located, settings)?;
                 Ok(Target { located, content, seed: 1, scenario: None })
+            }
+            JobKind::Soak => {
+                let content = digest(&self.scenarios);
+                Ok(Target { located: target.into(), content, seed: 1, scenario: None })
             }
         }
     }

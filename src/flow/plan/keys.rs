@@ -30,6 +30,7 @@ pub const JOB: Keys = Keys {
         "block",
         "scenario",
         "check",
+        "soak",
         "params",
         "set",
         "seeds",

@@ -55,6 +55,15 @@ fn only_keys_that_no_job_uses_are_named() {
 }
 
 #[test]
+fn the_jobs_of_a_soak_share_no_scenario() {
+    let plan = load("[[job]]\nsoak = 300\nseeds = 2").unwrap();
+    assert_eq!(names(&plan), ["soak seed=1", "soak seed=2"]);
+    let seeds = |job: usize| plan.jobs[job].arguments[..3].join(" ");
+    assert_eq!([seeds(0), seeds(1)], ["soak --seed=1 --count=300", "soak --seed=301 --count=300"]);
+    assert!(load("[[job]]\nsoak = 300\ncycles = 2").is_err());
+}
+
+#[test]
 fn a_plan_as_an_editor_saves_it_reads_the_same() {
     let saved = GRID.replace('\n', "\r\n").replace(" = ", "\t=\t").replace("block", "Block");
     let saved =

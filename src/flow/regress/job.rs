@@ -70,7 +70,7 @@ impl Job {
             JobKind::Block => vec![format!("fl_{target}")],
             JobKind::Scenario if is_fabric => vec!["fl_fat_tree".into()],
             JobKind::Scenario => vec!["fl_switch".into(), "fl_nic".into()],
-            JobKind::Check => Vec::new(),
+            JobKind::Check | JobKind::Soak => Vec::new(),
         };
         Ok(Self {
             name: task.name.clone(),

@@ -27,7 +27,10 @@ fn every_key_is_drawn_but_those_that_the_docs_name() {
         .flat_map(|keys| keys.names.iter().map(|it| format!("{}.{it}", keys.section)));
     let others = Vec::from_iter(all.filter(|key| !drawn.contains(key)));
     let files = ["traffic.file", "traffic.format", "traffic.size_unit", "traffic.time_unit"];
-    assert_eq!(others, [[".name", ".description", ".follow", ".watchdog"], files].concat());
+    assert_eq!(
+        others,
+        [&[".name", ".description", ".follow", ".watchdog", ".allow_unused"], &files[..]].concat()
+    );
 }
 
 fn examine(text: &str) -> (Table, Option<Finding>, u64) {

@@ -107,6 +107,8 @@ fn class(draft: &mut Draft, index: usize, hot: usize) -> Table {
     if draft.chance(0.05) {
         set("name", format!("flows '{index}'").into());
         set("flows", draft.number(1, 50, 1000).into());
+    } else if draft.chance(0.05) {
+        set("flows_per_source", draft.number(1, 4, 20).into());
     }
     class
 }
