@@ -44,14 +44,16 @@ pub fn read(path: &Path, inputs: &[Signal]) -> Result<Vec<Frame>> {
 /// Also returns the inputs that have no column, which stay zero.
 pub fn read_partial(path: &Path, inputs: &[Signal]) -> Result<(Vec<Frame>, Vec<String>)> {
     let text = read_text(path, MAX_MEBIBYTES)?;
-    // No name or value holds any of these, so whichever the file has is its separator.
-    let separator = text.bytes().find(|byte| b",;".contains(byte));
+    // No name holds a comma or a semicolon, so whichever the header has is the separator.
+    let names = text.lines().find(|line| line.split([',', ';', '\t', '\r']).any(is_reset));
+    let separator = names.unwrap_or_default().bytes().find(|byte| b",;".contains(byte));
     let mut reader = csv::ReaderBuilder::new();
     reader.delimiter(separator.unwrap_or(b'\t')).has_headers(false);
     let mut table = reader.trim(csv::Trim::All).flexible(true).from_reader(text.as_bytes());
     let is_blank = |row: &StringRecord| row.iter().all(str::is_empty);
     let mut rows = table.records().filter(|row| !row.as_ref().is_ok_and(is_blank));
-    let header = rows.next().transpose()?.unwrap_or_default();
+    // A title may stand above the header.
+    let header = rows.by_ref().flatten().find(|row| row.iter().any(is_reset)).unwrap_or_default();
     let place = |row: &StringRecord| {
         format!("{}:{}", path.display(), row.position().map_or(1, csv::Position::line))
     };
@@ -60,7 +62,7 @@ pub fn read_partial(path: &Path, inputs: &[Signal]) -> Result<(Vec<Frame>, Vec<S
         found.ok().with_context(|| format!("{}: there are two columns {name}", place(&header)))
     };
     let reset = column("rst_i")?.with_context(|| {
-        format!("{}: there is no column rst_i; the first line names the ports", place(&header))
+        format!("{}: there is no column rst_i; a header names the ports", place(&header))
     })?;
     let columns = inputs.iter().map(|input| column(&input.name)).collect::<Result<Vec<_>>>()?;
 
@@ -83,6 +85,10 @@ pub fn read_partial(path: &Path, inputs: &[Signal]) -> Result<(Vec<Frame>, Vec<S
     }
     let lacking = inputs.iter().zip(columns).filter(|(_, column)| column.is_none());
     Ok((frames, lacking.map(|(input, _)| input.name.clone()).collect()))
+}
+
+fn is_reset(cell: &str) -> bool {
+    cell.trim().trim_matches('"').eq_ignore_ascii_case("rst_i")
 }
 
 /// `0x` may be left out only where it changes nothing, so that `10` is never a guess.

@@ -433,9 +433,12 @@ fn an_edited_stimulus_file_is_read_or_refused_with_its_line() {
     replay("rst_i,req_i,advance_i\n0,10,1\n").exits(2).says("starts with 0x");
     replay("rst_i,req_i\n0,1\n").exits(2).says("no column advance_i");
     replay("rst_i,req_i,advance_i\n0,1,0,1\n").exits(2).says("shrunk.csv:2: the row has more");
-    replay("0,0x10,1\n").exits(2).says("the first line names the ports");
+    replay("0,0x10,1\n").exits(2).says("a header names the ports");
     for separator in [";", "\t"] {
-        replay(&",,\nrst_i,req_i,advance_i\n0,0x10,1\n".replace(',', separator)).exits(1);
+        replay(
+            &"My test; the second\n,,\nrst_i,req_i,advance_i\n0,0x10,1\n".replace(',', separator),
+        )
+        .exits(1);
     }
 }
 

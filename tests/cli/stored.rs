@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::faults::plant_silent_fault;
+use crate::faults::{plant_fault_of_power_on, plant_silent_fault};
 use crate::support::Workspace;
 
 fn workspace(format: u32) -> Workspace {
@@ -36,6 +36,15 @@ fn failures_of_format_1_replay_as_they_were_found() {
             assert!(first["signal"].as_str().unwrap().ends_with(name), "{dir} {flag}: {name}");
         }
     }
+}
+
+#[test]
+fn a_failure_of_format_2_replays_from_its_own_power_on() {
+    let workspace = workspace(2);
+    plant_fault_of_power_on(&workspace);
+    let result = workspace.json("replay block --rtl-dir edited --shrunk", 1);
+    assert_eq!(result["failed_power_on"], "all ones");
+    workspace.run("replay block --rtl-dir edited").exits(1).says("mask_q");
 }
 
 const FOUND: &str = "cycle 129, fl_rr_arbiter.mask_q is 0x1f where the model has 0x0";

@@ -48,7 +48,8 @@ impl<'a> Generated<'a> {
         let code =
             |names: &[String]| Result::<Vec<_>>::from_iter(names.iter().map(|it| text(dir, it)));
         let (fast_code, slow_code) = (code(&fast)?, code(&slow)?);
-        let functions = Vec::from_iter(fast_code.iter().flat_map(|code| code.split("\n}\n")));
+        let functions =
+            Vec::from_iter(fast_code.iter().flat_map(|code| code.split(END_OF_FUNCTION)));
         let stops =
             functions.iter().flat_map(|function| stop.captures_iter(recurring_part(function)));
         let places = stops.map(|stop| stop.extract().1);
@@ -68,7 +69,7 @@ impl<'a> Generated<'a> {
             runtime_parts,
             controls_assertions: fast_code.iter().chain(&slow_code).any(|it| control.is_match(it)),
             ports: port_patterns(dir)?,
-            combinational_delays: combinational_delays(&functions),
+            combinational_delays: combinational_delays(&functions, &slow_code),
             dpi_imports: found(imports, &text(dir, DPI_HEADER)?),
             assertions: found(counts, &statistics).iter().flat_map(|it| it.parse::<usize>()).sum(),
             recurring_stops: places.map(|[file, line]| format!("{file} \":{line}\"")).collect(),
@@ -107,8 +108,9 @@ fn recurring_part(function: &str) -> &str {
 }
 
 /// The file and line of each delay as in `always @(a or b) y <= #1 a & b`. Verilator does not run such
-/// a block at time 0, so `y` keeps its power-on value; and under `@*`, 5.052 never returns from it.
-fn combinational_delays(functions: &[&str]) -> BTreeSet<(String, String)> {
+/// a block at time 0, so `y` keeps its power-on value. Under `@*`, 5.052 never returns from it, and
+/// 5.006 runs it only once.
+fn combinational_delays(functions: &[&str], slow_code: &[String]) -> BTreeSet<(String, String)> {
     let (edge, delay) =
         (pattern(r#""@\([^"]*edge "#), pattern(r#"\.delay\([^;]*?"(.*)",\s*(\d+)"#));
     let is_combinational = |function: &&&str| {
@@ -122,12 +124,15 @@ fn combinational_delays(functions: &[&str]) -> BTreeSet<(String, String)> {
         let call = coroutine_name(function).map(|name| format!("{name}("));
         call.is_some_and(|call| processes.iter().any(|process| process.contains(&call)))
     };
-    let delays =
-        functions.iter().filter(is_part).flat_map(|function| delay.captures_iter(function));
+    let slow = slow_code.iter().flat_map(|code| code.split(END_OF_FUNCTION));
+    let run_once = slow.filter(|function| function.contains("__Vdlyvset"));
+    let parts = functions.iter().filter(is_part).copied().chain(run_once);
+    let delays = parts.flat_map(|function| delay.captures_iter(function));
     delays.map(|place| (place[1].into(), place[2].into())).collect()
 }
 
 pub const DPI_HEADER: &str = "Vdesign__Dpi.h";
+const END_OF_FUNCTION: &str = "\n}\n";
 const STATISTICS: &str = "Vdesign__stats.txt";
 
 fn port_patterns(dir: &Path) -> Result<Vec<String>> {

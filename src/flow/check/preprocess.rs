@@ -57,7 +57,9 @@ pub fn preprocess(
         let is_there = |text: &String| declared(text, MODULES).contains(&**top);
         let is_elsewhere = |error: &anyhow::Error| error.to_string().contains("Cannot find file");
         if !with_top.as_ref().map_or_else(|error| !is_elsewhere(error), is_there) {
-            let advice = alternatives(top, &Vec::from_iter(declared(&text, MODULES)));
+            let modules = Vec::from_iter(declared(&text, MODULES));
+            ensure!(!modules.is_empty(), "{file}: the sources and lists hold no module");
+            let advice = alternatives(top, &modules);
             return Err(anyhow!("{file}: top: the sources have no module {top}; {advice}"));
         }
         text = with_top?;
