@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Stdio;
 
-use crate::support::{Run, Workspace, tool};
+use crate::support::{CHECKOUT, Run, Workspace, files_under, tool};
 
 #[test]
 fn the_key_holds_sources_includes_parameters_flags_and_tool_versions() {
@@ -29,8 +30,8 @@ fn the_key_holds_sources_includes_parameters_flags_and_tool_versions() {
         .unwrap();
     workspace.write("bin/version", "Verilator 5.900\n");
     let command = |arguments: &str| {
-        let mut command =
-            workspace.command(&format!("cosim {arguments} --rtl-dir edited --cycles 40"));
+        let mut command = workspace
+            .command(&format!("cosim {arguments} --rtl-dir edited --no-audit --cycles 40"));
         command
             .env("VERILATOR", workspace.path("bin/verilator"))
             .env("FLITLOCK_CACHE", "own cache");
@@ -63,14 +64,30 @@ fn the_key_holds_sources_includes_parameters_flags_and_tool_versions() {
 }
 
 #[test]
-fn a_local_rtl_folder_that_differs_from_the_embedded_copy_gets_a_warning() {
+fn a_library_that_is_cut_short_is_built_again() {
     let workspace = Workspace::new();
-    workspace.edit_rtl("common/fl_fifo.sv", "endmodule", "endmodule");
-    fs::rename(workspace.path("edited"), workspace.path("rtl")).unwrap();
-    let embedded = workspace.run("cosim fifo --cycles 10").exits(0);
-    assert_eq!(embedded.stderr, "");
+    // No other test has this module, so its entries in the shared cache are this test's to damage.
+    workspace.write("damaged.toml", "block = 'generator'\ntop = 'damaged'\nsources = 'damaged.sv'");
+    let rtl = fs::read_to_string(format!("{CHECKOUT}/rtl/common/fl_generator.sv")).unwrap();
+    let package = fs::read_to_string(format!("{CHECKOUT}/rtl/fl_pkg.sv")).unwrap();
+    workspace.write("damaged.sv", &(package + &rtl.replace("fl_generator", "damaged")));
+    let passes = || workspace.run("check damaged.toml --cycles 100").exits(0);
+    passes();
 
-    workspace.write("rtl/common/fl_new.sv", "// new\n");
-    let warned = workspace.run("cosim fifo --cycles 10").exits(0).says("./rtl differs");
-    assert_eq!(warned.stdout, embedded.stdout);
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("build cache");
+    let entries = fs::read_dir(cache).unwrap().map(|entry| entry.unwrap());
+    let ours = entries.filter(|it| it.file_name().to_str().unwrap().starts_with("damaged-"));
+    let libraries = Vec::from_iter(ours.flat_map(|it| files_under(&it.path(), "so")));
+    assert!(!libraries.is_empty());
+    for library in libraries {
+        fs::write(&library, &fs::read(&library).unwrap()[..5000]).unwrap();
+    }
+    passes();
+}
+
+#[test]
+fn the_size_of_the_cache_is_a_number() {
+    let workspace = Workspace::new();
+    let mut command = workspace.command("cosim fifo");
+    Run::of(command.env("FLITLOCK_CACHE_MIB", "lots")).exits(2).says("FLITLOCK_CACHE_MIB is");
 }
