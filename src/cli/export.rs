@@ -13,6 +13,7 @@ use super::subjects::Choice;
 use crate::cosim::tools::YOSYS;
 use crate::flow::export::{self, Exported, Request};
 use crate::flow::subject::Subject;
+use crate::report::out_dir::file_name;
 use crate::report::result::{SCHEMA, Verdict};
 
 #[derive(Args)]
@@ -60,10 +61,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let yosys = (!arguments.no_verilog).then(|| YOSYS.find()).transpose();
     let yosys = yosys.context("plain Verilog needs Yosys, and --no-verilog leaves it out")?;
     let request = Request { sources: &sources, prefix, yosys: yosys.as_ref() };
+    let parent = out.clone().unwrap_or("flitlock-out".into());
     let write = |subject: &Subject| match out {
         Some(dir) if subjects.len() == 1 => request.write(subject, dir),
-        _ => request
-            .write(subject, &out.clone().unwrap_or("flitlock-out".into()).join(&subject.name)),
+        _ => request.write(subject, &parent.join(file_name(&subject.name))),
     };
     let designs: Vec<_> = subjects.iter().map(write).collect::<Result<_>>()?;
     match &designs[..] {

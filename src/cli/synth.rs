@@ -16,8 +16,10 @@ use crate::cosim::catalogue;
 use crate::flow::pool::pool;
 use crate::flow::subject::{Part, Subject};
 use crate::flow::synth::{Device, Measurements, Placer, Request, Synthesizer, mechanisms};
+use crate::report::progress;
 use crate::report::result::Verdict;
-use crate::report::{files, progress};
+
+const MECHANISMS: &str = "mechanisms.md";
 
 #[derive(Args)]
 pub struct Arguments {
@@ -77,6 +79,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let Arguments { choice, output, .. } = arguments;
     let subjects = arguments.subjects()?;
     output.prepare()?;
+    let out = output.folder();
+    if arguments.mechanisms {
+        out.check([MECHANISMS])?;
+    }
     let sources = sources(choice.rtl_dir.as_deref())?;
     let synthesizer = Synthesizer::new(arguments.device)?;
     let (first, seeds) =
@@ -89,7 +95,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         placer: placer.as_ref(),
         seeds: first..first + seeds,
         least_mhz: arguments.mhz,
-        out: output.dir(),
+        out: &out,
     };
 
     let pool = pool(arguments.jobs, subjects.len() * arguments.seeds as usize)?;
@@ -102,7 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let all = Measurements::new(outcomes.into_iter().try_collect()?);
     if arguments.mechanisms {
         let table = mechanisms::markdown(&all.designs);
-        files::write(&output.dir().join("mechanisms.md"), table.as_bytes())?;
+        out.write(MECHANISMS, table.as_bytes())?;
     }
     match &all.designs[..] {
         [only] => output.report(only)?,

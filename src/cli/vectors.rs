@@ -28,10 +28,14 @@ pub struct Arguments {
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
 
-    /// Cycles to write
-    #[arg(long, value_name = "N", default_value_t = 10_000)]
+    /// Cycles to write [default: 10000, or as many more as reach every corner]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=MAX_CYCLES))]
-    cycles: u64,
+    cycles: Option<u64>,
+
+    /// Write the vectors even if these outputs, or `all`, never change in them
+    #[arg(long, value_name = "OUTPUT", value_delimiter = ',')]
+    allow_constant: Vec<String>,
 
     /// When the block is reset in mid-traffic
     #[arg(long, value_name = "WHEN", default_value = "early")]
@@ -48,8 +52,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let &Arguments { ref block, ref parameters, ref top, seed, cycles, resets, .. } = arguments;
+    let (top, may_stay_constant) = (top.as_deref(), &arguments.allow_constant);
     let request =
-        Request { block, parameters, top: top.as_deref(), run: Run { seed, cycles, resets } };
+        Request { block, parameters, top, run: Run { seed, resets }, cycles, may_stay_constant };
     let written = request.write(|block| {
         let usual = || Path::new("flitlock-out").join(format!("{block}-vectors"));
         arguments.out.clone().unwrap_or_else(usual)

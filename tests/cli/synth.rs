@@ -1,8 +1,10 @@
 //! Area and clock rate, from the real Yosys and nextpnr.
 
+use std::path::Path;
+
 use serde_json::json;
 
-use crate::support::{Run, Workspace, first_or_all};
+use crate::support::{Run, Workspace, files_under, first_or_all};
 
 #[test]
 fn a_block_gets_its_area_its_rams_and_a_path_by_source_line() {
@@ -95,6 +97,46 @@ fn bad_requests_are_refused_before_any_tool_runs() {
     }
     let mut command = workspace.command("synth fifo");
     Run::of(command.env("NEXTPNR_ECP5", "absent")).exits(3).says("cannot find nextpnr-ecp5");
+}
+
+#[test]
+fn a_combinational_loop_fails_every_command_that_makes_a_netlist() {
+    let workspace = Workspace::new();
+    let looped = "logic echo;\n  assign echo = push_i ? count_o[0] : pop_i;\n  \
+                  assign count_o = count_q ^ echo;";
+    workspace.edit_rtl("common/fl_fifo.sv", "assign count_o = count_q;", looped);
+    for command in
+        ["synth fifo --no-fit", "synth fifo", "export fifo", "cosim fifo --netlist ice40"]
+    {
+        let run = workspace.run(&format!("{command} --rtl-dir edited")).exits(3);
+        run.says("fl_fifo has a combinational loop").says("echo").says("edited/common/fl_fifo.sv:");
+    }
+
+    // A vector may feed its own higher bits.
+    let chain = "assign count_o = {count_o[1:0] ^ count_q[2:1], count_q[0]};";
+    workspace.edit_rtl("common/fl_fifo.sv", looped, chain);
+    workspace.run("export fifo --rtl-dir edited").exits(0);
+}
+
+#[test]
+fn a_name_is_no_path_and_no_file_of_the_users_is_replaced() {
+    let workspace = Workspace::new();
+    workspace.copy("tests/fixtures/export", &["toml"], "");
+    let synth = "synth upward.toml --part nic -G Entries=1 -G DataWidth=1 -G SizeWidth=5 --no-fit \
+                 --out a/b/out";
+    let saved = workspace.json(synth, 0)["saved"].as_str().unwrap().to_owned();
+    assert_eq!(Path::new(&saved).parent(), Some(Path::new("a/b/out")));
+    assert_eq!(files_under(&workspace.path(""), "log"), [workspace.path(&saved).join("yosys.log")]);
+
+    let [ours, theirs] = ["yosys.log", "nextpnr.log"].map(|file| format!("{saved}/{file}"));
+    workspace.write(&theirs, "mine");
+    workspace.run(synth).exits(0);
+    workspace.write(&ours, "edited");
+    workspace.run(synth).exits(2).says("yosys.log");
+    assert_eq!(workspace.read(&ours) + &workspace.read(&theirs), "editedmine");
+
+    workspace.write("flitlock-out/mechanisms.md", "mine");
+    workspace.run("synth uniform --mechanisms").exits(2).says("mechanisms.md");
 }
 
 #[test]

@@ -74,6 +74,42 @@ fn a_correct_design_passes_and_each_broken_one_fails_with_its_cause() {
 }
 
 #[test]
+fn the_default_length_fills_a_deep_fifo_and_a_length_that_does_not_is_refused() {
+    let workspace = Workspace::new();
+    let command = "vectors fifo -G Depth=4096 -G Width=8 --top deep --out .";
+    let design = |full: &str| {
+        format!(
+            "module deep #(parameter Depth = 1, Width = 1) (
+               input clk_i, rst_i, push_i, pop_i, input [7:0] data_i,
+               output [7:0] data_o, output empty_o, full_o, output [12:0] count_o);
+             reg [7:0] words[0:4095];
+             reg [12:0] head, tail;
+             assign {{count_o, data_o}} = {{tail - head, words[head[11:0]]}};
+             assign {{empty_o, full_o}} = {{count_o == 0, {full}}};
+             always @(posedge clk_i) begin
+               if (push_i && !full_o) words[tail[11:0]] <= data_i;
+               tail <= rst_i ? 0 : tail + (push_i && !full_o);
+               head <= rst_i ? 0 : head + (pop_i && !empty_o);
+             end
+             endmodule"
+        )
+    };
+    let short = format!("{command} --cycles 10000");
+    workspace
+        .run(&short)
+        .exits(2)
+        .says("full_o would not change in 10,000 cycles")
+        .says("give 37000");
+    assert!(!workspace.path("stimulus.hex").exists());
+
+    workspace.run(command).exits(0).says("42,000 cycles");
+    simulate(&workspace, &design("count_o[12]")).exits(0).says("PASS");
+    fails(simulate(&workspace, &design("1'b0")), "full_o is 0x0, expected 0x1");
+
+    workspace.run(&format!("{short} --allow-constant full_o")).exits(0).says("unreached  full_o");
+}
+
+#[test]
 fn a_vector_file_that_is_missing_empty_short_or_changed_fails() {
     let (workspace, design) = (Workspace::new(), shift_fifo());
     workspace.run(FIFO).exits(0);
@@ -94,7 +130,7 @@ fn a_vector_file_that_is_missing_empty_short_or_changed_fails() {
 #[test]
 fn defines_name_the_module_and_the_folder_and_ask_for_waves() {
     let workspace = Workspace::new();
-    workspace.run("vectors fifo -G Width=4096 --cycles 200").exits(0);
+    workspace.run("vectors fifo -G Width=4096 --cycles 200 --allow-constant all").exits(0);
     workspace.write("design.v", &shift_fifo());
     let dir = "flitlock-out/fifo-vectors";
     let [bench, wrapper] = ["flitlock_bench.v", WRAPPER].map(|file| format!("{dir}/{file}"));
@@ -158,7 +194,8 @@ fn bad_input_is_refused_before_anything_is_written() {
         ("fifo -G Depth=0", "Depth must be 1 to"),
         ("fifo --cycles 0", "1..=10000000"),
         ("fifo --cycles 10000001", "1..=10000000"),
-        ("fifo -G Width=4096 --cycles 100000", "--cycles can be up to 86788"),
+        ("fifo -G Width=4096 --cycles 300000", "--cycles can be up to 260"),
+        ("fifo --allow-constant ful_o", "did you mean \"full_o\""),
         ("fifo --top 'a; b'", "takes a module's name"),
         ("fifo --top flitlock_bench", "has a module of that name"),
     ] {
@@ -166,7 +203,7 @@ fn bad_input_is_refused_before_anything_is_written() {
     }
     assert!(!workspace.path("flitlock-out").exists());
     workspace.write("file", "");
-    workspace.run("vectors fifo --out file").exits(2).says("cannot write file/");
+    workspace.run("vectors fifo --out file").exits(2).says("cannot write file");
 }
 
 #[test]
@@ -191,7 +228,9 @@ fn every_blocks_bench_is_lint_clean_and_passes_its_rtl() {
             "nic" | "reservation_engine" => "-G Entries=3",
             _ => "",
         };
-        workspace.run(&format!("vectors {block} {small} --cycles 500 --out .")).exits(0);
+        workspace
+            .run(&format!("vectors {block} {small} --cycles 500 --allow-constant all --out ."))
+            .exits(0);
         let mut lint = Command::new(&verilator);
         lint.args("--lint-only -Wall --timing --top flitlock_bench flitlock_bench.v".split(' '));
         Run::of(lint.arg(WRAPPER).args(rtl_files()).current_dir(workspace.path(""))).exits(0);

@@ -1,7 +1,8 @@
 //! Stimulus for an input buffer: a sender on one side, an allocator on the other.
 
 use super::sender::{FIRST_FREE_KNOB, SAME_DESTINATION, SAME_LANE, SEND, Sender, shape_length};
-use super::{Dice, Knob, Stimulus};
+use super::sweep::SHALLOW_FLITS;
+use super::{Dice, Knob, Stimulus, Sweep};
 use crate::hw::flit::{Flit, Header, Lane};
 use crate::hw::pkg::{MAX_PACKET_FLITS, index_width};
 use crate::hw::set::{bit, low_bits};
@@ -22,7 +23,16 @@ pub struct Packets {
 
 impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
     fn shape(&self, dice: &mut Dice, twin: &BufferBlock<B>, inputs: &mut BufferInputs) {
-        let BufferShape { ports, lanes, .. } = twin.shape;
+        let BufferShape { ports, lanes, depth, .. } = twin.shape;
+        dice.watch(|| (0..lanes).any(|lane| twin.room(lane) == 0), || twin.buffer.held(0) == 0);
+        let sweeps = depth > SHALLOW_FLITS
+            && dice.sweep(&Sweep {
+                cycles: 2 * depth,
+                filling: &[SEND],
+                draining: &[GRANT],
+                always: &[ROOM, FREE],
+                never: &[SAME_LANE],
+            });
         inputs.valid = dice.chance(SEND);
         if inputs.valid {
             inputs.header = shape_length(dice, inputs.header, MAX_PACKET_FLITS);
@@ -41,8 +51,8 @@ impl<B: StandAlone> Stimulus<BufferBlock<B>> for Packets {
             let port = usize::from(head.request.port) % ports;
             inputs.ways[usize::from(head.lane)] = u64::from(dice.chance(ROOM)) << port;
         }
-        inputs.free = dice.set(FREE, ports) & !blocked;
-        let starves = B::HAS_LANES && lanes > 1 && ports > 1 && dice.is_directed();
+        inputs.free = dice.set(FREE, ports) & if sweeps { u64::MAX } else { !blocked };
+        let starves = B::HAS_LANES && lanes > 1 && ports > 1 && dice.is_directed() && !sweeps;
         if starves {
             starve_first_lane(dice, twin, inputs);
         }

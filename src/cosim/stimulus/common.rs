@@ -9,6 +9,7 @@ use crate::hw::common::fifo::{FifoBlock, FifoInputs};
 use crate::hw::common::generator::{Generator, GeneratorInputs};
 use crate::hw::common::link::LinkBlock;
 use crate::hw::flit::{Lane, LinkInputs};
+use crate::hw::pkg::FlowControl;
 
 const FORWARD: Knob = Knob(0);
 const BACKWARD: Knob = Knob(1);
@@ -23,11 +24,20 @@ impl<A: Arbitrate> Stimulus<ArbiterBlock<A>> for Requests {
 }
 
 #[derive(Default)]
-pub struct PushPop;
+pub struct PushPop {
+    words: usize,
+}
 
 impl Stimulus<FifoBlock> for PushPop {
     fn shape(&self, dice: &mut Dice, twin: &FifoBlock, inputs: &mut FifoInputs) {
+        dice.watch(|| self.words == twin.depth(), || self.words == 0);
         (inputs.push, inputs.pop) = dice.traffic(FORWARD, BACKWARD, twin.depth());
+    }
+
+    fn constrain(&mut self, twin: &FifoBlock, &mut FifoInputs { push, pop, .. }: &mut FifoInputs) {
+        let words = self.words;
+        self.words =
+            words + usize::from(push && words < twin.depth()) - usize::from(pop && words > 0);
     }
 }
 
@@ -36,6 +46,7 @@ pub struct TakeGive;
 
 impl Stimulus<CreditCounter> for TakeGive {
     fn shape(&self, dice: &mut Dice, twin: &CreditCounter, inputs: &mut CreditInputs) {
+        dice.watch(|| twin.count() == 0, || !twin.is_owed());
         (inputs.take, inputs.give) = dice.traffic(FORWARD, BACKWARD, twin.capacity());
     }
 
@@ -51,6 +62,13 @@ pub struct LaneCredits;
 impl Stimulus<Credits> for LaneCredits {
     fn shape(&self, dice: &mut Dice, twin: &Credits, inputs: &mut CreditsInputs) {
         const SAME_LANE: Knob = Knob(2);
+        if twin.allotment.flow_control == FlowControl::Credit {
+            let lanes = || 0..twin.allotment.lanes;
+            dice.watch(
+                || lanes().all(|lane| twin.free(0, lane) == 0),
+                || lanes().all(|lane| twin.used(0, lane) == 0),
+            );
+        }
         let (takes, gives) = dice.traffic(FORWARD, BACKWARD, twin.allotment.flits());
         inputs.give = gives;
         inputs.set_taker(takes.then(|| dice.biased(SAME_LANE, twin.allotment.lanes) as Lane));

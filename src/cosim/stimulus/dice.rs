@@ -4,10 +4,11 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
+use super::Reach;
 use crate::hw::set::{low_bits, members};
 
 const KNOBS: usize = 16;
-const EARLY_RESETS_END: u64 = 1 << 15;
+pub(super) const EARLY_RESETS_END: u64 = 1 << 15;
 
 /// Names one kind of event of a stimulus, by a number below 16.
 #[derive(Clone, Copy)]
@@ -25,13 +26,25 @@ pub struct Dice {
     cycle: u64,
     /// Whether a reset is still to come, so that the block may be put in a state it never leaves.
     pub reset_will_come: bool,
+    last_early_reset: u64,
+    pub reach: Reach,
+    /// The cycle by which the block's sweep is over, if it has one.
+    pub(super) sweep_end: u64,
 }
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let (favourite, phase_left, cycle) = (0, 0, 0);
-        Self { random, odds: [0; KNOBS], favourite, phase_left, cycle, reset_will_come: false }
+        Self {
+            random: Xoshiro256PlusPlus::seed_from_u64(seed),
+            odds: [0; KNOBS],
+            favourite: 0,
+            phase_left: 0,
+            cycle: 0,
+            reset_will_come: false,
+            last_early_reset: ResetSchedule::last_early(seed),
+            reach: Reach::NoStore,
+            sweep_end: 0,
+        }
     }
 
     /// Fills `inputs` with random bits.
@@ -52,15 +65,31 @@ impl Dice {
         self.random.next_u64() % 64 < self.odds[knob.0]
     }
 
-    /// Whether to put into a store of `capacity`, and whether to take from it. Chance would never
-    /// fill a deep one, so now and then it is filled and drained outright, as when early resets end.
-    pub fn traffic(&mut self, put: Knob, take: Knob, capacity: usize) -> (bool, bool) {
-        let turn = (capacity + capacity / 8 + 4) as i64;
-        match (self.cycle as i64 - EARLY_RESETS_END as i64).div_euclid(turn).rem_euclid(16) {
-            0 => (true, false),
-            1 => (false, true),
-            _ => (self.chance(put), self.chance(take)),
-        }
+    /// Makes some knobs certain and turns others off, and keeps the phase going.
+    pub(super) fn fix_odds<'a>(
+        &mut self,
+        certain: impl Iterator<Item = &'a Knob>,
+        off: impl Iterator<Item = &'a Knob>,
+    ) {
+        certain.for_each(|knob| self.odds[knob.0] = 64);
+        off.for_each(|knob| self.odds[knob.0] = 0);
+        self.phase_left = self.phase_left.max(1);
+    }
+
+    /// The cycle that is being shaped.
+    pub fn cycle(&self) -> u64 {
+        self.cycle - 1
+    }
+
+    /// Whether the early resets are over, and no others follow.
+    pub fn is_past_resets(&self) -> bool {
+        self.cycle() >= EARLY_RESETS_END && !self.reset_will_come
+    }
+
+    /// Until the last early reset has passed, in a run with resets. `is_due` says that this cycle
+    /// has one.
+    pub fn cycles_to_last_reset(&self, is_due: bool) -> Option<u64> {
+        self.last_early_reset.checked_sub(self.cycle()).filter(|_| is_due || self.reset_will_come)
     }
 
     /// Whether this is one of the few cycles that go to a case that chance would hardly build.
@@ -141,6 +170,15 @@ impl ResetSchedule {
         };
         let mut random = Xoshiro256PlusPlus::seed_from_u64(!seed);
         Self { next: log_uniform(&mut random, 6), random, end }
+    }
+
+    fn last_early(seed: u64) -> u64 {
+        let (mut schedule, mut last) = (Self::new(Resets::Early, seed), 0);
+        while schedule.has_more() {
+            last = schedule.next;
+            schedule.is_due(last);
+        }
+        last
     }
 
     pub fn has_more(&self) -> bool {

@@ -1,8 +1,8 @@
 //! Stimulus for the blocks on a NIC's host side: a host's stream, and a NIC that keeps its rules.
 
-use super::{Dice, Knob, Stimulus};
+use super::{Dice, Knob, Stimulus, Sweep};
 use crate::hw::host::axis_adapter::{AdapterInputs, AxisAdapter};
-use crate::hw::host::host_queues::{HostQueues, NicSide, QueuesInputs};
+use crate::hw::host::host_queues::{HostQueues, NicSide, QueuesInputs, Shape};
 use crate::hw::set::low_bits;
 
 const SEND: Knob = Knob(0);
@@ -17,6 +17,26 @@ const SAME_LENGTH: Knob = Knob(8);
 
 #[derive(Default)]
 pub struct StreamAndNic;
+
+/// Chance keeps to one destination for no longer segment.
+const SHORT_SEGMENT_FLITS: usize = 16;
+
+/// Sends segments of the greatest length to one destination, and then has all fetched.
+fn sweep(dice: &mut Dice, queues: &HostQueues) -> bool {
+    let Shape { segment_flits, entries, queues: count, .. } = queues.shape;
+    dice.watch(
+        || queues.post().is_some_and(|(_, flits)| flits == segment_flits),
+        || queues.post().is_none() && (0..entries).all(|entry| queues.unfetched(entry) == 0),
+    );
+    segment_flits > SHORT_SEGMENT_FLITS
+        && dice.sweep(&Sweep {
+            cycles: 4 * segment_flits + 16 * count,
+            filling: &[SEND],
+            draining: &[],
+            always: &[SAME_DESTINATION, POST, FETCH],
+            never: &[END, NULL_BYTES],
+        })
+}
 
 fn shape_nic(dice: &mut Dice, nic: &mut NicSide) {
     (nic.post_ready, nic.fetch_head) = (dice.chance(POST), dice.chance(FETCH));
@@ -44,6 +64,7 @@ fn constrain_nic(queues: &HostQueues, nic: &mut NicSide) {
 
 impl Stimulus<HostQueues> for StreamAndNic {
     fn shape(&self, dice: &mut Dice, twin: &HostQueues, inputs: &mut QueuesInputs) {
+        sweep(dice, twin);
         (inputs.valid, inputs.word.end) = (dice.chance(SEND), dice.chance(END));
         inputs.word.destination =
             dice.biased(SAME_DESTINATION, 1 << twin.shape.address_width) as u64;
@@ -57,10 +78,11 @@ impl Stimulus<HostQueues> for StreamAndNic {
 
 impl Stimulus<AxisAdapter> for StreamAndNic {
     fn shape(&self, dice: &mut Dice, twin: &AxisAdapter, inputs: &mut AdapterInputs) {
+        let sweeps = sweep(dice, &twin.queues);
         (inputs.valid, inputs.transfer.last) = (dice.chance(SEND), dice.chance(END));
         (inputs.recv_valid, inputs.sink_ready) = (dice.chance(RECEIVE), dice.chance(SINK));
         // Seldom any address, so that the sticky error is also seen to stay low.
-        if dice.below(256) != 0 {
+        if sweeps || dice.below(256) != 0 {
             let node = dice.biased(SAME_DESTINATION, twin.addressing.nodes() as usize);
             inputs.transfer.node = twin.addressing.address(node as u32).into();
         }

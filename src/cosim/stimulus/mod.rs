@@ -13,9 +13,11 @@ mod rate_control;
 pub mod recn_cam;
 pub mod reservation_engine;
 pub mod sender;
+mod sweep;
 pub mod switch;
 
 pub use dice::{Dice, Knob, ResetSchedule, Resets};
+pub use sweep::{Reach, Sweep, default_cycles, sweep_end};
 
 use crate::hw::Twin;
 

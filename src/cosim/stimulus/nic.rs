@@ -155,6 +155,9 @@ impl Stimulus<Nic> for HostAndLink {
     fn shape(&self, dice: &mut Dice, twin: &Nic, inputs: &mut NicInputs) {
         let protocol = &twin.protocol;
         let any_node = |dice: &mut Dice| any_node(dice, protocol);
+        let is_full = || (0..protocol.data_lanes()).all(|it| room(twin, it, Flit::default()) == 0);
+        dice.watch(is_full, || twin.receiver.flits() == 0);
+        FarEnds::sweep(dice, protocol, &[RECEIVE], &[POST]);
         FarEnds::shape(dice, protocol, &mut inputs.link, any_node);
         let shape = twin.transport.reservations().map(|it| it.engine.shape);
         if let Some(shape) = shape {

@@ -1,6 +1,6 @@
 //! Stimulus for the RECN CAM: congestion trees that form, nest and clear.
 
-use super::{Dice, Knob, Stimulus};
+use super::{Dice, Knob, Stimulus, Sweep};
 use crate::hw::keys::Prefix;
 use crate::hw::set::{bit, collect, low_bits, members};
 use crate::hw::switch::cam_lines::{CamLines, as_set};
@@ -20,16 +20,26 @@ const LEAVE: Knob = Knob(10);
 const READY: Knob = Knob(11);
 const OUTRUN_STOP: Knob = Knob(12);
 
+/// Up to these, chance fills a line, empties all, and waits for their release.
+const SHALLOW_PACKETS: u32 = 64;
+const SHORT_HOLD: u32 = 64;
+const FEW_LINES: usize = 16;
+
 #[derive(Default)]
 pub struct Congestion;
 
 impl Stimulus<RecnCam> for Congestion {
     fn shape(&self, dice: &mut Dice, RecnCam(cam): &RecnCam, inputs: &mut CamInputs) {
+        let sweeps = sweep(dice, cam);
         shape_allocation(dice, cam, inputs);
         for port in 0..cam.shape.lookups {
             shape_lookup(dice, cam, inputs, port);
         }
         shape_packets(dice, cam, inputs);
+        if sweeps && inputs.moving {
+            let fullest = members(cam.valid()).max_by_key(|&line| cam.count(line));
+            inputs.move_to = as_set(fullest);
+        }
         inputs.notify_ready = dice.chance(READY);
 
         // Chance alone seldom empties a line while its stop still waits to be taken.
@@ -60,6 +70,21 @@ impl Stimulus<RecnCam> for Congestion {
         let emptied = as_set(from.filter(|&line| cam.count(line) == 1));
         inputs.leave = as_set(members(inputs.leave & cam.occupied() & !emptied).next());
     }
+}
+
+/// Fills one line, and then leaves all alone until they are released.
+fn sweep(dice: &mut Dice, cam: &CamLines) -> bool {
+    let (lines, packets, hold) = (cam.shape.lines, cam.shape.packets, cam.shape.hold);
+    let is_full = || members(cam.valid()).any(|line| cam.count(line) == packets);
+    dice.watch(is_full, || cam.occupied() == 0);
+    (packets > SHALLOW_PACKETS || hold > SHORT_HOLD || lines > FEW_LINES)
+        && dice.sweep(&Sweep {
+            cycles: (2 * packets + hold) as usize + 64 * lines,
+            filling: &[ALLOCATE, MOVE],
+            draining: &[LEAVE],
+            always: &[READY],
+            never: &[FROM_LINE, OUTRUN_STOP],
+        })
 }
 
 /// The lines from which a packet may move to line `to`.

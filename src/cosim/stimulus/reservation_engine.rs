@@ -1,6 +1,6 @@
 //! Stimulus for a reservation engine: its NIC, and all the engines that it talks to.
 
-use super::{Dice, Knob, Stimulus};
+use super::{Dice, Knob, Stimulus, Sweep};
 use crate::hw::nic::reservation_engine::{ReservationEngine, ReservationInputs, ReservationShape};
 use crate::hw::nic::reservation_sender::{Reply, ReservationSender};
 use crate::hw::set::{bit, contains, low_bits, members};
@@ -17,6 +17,9 @@ const SHORT_REQUEST: Knob = Knob(7);
 const TAKE_GRANT: Knob = Knob(8);
 const CONSUME: Knob = Knob(9);
 const GRANT: Knob = Knob(10);
+
+/// Chance fills a queue of this many.
+const FEW_REQUESTS: usize = 64;
 
 #[derive(Default)]
 pub struct Peers;
@@ -57,6 +60,16 @@ impl Stimulus<ReservationEngine> for Peers {
     fn shape(&self, dice: &mut Dice, twin: &ReservationEngine, inputs: &mut ReservationInputs) {
         let (shape, all) = (&twin.shape, low_bits(twin.shape.entries as u32));
         let (packet, chunk) = (shape.packet_flits as usize, shape.chunk_flits as usize);
+        dice.watch(|| !twin.receiver.has_room(), || twin.receiver.is_idle());
+        if shape.request_entries > FEW_REQUESTS {
+            dice.sweep(&Sweep {
+                cycles: 4 * shape.request_entries,
+                filling: &[REQUEST],
+                draining: &[TAKE_GRANT],
+                always: &[SHORT_REQUEST, CONSUME],
+                never: &[],
+            });
+        }
         let sized = |dice: &mut Dice, random: u64, near: usize| match dice.chance(SHORT_FLOW) {
             true => (1 + dice.below(2 * near) as u64).min(low_bits(shape.size_width)),
             false => random >> dice.below(shape.size_width as usize / 2),

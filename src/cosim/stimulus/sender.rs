@@ -2,7 +2,8 @@
 
 use arbitrary_int::u4;
 
-use super::{Dice, Knob};
+use super::sweep::SHALLOW_FLITS;
+use super::{Dice, Knob, Sweep};
 use crate::hw::addressing::Addressing;
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane, LinkInputs};
 use crate::hw::keys::{CamMessage, Keys, Prefix};
@@ -110,6 +111,19 @@ pub struct FarEnds {
 }
 
 impl FarEnds {
+    /// Fills deep buffers while no credit comes back, and then drains them. `draining` are the
+    /// block's own knobs that empty them, and `always` those that keep it busy.
+    pub fn sweep(dice: &mut Dice, protocol: &Protocol, draining: &[Knob], always: &[Knob]) {
+        let flits = protocol.allotment.flits();
+        if flits <= SHALLOW_FLITS {
+            return;
+        }
+        // The buffer beyond fills first, and heads that wait for one output slow the drain.
+        let (cycles, never) = (4 * flits, &[SAME_LANE, SAME_DESTINATION, STOP]);
+        dice.sweep(&Sweep { cycles, filling: &[SEND], draining: &[CREDIT, NOTICE], always, never });
+        dice.sweep(&Sweep { cycles, filling: &[], draining, always: &[], never: &[] });
+    }
+
     pub fn shape(
         dice: &mut Dice,
         protocol: &Protocol,

@@ -59,6 +59,13 @@ impl Stimulus<Switch> for Neighbours {
     fn shape(&self, dice: &mut Dice, twin: &Switch, inputs: &mut SwitchInputs) {
         let addressing = twin.protocol.addressing;
         let home = self.straps.map_or(0, |straps| straps.home);
+        let is_full = || {
+            let flits = |lane| twin.flits(0, lane);
+            let fullest = (0..twin.protocol.lanes()).max_by_key(|&lane| flits(lane));
+            fullest.is_some_and(|lane| twin.protocol.allotment.free(lane, flits) == 0)
+        };
+        dice.watch(is_full, || twin.held(0) == 0);
+        FarEnds::sweep(dice, &twin.protocol, &[], &[]);
         FarEnds::shape(dice, &twin.protocol, &mut inputs.links, |dice| {
             // Nearly all random destinations would go up, so each keeps some upper digits of home.
             let node = dice.biased(SAME_DESTINATION, addressing.nodes() as usize);

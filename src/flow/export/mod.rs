@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use self::modules::{renamed, used_by};
 use super::subject::Subject;
+use super::synth::structure;
 use super::vectors::{self, Run};
 use super::yosys;
 use crate::cosim::builder::Top;
@@ -27,7 +28,7 @@ use crate::report::tables::{counted, line};
 use crate::report::{progress, templates};
 
 const MANIFEST: &str = "export.json";
-const VECTORS: Run = Run { seed: 1, cycles: 1000, resets: Resets::Early };
+const VECTORS: Run = Run { seed: 1, resets: Resets::Early };
 
 pub struct Request<'a> {
     pub sources: &'a Sources,
@@ -94,6 +95,7 @@ impl Request<'_> {
             summary: subject.summary.clone(),
         };
 
+        let vectors = VECTORS.bench_for(&mut *bench, &top)?;
         let mut files = Vec::new();
         for (name, text) in used_by(sources, subject.top.module)? {
             files.push((format!("rtl/{}", renamed(&name, prefix)), renamed(&text, prefix).into()));
@@ -109,7 +111,8 @@ impl Request<'_> {
             version => env!("CARGO_PKG_VERSION"),
             has_verilog => self.yosys.is_some(),
             parameters => Vec::from_iter(parameters),
-            cycles => VECTORS.cycles,
+            cycles => vectors.cycles,
+            unreached => vectors.unreached.join(", "),
             bench => vec![vectors::BENCH, vectors::WRAPPER],
             module,
             rtl,
@@ -127,8 +130,7 @@ impl Request<'_> {
         if let Some(yosys) = self.yosys {
             files.push((format!("verilog/{top}.v"), self.verilog(yosys, &subject.top, &top)?));
         }
-        let vectors = VECTORS.bench_for(&mut *bench, &top)?;
-        files.extend(vectors.into_iter().map(|(name, text)| (format!("tb/{name}"), text)));
+        files.extend(vectors.files.into_iter().map(|(name, text)| (format!("tb/{name}"), text)));
         Ok(Exported { manifest: folder.fill(&files, about)?, saved: dir.display().to_string() })
     }
 
@@ -137,12 +139,15 @@ impl Request<'_> {
         let _spinner = progress::spinner(format!("writing {name} as plain Verilog"));
         let work = tempfile::tempdir()?;
         let script = format!(
-            "; {}; opt; wreduce; memory_collect; opt_clean; setundef -zero; bmuxmap; demuxmap; bwmuxmap; \
-             opt_clean -purge; rename {} {name}; write_verilog -noattr -noparallelcase plain.v",
+            "; proc; {}; {}; opt; wreduce; memory_collect; opt_clean; setundef -zero; bmuxmap; \
+             demuxmap; bwmuxmap; opt_clean -purge; rename {} {name}; \
+             write_verilog -noattr -noparallelcase plain.v",
+            structure::CHECK,
             yosys::REGISTER_FILES,
             design.module
         );
         yosys::run(yosys, work.path(), self.sources, design, &script)?;
+        structure::confirm(work.path(), self.sources, design.module)?;
         fs::read(work.path().join("plain.v")).context("Yosys wrote no Verilog")
     }
 }

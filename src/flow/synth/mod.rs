@@ -8,9 +8,9 @@ mod path;
 mod place;
 mod report;
 mod simulation;
+pub mod structure;
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
@@ -28,7 +28,7 @@ pub use self::report::{Measurement, Measurements};
 use super::subject::Subject;
 use super::yosys::{Module, NETLIST};
 use crate::cosim::sources::Sources;
-use crate::report::files;
+use crate::report::out_dir::OutDir;
 use crate::report::result::{RtlOrigin, SCHEMA, Verdict};
 
 pub struct Request<'a> {
@@ -39,16 +39,20 @@ pub struct Request<'a> {
     /// Empty to stop before placement.
     pub seeds: Range<u64>,
     pub least_mhz: Option<f64>,
-    pub out: &'a Path,
+    pub out: &'a OutDir,
 }
 
 impl Request<'_> {
     pub fn measure(&self, subject: &Subject) -> Result<Measurement> {
         let &Self { sources, synthesizer, .. } = self;
+        let saved = self.out.sub(&format!("{}-{}", subject.name, synthesizer.device));
+        let placer_log = self.placer.map(|_| place::LOG);
+        saved.check([NETLIST, netlist::LOG].into_iter().chain(placer_log))?;
         let netlist = synthesizer.map(sources, &subject.top)?;
         let mapped = netlist.mapped()?;
-        let saved = self.out.join(format!("{}-{}", subject.name, synthesizer.device));
-        let save = |dir: &Path, file| files::write(&saved.join(file), &fs::read(dir.join(file))?);
+        let save = |dir: &Path, file| saved.copy(file, &dir.join(file));
+        // It would be of another netlist.
+        saved.remove([place::LOG])?;
         save(&netlist.dir, NETLIST)?;
         save(&netlist.dir, netlist::LOG)?;
 
@@ -66,7 +70,7 @@ impl Request<'_> {
             configuration: subject.top.configuration(),
             rtl: RtlOrigin { origin: sources.origin.clone(), hash: sources.hash.clone() },
             tools: BTreeMap::from([("yosys", synthesizer.yosys.version.clone())]),
-            saved: saved.display().to_string(),
+            saved: saved.path().display().to_string(),
         };
         if let Some(placer) = self.placer {
             let packed = placer.between_registers(&netlist, None)?;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::device::Device;
+use super::structure;
 use crate::cosim::builder::Top;
 use crate::cosim::cache::{Cache, digest};
 use crate::cosim::sources::Sources;
@@ -43,7 +44,9 @@ impl Synthesizer {
         let (Self { yosys, device, cache }, module) = (self, top.module);
         let _spinner = progress::spinner(format!("synthesizing {module}"));
         let work = tempfile::tempdir()?;
-        yosys::run(yosys, work.path(), sources, top, &format!("; proc; write_json {NETLIST}"))?;
+        let script = format!("; proc; write_json {NETLIST}; {}", structure::CHECK);
+        yosys::run(yosys, work.path(), sources, top, &script)?;
+        structure::confirm(work.path(), sources, module)?;
 
         // The last step is left out, as `autoname` would bury the RTL's names under its own.
         let script = format!(
