@@ -43,6 +43,18 @@ fn an_arbiter_breaks_each_rule() {
     breaks(&workspace, "", "bounded_wait");
     plant(&workspace, "faulty_arbiter", &format!("{ARBITER}waive = ['bounded_wait']"), 5);
     workspace.run("check planted.toml --cycles 9000").exits(0).says("WAIVED     bounded_wait");
+    // One that may idle may still not stop.
+    let idling = format!("{ARBITER}waive = ['work_conserving', 'bounded_wait']");
+    plant(&workspace, "faulty_arbiter", &idling, 4);
+    workspace.run("check planted.toml --cycles 9000").exits(0);
+    plant(&workspace, "faulty_arbiter", &idling, 8);
+    breaks(&workspace, "--cycles 9000 --resets never", "progress");
+    // Chance would hold no request for this long.
+    plant(&workspace, "faulty_arbiter", &format!("{ARBITER}max_wait = 5000"), 5);
+    workspace
+        .run("check planted.toml --cycles 6000 --shrink-seconds 0")
+        .exits(1)
+        .says("5001 grants");
     plant(&workspace, "faulty_arbiter", ARBITER, 6);
     assert_eq!(workspace.json("check planted.toml", 1)["fault"], "assertion");
     plant(&workspace, "faulty_arbiter", &format!("{ARBITER}hold.req_i = 0"), 0);
@@ -68,13 +80,20 @@ fn an_allocator_breaks_each_rule_and_needs_no_rest_input() {
     let rules = ["matching", "matching", "requested", "work_conserving", "progress"];
     let workspace = tells_apart("faulty_allocator", keys, &rules);
     workspace.run("check planted.toml --cycles 9000").exits(0).says("rest_i = 0x0");
+    plant(&workspace, "faulty_allocator", &format!("{keys}\nmax_wait = 5000"), 5);
+    workspace
+        .run("check planted.toml --cycles 6000 --shrink-seconds 0")
+        .exits(1)
+        .says("5001 cycles");
 }
 
 #[test]
 fn a_fifo_breaks_each_rule() {
     let keys = "block = 'fifo'\nmode = 'properties'\nparams = { Depth = 3, Width = 8 }";
-    let rules = ["order", "capacity", "progress", "progress", "count", "order"];
+    let rules = ["order", "capacity", "progress", "progress", "count", "order", "stable"];
     let workspace = tells_apart("faulty_fifo", keys, &rules);
+    plant(&workspace, "faulty_fifo", &format!("{keys}\nwaive = ['stable']"), 7);
+    workspace.run("check planted.toml --cycles 9000").exits(0);
     plant(&workspace, "faulty_fifo", &format!("{keys}\nhold.pop_i = 1"), 0);
     workspace.run("check planted.toml").exits(2).says("hold.pop_i: cannot stay at 0x1");
     plant(&workspace, "faulty_fifo", &format!("{keys}\nunchecked = ['data_o']"), 0);
@@ -82,9 +101,21 @@ fn a_fifo_breaks_each_rule() {
 }
 
 #[test]
+fn a_deep_fifo_that_is_slow_to_take_and_to_show_passes_and_is_filled() {
+    let workspace = workspace();
+    let keys = "block = 'fifo'\nmode = 'properties'\nunchecked = ['count_o']\n\
+                params = { Depth = 2048, Width = 8 }";
+    plant(&workspace, "slow_fifo", keys, 0);
+    workspace.run("check planted.toml --cycles 42000").exits(0);
+    plant(&workspace, "slow_fifo", keys, 1);
+    let result = workspace.json("check planted.toml --cycles 42000 --shrink-seconds 0", 1);
+    assert_eq!(result["signature"], "capacity");
+}
+
+#[test]
 fn a_credit_counter_breaks_each_rule() {
     let keys = "block = 'credit_counter'\nmode = 'properties'\nparams = { Capacity = 6 }";
-    tells_apart("faulty_credits", keys, &["count", "room", "progress"]);
+    tells_apart("faulty_credits", keys, &["count", "room", "progress", "stable", "stable"]);
 }
 
 #[test]
@@ -106,7 +137,7 @@ fn a_switch_breaks_each_rule_with_its_own_cause() {
         (4, "", "integrity", "corrupt or a repeat"),
         (5, "", "route", "to output 0 leaves by output 1"),
         (6, "", "credit_overdraft", "whose 8 credits are spent"),
-        (7, "--resets never", "credit_leak", "is short of credits by 1"),
+        (7, "--resets always", "credit_leak", "is short of credits by 1"),
         (8, "", "credit_surplus", "that it has not spent"),
         (9, "", "progress", "is stuck, with every credit returned"),
         (10, "", "framing", "a body flit with no head"),
@@ -115,6 +146,8 @@ fn a_switch_breaks_each_rule_with_its_own_cause() {
         plant(fault, "");
         let result = breaks(&workspace, &format!("--cycles 20000 {options}"), rule);
         assert!(result["cause"].as_str().unwrap().contains(cause), "{result}");
+        // No reset has put it off to the end of the run.
+        assert!(result["cycles"].as_u64().unwrap() < 5000, "{result}");
         assert!(workspace.read(result["waveform"].as_str().unwrap()).contains(" out_valid_o "));
     }
 
@@ -123,6 +156,19 @@ fn a_switch_breaks_each_rule_with_its_own_cause() {
     assert!(starved["cause"].as_str().unwrap().contains("starved"), "{starved}");
     plant(0, "");
     workspace.run("check planted.toml --cycles 20000").exits(0);
+}
+
+#[test]
+fn a_switch_with_fixed_priority_starves_an_input_early_on_every_seed() {
+    let workspace = workspace();
+    let lowest_first = "for (int i = Ports - 1; i >= 0; i--) \
+                        if (offered[i] && !pop[i] && front[i][PortBits:1] == o) turn <= i;";
+    let round_robin = "turn <= int'(turn) == Ports - 1 ? '0 : turn + 1'b1;";
+    edit(&workspace, "switch/store_switch.sv", round_robin, lowest_first);
+    for seed in 1..=12 {
+        let run = format!("check switch.toml --cycles 2000 --seed {seed} --shrink-seconds 0");
+        workspace.run(&run).exits(1).says("starved while over 192 others");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use anyhow::Result;
 
 use super::Rule::{Matching, Progress, Requested, WorkConserving};
-use super::{Kept, Ledger, Look, Mode, Ports, Rulebook, Rules, parameter};
+use super::{Kept, Ledger, Look, Mode, Ports, Rulebook, Rules, contends, parameter};
 use crate::cosim::foreign::Found;
 use crate::cosim::foreign::field::Field;
 use crate::cosim::frame::Frame;
@@ -31,6 +31,7 @@ struct Allocator {
     rest: Field,
     gnt: Field,
     one_request: bool,
+    max_wait: u64,
     /// The rows that were last driven, and those that were last answered.
     driven: Vec<u64>,
     answered: Vec<u64>,
@@ -45,6 +46,7 @@ fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
         rest: ports.input("rest_i"),
         gnt: ports.output("gnt_o")?,
         one_request: parameter(ports.top, "OneRequest") == 1,
+        max_wait: ports.max_wait,
         driven: vec![0; req.count],
         answered: vec![0; req.count],
         waited: vec![vec![0; req.count]; req.count],
@@ -52,11 +54,15 @@ fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
 }
 
 impl Rules for Allocator {
-    fn shape(&self, frame: &mut Frame, dice: &mut Dice) {
+    fn shape(&mut self, frame: &mut Frame, dice: &mut Dice) {
         if dice.chance(STAND_STILL) {
             for (input, &row) in self.driven.iter().enumerate() {
                 self.req.set_word(&mut frame.bytes, input, row);
             }
+        }
+        if contends(frame, dice, self.max_wait) {
+            self.req.bits_mut(&mut frame.bytes).fill(true);
+            self.rest.allow(&mut frame.bytes, false);
         }
     }
 

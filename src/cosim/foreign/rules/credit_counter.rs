@@ -4,7 +4,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::Rule::{Count, Progress, Room};
+use super::Rule::{Count, Progress, Room, Stable};
 use super::{Kept, Ledger, Look, Mode, Ports, Rulebook, Rules, parameter};
 use crate::cosim::foreign::Found;
 use crate::cosim::foreign::field::Field;
@@ -13,8 +13,8 @@ use crate::cosim::frame::Frame;
 pub const BOOK: Rulebook = Rulebook {
     blocks: &["credit_counter"],
     mode: Mode::Properties,
-    rules: &[Count, Room, Progress],
-    waivable: &[],
+    rules: &[Count, Room, Stable, Progress],
+    waivable: &[Stable],
     takes_latency: false,
     default_max_wait: |_| 8,
     open,
@@ -31,15 +31,27 @@ struct CreditCounter {
     free: u64,
     /// Cycles without a take or a give, in which the design has shown less than is free.
     understated: u64,
+    /// The credits that `count_o` has shown and that are not taken, and the same for `room_o`.
+    offered: u64,
+    offers_room: bool,
 }
 
 fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
     let (count, room) = (ports.optional_output("count_o"), ports.optional_output("room_o"));
     ensure!(count.is_some() || room.is_some(), "the rules need count_o or room_o");
     let (capacity, need) = (parameter(ports.top, "Capacity"), parameter(ports.top, "Need"));
-    let (take, give) = (ports.input("take_i"), ports.input("give_i"));
-    let (free, understated) = (capacity, 0);
-    Ok(Box::new(CreditCounter { take, give, count, room, capacity, need, free, understated }))
+    Ok(Box::new(CreditCounter {
+        take: ports.input("take_i"),
+        give: ports.input("give_i"),
+        count,
+        room,
+        capacity,
+        need,
+        free: capacity,
+        understated: 0,
+        offered: 0,
+        offers_room: false,
+    }))
 }
 
 impl Rules for CreditCounter {
@@ -68,6 +80,16 @@ impl Rules for CreditCounter {
         ledger.require(Room, has_room != Some(true) || self.free >= need, || {
             format!("room_o is high, with {left} left of the {need} that a packet needs")
         })?;
+        if let Some(count) = count {
+            ledger.require(Stable, count + take >= self.offered, || {
+                format!("count_o falls to {count}, with {} shown and not taken", self.offered)
+            })?;
+            self.offered = self.offered.max(count).saturating_sub(take);
+        }
+        let is_withdrawn = self.offers_room && take == 0 && has_room == Some(false);
+        ledger.require(Stable, !is_withdrawn, || "room_o falls, and no credit was taken".into())?;
+        self.offers_room = take == 0 && has_room == Some(true);
+
         let hides_credit = count.is_some_and(|count| count < free);
         let hides_room = has_room == Some(false) && free >= need;
         let is_waiting = take + give == 0 && (hides_credit || hides_room);

@@ -40,6 +40,7 @@ pub enum Rule {
     Capacity,
     Count,
     Room,
+    Stable,
     Progress,
     Delivery,
     Integrity,
@@ -76,12 +77,26 @@ pub struct Terms {
     pub waived: Vec<Rule>,
 }
 
+/// Directed contention starts here: after the first resets, and early enough for a short run.
+const FIRST_CONTENTION: u64 = 512;
+/// In grants or packets. For a `max_wait` that needs more, contention would crowd out all else.
+const LONGEST_CONTENTION: u64 = 16_384;
+
+/// Whether this cycle is for all to ask at once. That lasts until a wait of `max_wait` has shown
+/// through any latency, and no reset cuts it short.
+fn contends(frame: &mut Frame, dice: &Dice, max_wait: u64) -> bool {
+    let window = || FIRST_CONTENTION..FIRST_CONTENTION + 2 * max_wait + 80;
+    let contends = max_wait <= LONGEST_CONTENTION && window().contains(&dice.cycle());
+    frame.reset &= !contends;
+    contends
+}
+
 /// Drives a frame without a clock edge, and gives the design's outputs.
 type Look<'a> = &'a mut dyn FnMut(&Frame) -> Found<Vec<u8>>;
 
 trait Rules: CloneRules {
-    /// Adds to the golden block's shaping.
-    fn shape(&self, _frame: &mut Frame, _dice: &mut Dice) {}
+    /// Adds to the golden block's shaping, and may move a reset.
+    fn shape(&mut self, _frame: &mut Frame, _dice: &mut Dice) {}
 
     /// Changes any frame into a legal one, and a legal one not at all.
     fn constrain(&mut self, _frame: &mut Frame, _look: Look<'_>) -> Found {
@@ -139,6 +154,7 @@ struct Ports<'a> {
     top: &'a Top,
     declaration: &'a Declaration,
     read_latency: Option<usize>,
+    max_wait: u64,
 }
 
 impl Ports<'_> {

@@ -37,7 +37,12 @@ impl Referee {
         wiring: &Wiring,
     ) -> Result<Self> {
         let (top, declaration) = (bench.top(), &wiring.declaration);
-        let ports = Ports { top, declaration, read_latency: foreign.read_latency };
+        let ports = Ports {
+            top,
+            declaration,
+            read_latency: foreign.read_latency,
+            max_wait: terms.max_wait,
+        };
         let rules =
             (terms.book.open)(&ports).with_context(|| format!("{}: unchecked", foreign.file))?;
         Ok(Self {

@@ -3,11 +3,13 @@
 //! A packet that is passed by a later one of its flow may be late or lost. The stimulus then stops
 //! and every credit is returned, and whether the packet still comes tells which.
 
+mod director;
 mod neighbours;
 mod scoreboard;
 
 use anyhow::{Result, ensure};
 
+use self::director::{Director, Traffic};
 use self::neighbours::Neighbours;
 use self::scoreboard::Scoreboard;
 use super::Rule::{
@@ -18,6 +20,7 @@ use super::{Kept, Ledger, Look, Mode, Ports, Rulebook, Rules};
 use crate::cosim::foreign::Found;
 use crate::cosim::foreign::field::Field;
 use crate::cosim::frame::Frame;
+use crate::cosim::stimulus::Dice;
 use crate::hw::Twin;
 use crate::hw::flit::{BODY_WIDTH, Flit, Header, Lane};
 use crate::hw::parameters::Parameters;
@@ -61,6 +64,7 @@ struct Outputs {
 #[derive(Clone)]
 struct Transactions {
     outputs: Outputs,
+    director: Director,
     neighbours: Neighbours,
     scoreboard: Scoreboard,
     /// Cycles in which the switch had work and every credit for it, and did nothing.
@@ -92,9 +96,12 @@ fn open(ports: &Ports<'_>) -> Result<Box<dyn Rules>> {
     };
     let addresses = low_bits(2 * golden.protocol.addressing.width()) << BODY_WIDTH;
     let flow_mask = golden.protocol.routing.keeps_order().then_some(addresses);
-    let scoreboard = Scoreboard::new(golden.ports, golden.protocol.lanes(), flow_mask);
+    // This leaves room for allocators that are unfair, or fair only on average.
+    let patience = ports.max_wait.saturating_mul((golden.ports * golden.protocol.lanes()) as u64);
+    let scoreboard = Scoreboard::new(golden.ports, patience, flow_mask);
+    let director = Director::new(patience, golden.ports, golden.protocol.packet_flits());
     let neighbours = Neighbours::new(golden, Frame::zero(&ports.declaration.inputs));
-    Ok(Box::new(Transactions { outputs, neighbours, scoreboard, silence: 0 }))
+    Ok(Box::new(Transactions { outputs, director, neighbours, scoreboard, silence: 0 }))
 }
 
 impl Transactions {
@@ -121,6 +128,15 @@ impl Transactions {
 }
 
 impl Rules for Transactions {
+    fn shape(&mut self, frame: &mut Frame, dice: &mut Dice) {
+        let (has_work, sent) = (self.has_work(), self.scoreboard.sent());
+        match self.director.next(dice, &mut frame.reset, has_work, sent) {
+            Traffic::Random => {}
+            Traffic::Drain => self.neighbours.drain(frame),
+            Traffic::Contend { round } => self.neighbours.contend(frame, round),
+        }
+    }
+
     fn constrain(&mut self, frame: &mut Frame, _: Look<'_>) -> Found {
         self.neighbours.constrain(frame);
         Ok(())

@@ -4,15 +4,16 @@
 //! two packets of different flows look alike, even in a shrunk stimulus.
 
 use arbitrary_int::u4;
+use itertools::Itertools;
 
 use super::scoreboard::Exit;
 use crate::cosim::foreign::rules::Rule::{CreditOverdraft, CreditSurplus};
 use crate::cosim::foreign::rules::{Kept, Ledger};
 use crate::cosim::frame::Frame;
 use crate::cosim::stimulus::sender::first_lane;
-use crate::hw::flit::{Flit, Lane, LinkInputs};
+use crate::hw::flit::{Flit, Header, Lane, LinkInputs};
 use crate::hw::protocol::Protocol;
-use crate::hw::set::{assign, bit, contains, low_bits, members};
+use crate::hw::set::{assign, bit, collect, contains, low_bits, members};
 use crate::hw::switch::input_buffer::Request;
 use crate::hw::switch::route::Straps;
 use crate::hw::switch::switch::{Switch, SwitchInputs};
@@ -71,13 +72,48 @@ impl Neighbours {
         self.make_legal(frame);
     }
 
-    /// Starts no packet, and returns a credit wherever one is owed.
     pub fn wind_down(&mut self) -> Frame {
         let mut frame = self.zero.clone();
-        frame.unpack(&self.golden, &mut self.inputs);
-        self.inputs.links.credit_valid = low_bits(self.golden.ports as u32);
-        self.make_legal(&mut frame);
+        self.drain(&mut frame);
+        self.constrain(&mut frame);
         frame
+    }
+
+    /// Shapes `frame` to start no packet, and to return a credit wherever one is owed.
+    pub fn drain(&mut self, frame: &mut Frame) {
+        self.offer(frame, 0, Header::default());
+    }
+
+    /// Shapes `frame` so that all inputs send to the round's output, which never lacks credit.
+    /// Rounds take turns with the shortest packets and the longest.
+    pub fn contend(&mut self, frame: &mut Frame, round: u64) {
+        let Protocol { addressing, allotment, .. } = self.golden.protocol;
+        let flits = if round.is_multiple_of(2) { 1 } else { allotment.packet_flits };
+        let has_credit = |link: &Link| allotment.free(0, |lane| link.spent[lane]) >= flits as usize;
+        let senders = collect(self.links.iter().positions(has_credit));
+        let destination = self.destination_by(round as u32 % self.golden.ports as u32);
+        self.offer(frame, senders, addressing.header(0, 0, destination, u4::new(flits as u8 - 1)));
+    }
+
+    /// An address that `d-mod-k` sends by `port`, if this switch has a use for that port.
+    fn destination_by(&self, port: u32) -> u32 {
+        let (addressing, Straps { stage, home, .. }) =
+            (self.golden.protocol.addressing, self.straps.unwrap_or_default());
+        let digit = |at: u32| {
+            let own = addressing.digit(home, at);
+            let goes_up = addressing.is_top(at) && port >= addressing.radix;
+            let digit = if at == stage { port } else { own + u32::from(goes_up) };
+            (digit % addressing.radix_at(at)) << (at * addressing.digit_width)
+        };
+        (0..addressing.stages).map(digit).sum()
+    }
+
+    fn offer(&mut self, frame: &mut Frame, senders: u64, header: Header) {
+        frame.unpack(&self.golden, &mut self.inputs);
+        let wires = &mut self.inputs.links;
+        (wires.valid, wires.credit_valid) = (senders, low_bits(self.golden.ports as u32));
+        members(senders).for_each(|input| (wires.header[input], wires.lane[input]) = (header.0, 0));
+        frame.pack(&self.golden, &mut self.inputs);
     }
 
     fn make_legal(&mut self, frame: &mut Frame) {

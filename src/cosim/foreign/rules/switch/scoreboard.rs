@@ -44,7 +44,7 @@ type Number = u64;
 
 #[derive(Clone)]
 pub struct Scoreboard {
-    lanes: usize,
+    patience: u64,
     flow_mask: Option<u64>,
     arrivals: Number,
     packets: BTreeMap<Number, Packet>,
@@ -60,10 +60,10 @@ pub struct Scoreboard {
 
 impl Scoreboard {
     /// The bits of `flow_mask` are those of a header that the packets of a flow share. With none,
-    /// packets may leave in any order.
-    pub fn new(ports: usize, lanes: usize, flow_mask: Option<u64>) -> Self {
+    /// packets may leave in any order. One has starved once over `patience` others took its output.
+    pub fn new(ports: usize, patience: u64, flow_mask: Option<u64>) -> Self {
         Self {
-            lanes,
+            patience,
             flow_mask,
             arrivals: 0,
             packets: BTreeMap::new(),
@@ -77,6 +77,11 @@ impl Scoreboard {
 
     pub fn is_empty(&self) -> bool {
         self.packets.is_empty()
+    }
+
+    /// The packets that have left whole.
+    pub fn sent(&self) -> u64 {
+        self.arrivals - self.packets.len() as u64
     }
 
     pub fn has_suspect(&self) -> bool {
@@ -179,9 +184,8 @@ impl Scoreboard {
         Some((number, broken))
     }
 
-    /// The limit leaves room for allocators that are unfair, or fair only on average.
     fn starved(&mut self, leaver: &Packet, ledger: &Ledger) -> Option<(Number, Broken)> {
-        let limit = ledger.terms.max_wait * (self.waiting.len() * self.lanes) as u64;
+        let limit = self.patience;
         self.waiting.iter().filter_map(BTreeSet::first).find_map(|&number| {
             let packet = self.packets.get_mut(&number)?;
             let is_rival = packet.exit == leaver.exit;
