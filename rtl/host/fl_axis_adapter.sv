@@ -5,6 +5,7 @@
 // any byte may be null, and frames to or from different nodes may interleave. A transfer waits
 // until its segment is whole: see fl_host_queues, also for room_o. One for a node that does not
 // exist is taken and dropped, and error_o is high from the next cycle until reset.
+// tready is high while tvalid is low, and the other s_axis_* inputs may then be X.
 //
 // A transfer with tlast or a null byte ends a segment, so that {tlast, ~tkeep} can travel in the
 // user bits of a packet. m_axis_* are registers. The ports from post_valid_o on go to the NIC's of
@@ -73,13 +74,12 @@ module fl_axis_adapter #(
   typedef logic [KeepWidth:0] marks_t;  // {tlast, ~tkeep}
 
   marks_t marks, fetched_marks;
-  logic exists, ready, error_q;
-  assign marks           = {s_axis_tlast_i, ~s_axis_tkeep_i};
-  assign exists          = fl_pkg::is_address(32'(s_axis_tdest_i), Radix, Stages, TopRadix);
-  assign s_axis_tready_o = ready || !exists;
-  assign post_class_o    = '0;
-  assign fetch_user_o    = UserWidth'(fetched_marks);
-  assign error_o         = error_q;
+  logic exists, error_q;
+  assign marks        = {s_axis_tlast_i, ~s_axis_tkeep_i};
+  assign exists       = fl_pkg::is_address(32'(s_axis_tdest_i), Radix, Stages, TopRadix);
+  assign post_class_o = '0;
+  assign fetch_user_o = UserWidth'(fetched_marks);
+  assign error_o      = error_q;
   always_ff @(posedge clk_i) error_q <= !rst_i && (error_q || s_axis_tvalid_i && !exists);
 
   fl_host_queues #(
@@ -93,7 +93,7 @@ module fl_axis_adapter #(
   ) u_queues (
     .*,
     .send_valid_i      (s_axis_tvalid_i && exists),
-    .send_ready_o      (ready),
+    .send_ready_o      (s_axis_tready_o),
     .send_destination_i(s_axis_tdest_i),
     .send_end_i        (marks != '0),
     .send_user_i       (marks),

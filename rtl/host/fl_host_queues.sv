@@ -9,6 +9,7 @@
 // NIC at a time. So its words stay in order, and a blocked destination keeps just one entry.
 // room_o says by queue that a word would be taken, and depends on registers alone. In a queue that
 // destinations share, a word for another one is taken a cycle later, if there is still room.
+// send_ready_o is high while no word is offered. Beside a low valid, all other inputs may be X.
 //
 // The NIC must not drop a flow, or its queue would wait for ever: each address must name a node,
 // and the NIC's MaxFlowFlits must be 0 or at least SegmentFlits.
@@ -95,8 +96,8 @@ module fl_host_queues #(
   assign write_offset = open_q[queue] ? so_far.last + 1'b1 : '0;
   assign mixes        = QueueWidth < AddressWidth && open_q[queue]
       && so_far.destination != send_destination_i;
-  assign send_ready_o = room_o[queue] && !mixes;
-  assign writes       = send_valid_i && send_ready_o;
+  assign writes       = send_valid_i && room_o[queue] && !mixes;
+  assign send_ready_o = writes || !send_valid_i;
   assign closes       = writes ? send_end_i || &write_offset : send_valid_i && mixes;
 
   // Flows out.
@@ -122,13 +123,14 @@ module fl_host_queues #(
   logic [Entries-1:0] fresh_q;  // none of the entry's packets is fetched yet
   place_t next_q, place;
   segment_t read;
-  logic ends;
+  logic begins, ends;
+  assign begins       = fetch_valid_i && fetch_head_i;
   assign read_slot    = slot_q[fetch_entry_i];
   assign read         = segment_q[read_slot];
   assign first        = fresh_q[fetch_entry_i] ? '0 : fetched_q[fetch_entry_i];
   assign last         = first + offset_t'(fetch_body_i);
-  assign ends         = fetch_head_i && last == read.last;
-  assign place        = fetch_head_i ? {read_slot, first} : next_q;
+  assign ends         = begins && last == read.last;
+  assign place        = begins ? {read_slot, first} : next_q;
   assign fetch_data_o = data_q[place];
   assign fetch_user_o = ends ? read.user : '0;
 
@@ -139,7 +141,7 @@ module fl_host_queues #(
     end
     if (renews) offer_slot_q <= {next_queue, sending_q[next_queue]};
     if (posts) slot_q[post_entry_i] <= offer_slot_q;
-    if (fetch_head_i) fetched_q[fetch_entry_i] <= last + 1'b1;
+    if (begins) fetched_q[fetch_entry_i] <= last + 1'b1;
     if (fetch_valid_i) next_q <= place + 1'b1;
   end
 
@@ -157,7 +159,7 @@ module fl_host_queues #(
       posted_q  <= posted_q & ~ended | (renews ? turn : '0);
       sending_q <= sending_q ^ ended;
       if (ends) closed_q[read_slot] <= 1'b0;
-      if (fetch_head_i) fresh_q[fetch_entry_i] <= 1'b0;
+      if (begins) fresh_q[fetch_entry_i] <= 1'b0;
       if (posts) fresh_q[post_entry_i] <= 1'b1;
     end
   end
@@ -167,7 +169,8 @@ module fl_host_queues #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
-      fetches_what_was_posted_M: assume (!fetch_head_i || closed_q[read_slot] && last <= read.last);
+      fetches_what_was_posted_M: assume (!begins || closed_q[read_slot] && last <= read.last);
+      ready_while_idle_A: assert (send_valid_i || send_ready_o);
       open_segment_has_room_A: assert ((open_q & ~room_o) == '0);
       word_passes_a_full_queue_C: cover (writes && !(&room_o));
       segment_fills_C: cover (writes && !send_end_i && closes);

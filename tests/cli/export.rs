@@ -108,6 +108,97 @@ fn an_export_replaces_and_removes_only_its_own_files() {
 }
 
 #[test]
+fn a_scenarios_name_becomes_no_path_and_no_source_text() {
+    let workspace = Workspace::new();
+    workspace.copy("tests/fixtures/export", &["toml"], "");
+    let result = workspace.json("export upward.toml --no-verilog --out a/b/out", 0);
+    for design in result["designs"].as_array().unwrap() {
+        let saved = design["saved"].as_str().unwrap();
+        assert_eq!(Path::new(saved).parent(), Some(Path::new("a/b/out")));
+        for file in design["files"].as_object().unwrap().keys() {
+            assert!(!workspace.read(&format!("{saved}/{file}")).contains("../up"), "{file}");
+        }
+    }
+    let entries = |dir| fs::read_dir(workspace.path(dir)).unwrap().count();
+    assert_eq!(["", "a", "a/b"].map(entries), [2, 1, 1]);
+}
+
+/// FuseSoC passes over a core with a key that it does not know, and 2.4.3 knows no `license`.
+#[test]
+fn cores_have_only_keys_that_older_fusesoc_knows() {
+    let workspace = Workspace::new();
+    workspace.run("export fifo --no-verilog --out .").exits(0);
+    for core in [workspace.path("fl_fifo_top.core"), Path::new(CHECKOUT).join("flitlock.core")] {
+        let text = fs::read_to_string(core).unwrap();
+        let lines = text.lines().filter(|line| line.starts_with(char::is_alphabetic));
+        let keys = Vec::from_iter(lines.map(|line| line.split(':').next().unwrap()));
+        assert_eq!(keys, ["CAPI=2", "name", "description", "filesets", "targets"]);
+    }
+}
+
+/// A valid, and the inputs that mean nothing while it is low.
+const QUALIFIED: [(&str, &str); 17] = [
+    ("s_axis_tvalid_i", "s_axis_tdest_i s_axis_tdata_i s_axis_tkeep_i s_axis_tlast_i"),
+    ("send_valid_i", "send_destination_i send_end_i send_user_i send_data_i"),
+    ("post_ready_i", "post_entry_i"),
+    ("fetch_valid_i", "fetch_head_i fetch_entry_i fetch_body_i"),
+    ("recv_valid_i", "recv_head_i recv_header_i recv_data_i"),
+    ("post_valid_i", "post_destination_i post_class_i post_flits_i"),
+    ("fetch_valid_o", "fetch_user_i fetch_data_i"),
+    ("in_valid_i", "in_head_i in_lane_i in_header_i in_data_i in_route_i in_port_i in_trail_i"),
+    ("out_credit_valid_i", "out_credit_lane_i"),
+    ("push_i", "data_i"),
+    ("give_i", "give_lane_i"),
+    ("alloc_i", "alloc_value_i alloc_mask_i"),
+    ("move_i", "move_from_i move_to_i"),
+    ("lookup_i", "lookup_key_i lookup_from_i"),
+    ("post_i", "post_entry_i post_flits_i"),
+    ("reply_i", "reply_kind_i reply_entry_i reply_index_i reply_wait_i"),
+    ("request_valid_i", "request_source_i request_entry_i request_i"),
+];
+
+/// Runs the export's bench, which fails on an X in a live output, with an X beside each low valid.
+fn passes_with_x_beside_low_valids(target: &str, checks: &str) {
+    let workspace = Workspace::new();
+    let export = workspace.json(&format!("export {target} --out ."), 0);
+    let ports = export["ports"].as_array().unwrap();
+    let bits = |name: &str| ports.iter().find(|it| it["name"] == name)?["bits"].as_u64();
+    let sound = workspace.read("tb/flitlock_wrapper.v");
+    let mut wrapper = sound.clone();
+    for (valid, inputs) in QUALIFIED {
+        for input in inputs.split(' ') {
+            let (Some(links), Some(all)) = (bits(valid), bits(input)) else { continue };
+            let width = all / links;
+            let word = |link| format!("{{{width}{{{valid} >> {link} & 1 ? 1'b0 : 1'bx}}}}");
+            let mask = Vec::from_iter((0..links).rev().map(word)).join(", ");
+            wrapper = wrapper.replace(&format!("({input})"), &format!("({input} ^ {{{mask}}})"));
+        }
+    }
+    assert_ne!(wrapper, sound, "{target}");
+    workspace.write("tb/with_x.v", &wrapper.replace("endmodule", &format!("{checks}\nendmodule")));
+
+    let (iverilog, tb) = (tool("iverilog"), workspace.path("tb"));
+    let design = format!("../verilog/{}.v", export["top"].as_str().unwrap());
+    let arguments = ["-g2012", "-o", "x.vvp", "flitlock_bench.v", "with_x.v", &design];
+    Run::of(Command::new(&iverilog).args(arguments).current_dir(&tb)).exits(0);
+    let mut vvp = Command::new(Path::new(&iverilog).with_file_name("vvp"));
+    let run = Run::of(vvp.args(["-n", "x.vvp"]).current_dir(&tb));
+    assert!(run.status == 0 && run.stdout.contains("PASS"), "{target}: {}", run.stdout);
+}
+
+#[test]
+fn an_x_beside_a_low_valid_reaches_no_output_of_the_host_side() {
+    for (target, ready) in [
+        ("axis_adapter -G Radix=3 -G Entries=3", "s_axis_tready_o"),
+        ("host_queues -G HostQueues=2 -G Entries=3", "send_ready_o"),
+    ] {
+        let check =
+            format!("always @(posedge clk_i) if (!rst_i && {ready} === 1'bx) $fatal(1, \"X\");");
+        passes_with_x_beside_low_valids(target, &check);
+    }
+}
+
+#[test]
 fn the_repositorys_manifests_list_all_rtl_and_its_core_lints() {
     let is_board = |file: &&std::path::PathBuf| file.parent().unwrap().ends_with("fpga");
     let files = rtl_files();

@@ -161,7 +161,8 @@ impl Twin for AxisAdapter {
     fn tick(&mut self, inputs: &AdapterInputs, outputs: &mut impl Probe) {
         let (shape, valid, offer) =
             (self.queues.shape, self.valid, self.offer().unwrap_or_default());
-        outputs.flag("s_axis_tready_o", self.is_ready_for(inputs.transfer.node));
+        let is_ready = self.is_ready_for(inputs.transfer.node);
+        outputs.value_if("s_axis_tready_o", 1, inputs.valid, is_ready);
         outputs.flag("error_o", self.error);
         outputs.flag("m_axis_tvalid_o", valid);
         outputs.value_if("m_axis_tid_o", shape.address_width, valid, offer.node);

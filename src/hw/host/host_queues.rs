@@ -314,7 +314,8 @@ impl Twin for HostQueues {
     }
 
     fn tick(&mut self, QueuesInputs { valid, word, nic }: &QueuesInputs, outputs: &mut impl Probe) {
-        outputs.flag("send_ready_o", self.is_ready_for(word.destination));
+        // Beside a low valid a design may show anything. The RTL asserts that its own is high.
+        outputs.value_if("send_ready_o", 1, *valid, self.is_ready_for(word.destination));
         self.outputs(outputs, nic, self.shape.user_width);
         self.step(valid.then_some(*word), nic);
     }
