@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use super::flows::{Flow, FlowId, FlowRecord, Ledger, PairId};
 use crate::hw::protocol::Protocol;
 use crate::report::statistics::{ClassResult, Timings};
-use crate::scenario::{Scenario, Supply, Traffic};
+use crate::scenario::{Scenario, Traffic};
 use crate::workload::{Class, NewFlow};
 use backlog::Backlog;
 use contest::Contest;
@@ -70,17 +70,13 @@ impl Meter {
             timings: Timings::new(&class.size_bands),
             ..ClassMeter::default()
         });
-        let lasts = |class: &Traffic| {
-            let is_endless = class.flows.or(class.flows_per_source).is_none()
-                && class.stop.is_none_or(|it| it >= traffic_end);
-            is_endless && matches!(class.supply, Supply::Synthetic(_))
-        };
         Self {
             window: *warmup..end,
             traffic_end,
             next_review: cycles.map_or(u64::MAX, |cycles| warmup + cycles.div_ceil(REVIEWS)),
             awaited: 0,
-            is_steady: traffic.iter().all(lasts) && receiver.iter().all(|it| it.stall.is_none()),
+            is_steady: !traffic.iter().any(Traffic::is_finite)
+                && receiver.iter().all(|it| it.stall.is_none()),
             owed_at_end: Owed::default(),
             packet_flits: protocol.packet_flits(),
             paths: Paths::new(scenario, protocol.addressing),

@@ -15,11 +15,8 @@ const BISECTIONS: usize = 7;
 /// Refuses a class whose load cannot be varied.
 pub fn admit(scenario: &Scenario, index: usize) -> Result<()> {
     let class = &scenario.traffic[index];
-    let is_steady = class.flows.or(class.flows_per_source).is_none()
-        && class.start == 0
-        && class.stop.is_none();
     ensure!(
-        scenario.cycles.is_some() && matches!(class.supply, Supply::Synthetic(_)) && is_steady,
+        scenario.cycles.is_some() && !class.is_finite() && class.start == 0,
         "{}: saturation needs a run with `cycles`, and a class with a `load` and no `flows`, \
          `start` or `stop`",
         class.origin

@@ -151,7 +151,7 @@ impl TrafficResult {
             Some(match (class.saturated, unfinished > 0) {
                 (true, true) => format!("{name} is saturated: {left}; ≥ marks a lower bound."),
                 (true, false) => format!("{name} is saturated: its times grow with `cycles`."),
-                (false, true) => format!("{name}: {left} within `follow`; ≥ marks a lower bound."),
+                (false, true) => format!("{name}: {left}; ≥ marks a lower bound."),
                 (false, false) => return None,
             })
         })

@@ -105,19 +105,20 @@ fn a_class_below_saturation_is_whole_on_every_seed() {
 }
 
 #[test]
-fn a_few_flows_behind_an_overload_are_not_awaited_for_long() {
-    let text = |keys: &str| {
-        format!(
-            "cycles = 1000\n{keys}\n{CROSSBAR}\n\
-             receiver = [{{ nodes = 0, rate = 0.1 }}]\n\
-             traffic = [{{ sources = 1, destinations = 0, load = 0.01 }}, \
-                        {{ sources = 1, destinations = 0, load = 3 }}]"
-        )
-    };
-    // The 3,000 flits of the measured cycles take 30,000.
-    let [hasty, patient] = ["", "follow = 40000"].map(|keys| run(&text(keys)).traffic);
-    assert!(hasty.followed < 2000 && hasty.classes[0].completion.unfinished > 0, "{hasty:?}");
-    assert_eq!(patient.classes[0].completion.unfinished, 0, "{patient:?}");
+fn a_few_flows_behind_an_overload_are_awaited_only_if_their_pace_will_do() {
+    // The backlog from node 1 to node 0 takes over 3,000 cycles to clear.
+    let [hasty, patient] = [1000, 10_000].map(|follow| {
+        let text = format!(
+            "cycles = 1000\nfollow = {follow}\ntopology = {{ k = 8, n = 1 }}\n\
+             switch.queuing = 'voq-net'\n\
+             traffic = [{{ load = 0.2 }}, {{ sources = 1, destinations = 0, load = 4 }}]"
+        );
+        let traffic = run(&text).traffic;
+        assert!(!traffic.classes[0].saturated);
+        (traffic.followed, traffic.classes[0].completion.unfinished)
+    });
+    assert!(hasty.0 == 250 && hasty.1 > 0, "{hasty:?}");
+    assert!(patient.0 > 2000 && patient.1 == 0, "{patient:?}");
 }
 
 #[test]
