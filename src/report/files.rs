@@ -29,7 +29,3 @@ pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
         .with_context(|| cannot_write(path))?;
     Ok(())
 }
-
-pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    write(path, format!("{}\n", serde_json::to_string_pretty(value)?).as_bytes())
-}

@@ -82,6 +82,7 @@ fn each_way_to_fail_is_one_job_with_its_own_cause() {
          [[job]]\nblock = 'fifo'\nparams = { Depth = 1 }\nseeds = [2]\ncycles = 1e14\ntime_limit = 1\n",
     );
     let faults = r#"
+        `ifndef SYNTHESIS
         always_ff @(posedge clk_i) if (!rst_i && full_o) case (Depth)
           3: $finish;
           4: $fatal(1, "overflow");
@@ -92,6 +93,7 @@ fn each_way_to_fail_is_one_job_with_its_own_cause() {
         assign ring = Depth == 7 && !ring && full_o && !rst_i;
         always_ff @(posedge clk_i) if (ring) $write("");
         if (Depth == 8) $error("no such depth");
+        `endif
         assign count_o = count_q ^ CountWidth'(Depth == 2 && full_o);"#;
     workspace.edit_rtl("common/fl_fifo.sv", "assign count_o = count_q;", faults);
     let report = workspace.json("regress plan.toml --rtl-dir edited", 1);

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Finished, shard};
 use crate::flow::process::Ended;
-use crate::report::result::{Fault, Verdict, without_numbers};
+use crate::report::result::{Fault, Verdict, both_names, without_numbers};
 use crate::report::tables::counted;
 
 const MAX_CAUSE_LINES: usize = 30;
@@ -107,9 +107,15 @@ impl Outcome {
         if let Some(mismatch) = result.get("mismatch") {
             let [signal, rtl, model] =
                 ["signal", "rtl", "model"].map(|key| mismatch[key].as_str().unwrap_or_default());
-            let cycle = &mismatch["cycle"];
+            let (cycle, mut label) = (&mismatch["cycle"], signal.to_owned());
+            // The run's own signature is the golden name, which the design does not have.
+            if let Some(golden) = mismatch["golden"].as_str() {
+                let own = signal.split_once('.').map_or(signal, |(_, own)| own);
+                outcome.signature = own.split('[').next().map(String::from);
+                label = both_names(signal, golden);
+            }
             outcome.cause = Some(format!(
-                "cycle {cycle}: {signal} is {rtl} in the RTL and {model} in the model"
+                "cycle {cycle}: {label} is {rtl} in the RTL and {model} in the model"
             ));
         }
         if matches!(outcome.fault, Some(Fault::Mismatch | Fault::Rule)) {
@@ -142,6 +148,20 @@ mod tests {
         let (stdout, stderr, elapsed) = (stdout.into(), stderr.into(), Default::default());
         let status = Some(ExitStatus::from_raw(wait_status));
         Outcome::of(&Ended { status, stdout, stderr, elapsed }, 1).fault
+    }
+
+    #[test]
+    fn a_mismatch_of_a_check_goes_by_the_designs_own_names() {
+        let result = serde_json::json!({
+            "result": "mismatch", "fault": "mismatch", "signature": "empty_o",
+            "check": {"top": "ring"},
+            "mismatch":
+                {"cycle": 4, "signal": "ring.readable", "golden": "empty_o", "rtl": "0", "model": "1"}
+        });
+        let Outcome { design, signature, cause, .. } =
+            Outcome::reported(&result.to_string()).unwrap();
+        assert_eq!([design.unwrap(), signature.unwrap()], ["ring", "readable"]);
+        assert!(cause.unwrap().starts_with("cycle 4: ring.readable (empty_o) is 0 in the RTL"));
     }
 
     #[test]
