@@ -11,7 +11,7 @@ use super::output::Output;
 use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
 use crate::cosim::narrowing::Narrowing;
-use crate::cosim::stimulus::Resets;
+use crate::cosim::stimulus::{Resets, default_cycles};
 use crate::flow::check::Check;
 use crate::flow::failure::Saver;
 use crate::flow::job::{Job, Stimulus};
@@ -35,10 +35,10 @@ pub struct Arguments {
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
 
-    /// Cycles of stimulus
-    #[arg(long, value_name = "N", default_value_t = 100_000)]
+    /// Cycles of stimulus [default: 100000, or more for a very deep block]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=MAX_CYCLE))]
-    cycles: u64,
+    cycles: Option<u64>,
 
     /// When the design is reset in mid-traffic
     #[arg(long, value_name = "WHEN", default_value = "early")]
@@ -60,6 +60,7 @@ fn plusarg(text: &str) -> Result<String> {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let &Arguments { ref file, ref parameters, seed, cycles, resets, ref output, .. } = arguments;
     let check = Box::new(Check::load(file, parameters, seed)?.with_plusargs(&arguments.plusargs)?);
+    let cycles = cycles.unwrap_or(default_cycles(&mut *check.foreign.golden.bench()?));
     output.prepare()?;
     let harness = &Harness::new(check.sources(None)?, Narrowing::default())?;
     let job = Job::Check { check, stimulus: Stimulus::Random { cycles, resets } };

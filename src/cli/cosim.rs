@@ -22,7 +22,7 @@ use crate::cosim::harness::Harness;
 use crate::cosim::monitor::Monitor;
 use crate::cosim::narrowing::{Compare, Narrowing};
 use crate::cosim::network::Assembly;
-use crate::cosim::stimulus::Resets;
+use crate::cosim::stimulus::{Resets, default_cycles};
 use crate::cosim::tools::{self, Tool};
 use crate::flow::audit;
 use crate::flow::coverage::{self, Summary, Tallies};
@@ -33,8 +33,6 @@ use crate::flow::synth::{Device, Synthesizer};
 use crate::hw::parameters::Parameters;
 use crate::report::result::{RunResult, SCHEMA, Verdict};
 use crate::report::{progress, tables};
-
-const DEFAULT_CYCLES: u64 = 100_000;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -250,11 +248,11 @@ impl Arguments {
     }
 
     fn block_job(&self, block: &Block) -> Result<Job> {
-        let bench =
+        let mut bench =
             (block.bench)(Parameters::new(self.parameters.iter().cloned())).context(block.name)?;
         Ok(Job::Random {
             setup: BlockSetup::of(bench.top(), self.overrides.seed.unwrap_or(1)),
-            cycles: self.overrides.cycles.unwrap_or(DEFAULT_CYCLES),
+            cycles: self.overrides.cycles.unwrap_or_else(|| default_cycles(&mut *bench)),
             resets: self.resets.unwrap_or_default(),
         })
     }

@@ -33,7 +33,8 @@ pub struct Overrides {
     #[arg(long, value_name = "SECTION.KEY=VALUE")]
     pub set: Vec<String>,
 
-    /// Cycles to run [default: the scenario's; `cosim` runs a block for 100000]
+    /// Cycles to run [default: the scenario's; `cosim` runs a block for 100000, or more if it
+    /// is very deep]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_CYCLE))]
     pub cycles: Option<u64>,
 }

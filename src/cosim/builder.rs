@@ -28,6 +28,13 @@ const VERILATOR_FLAGS: &str = "--cc --prefix Vdesign --Mdir obj -O3 -fno-dfg --x
     --x-assign unique --timing --timescale 1ns/1ps -Wno-fatal -Wno-lint -Wno-style \
     -Werror-USERFATAL -Werror-USERERROR -Werror-MODDUP --output-split-cfuncs 2000";
 
+/// A build in the cache holds only for the code that made it.
+const METHOD: &str = concat!(
+    include_str!("builder.rs"),
+    include_str!("builder/compile.rs"),
+    include_str!("builder/generated.rs")
+);
+
 /// What Verilator says of a `-G` that the design has no parameter for, ahead of the names.
 pub const NO_SUCH_PARAMETERS: &str =
     "Parameters from the command line were not found in the design: ";
@@ -188,7 +195,7 @@ impl Builder {
         arguments.extend(recipe.arguments.iter().cloned().chain(sources.arguments("rtl")));
 
         let (flags, wishes) = (arguments.join("\n"), format!("{recipe:?}"));
-        let key = digest(&[&self.runtime_key(), &sources.hash, &flags, &wishes]);
+        let key = digest(&[&self.runtime_key(), &sources.hash, &flags, &wishes, METHOD]);
         let fill = |dir: &Path| {
             let runtime = self.runtime()?;
             let _spinner = progress::spinner(format!("building {module}"));

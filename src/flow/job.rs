@@ -17,7 +17,7 @@ use crate::cosim::monitor::Monitor;
 use crate::cosim::network::{self, Assembly};
 use crate::cosim::player::Inputs;
 use crate::cosim::power_on::{Initial, PowerOn, Trial};
-use crate::cosim::stimulus::Resets;
+use crate::cosim::stimulus::{Resets, default_cycles};
 use crate::report::progress::Progress;
 use crate::report::result::{
     CheckSummary, Comparison, Engine, Fault, Mismatch, RtlOrigin, RunResult, Verdict,
@@ -25,9 +25,8 @@ use crate::report::result::{
 use crate::report::tables::counted;
 
 /// Lockstep compares registers at once, so a block's run repeats only this part of its stimulus from
-/// each extreme of the initial values. A check may see a register only once it reaches a port.
+/// each extreme of the initial values.
 const REPEATED_PART: u64 = 32;
-const REPEATED_IN_A_CHECK: u64 = 100_000;
 
 pub enum Job {
     Random { setup: BlockSetup, cycles: u64, resets: Resets },
@@ -224,7 +223,9 @@ fn run_check(
 ) -> Result<Done> {
     let (golden, top) = (&check.foreign.golden, &check.foreign.top);
     let mut rig = ForeignRig::new(harness, &check.foreign)?;
-    let mut trials = Trials::new(golden.power_on(), inputs, only, REPEATED_IN_A_CHECK);
+    // A check may see a register only once it reaches a port, and that may take any corner.
+    let repeated = default_cycles(&mut *golden.bench()?);
+    let mut trials = Trials::new(golden.power_on(), inputs, only, repeated);
     let play = |rig: &mut ForeignRig<'_>, Trial { power_on, cycles }, monitor: &mut Monitor| {
         rig.power_on = power_on;
         rig.run(inputs.cut(cycles), monitor, &Progress::new(&check.name, Some(cycles)))

@@ -111,6 +111,13 @@ fn the_seed_decides_the_run() {
 }
 
 #[test]
+fn the_default_length_fills_a_deep_block() {
+    let result = Workspace::new().json("cosim credit_counter -G Capacity=40000", 0);
+    assert!(result["cycles"].as_u64() > Some(32_768 + 2 * 40_000), "{result}");
+    assert_ne!(result["covers"]["fl_credit_counter.exhausted_C"].as_u64().unwrap(), 0);
+}
+
+#[test]
 fn the_fifo_meets_every_push_and_pop_at_every_fill() {
     // The stimulus is taken from a failure that is planted late in the run.
     let workspace = Workspace::new();
