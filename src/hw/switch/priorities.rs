@@ -1,7 +1,7 @@
 //! Twin of `fl_priorities`: control goes before normal data, and that before speculative data.
 //!
-//! A cycle is `open`, a `claim` for each packet at the head of a queue, `rank`, `allows`, a `start`
-//! for each packet that does, and `settle`. The ageing of the inputs' queues is kept here too.
+//! A cycle is `open`, a `claim` for each packet at the head of a queue, `rank`, `allows`, and then
+//! `settle`.
 
 use std::hint::select_unpredictable;
 
@@ -18,20 +18,27 @@ struct Levels {
     normal: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+impl Levels {
+    /// The ports at which the data of an input with these last claims yields to control packets.
+    #[inline(always)]
+    fn barred(self, has_control: bool, free: u64, for_control: u64) -> u64 {
+        select_unpredictable(has_control & (self.control & free != 0), u64::MAX, for_control)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
 struct Input {
     /// Where its packets have room in this cycle, and had in the last.
     claims: Levels,
     last: Levels,
-    ageing: QueueAgeing,
 }
 
 #[derive(Clone, Debug)]
 pub struct Priorities {
     normal_lanes: Lane,
     data_lanes: Lane,
-    /// The queues of an input that hold normal packets.
-    ranked: usize,
+    /// In the RTL, it lies in the inputs' buffers.
+    pub ageing: QueueAgeing,
     inputs: Box<[Input]>,
     /// The inputs that have claimed in this cycle, and those with a control packet.
     claimants: u64,
@@ -48,14 +55,13 @@ pub struct Priorities {
 impl Priorities {
     pub fn new(protocol: &Protocol) -> Self {
         let ranked = protocol.host_lanes() + protocol.keys.map_or(0, |keys| keys.lines.into());
-        let none = Levels::default();
-        let input = Input { claims: none, last: none, ageing: QueueAgeing::new(ranked) };
+        let ports = protocol.addressing.ports();
         Self {
-            ranked,
+            ageing: QueueAgeing::new(ports, ranked),
             bidders: 0,
             normal_lanes: protocol.host_lanes() as Lane,
             data_lanes: protocol.data_lanes() as Lane,
-            inputs: vec![input; protocol.addressing.ports()].into(),
+            inputs: vec![Input::default(); ports].into(),
             claimants: 0,
             with_control: 0,
             wanted: 0,
@@ -80,8 +86,8 @@ impl Priorities {
     pub fn claim(&mut self, input: usize, queue: Lane, (port, onward): (usize, Lane), way: u64) {
         let only_if = |condition: bool, set: u64| select_unpredictable(condition, set, 0);
         let (is_normal, is_control) = (onward < self.normal_lanes, onward >= self.data_lanes);
-        let Input { claims, ageing, .. } = &mut self.inputs[input];
-        ageing.claim(queue, only_if(is_normal, way));
+        self.ageing.claim(input, queue, port, is_normal & (way != 0));
+        let claims = &mut self.inputs[input].claims;
         claims.normal |= only_if(is_normal, way);
         claims.control |= only_if(is_control, way);
         self.wanted |= only_if(is_normal, bit(port));
@@ -96,40 +102,27 @@ impl Priorities {
         (self.bidders, self.free) = (bidders, free);
     }
 
-    /// The ports at which the input's data yields to control packets.
-    #[inline(always)]
-    fn barred(&self, input: usize) -> u64 {
-        let has_way = self.inputs[input].last.control & self.free != 0;
-        select_unpredictable(contains(self.with_control, input) & has_way, !0, self.for_control)
-    }
-
     /// The ports that are left for the head of a bidder's `queue`.
     #[inline(always)]
     pub fn allows(&self, input: usize, queue: Lane, onward: Lane) -> u64 {
-        let (Input { last, ageing, .. }, left) = (&self.inputs[input], !self.barred(input));
+        let last = self.inputs[input].last;
+        let barred = last.barred(contains(self.with_control, input), self.free, self.for_control);
         if (self.normal_lanes..self.data_lanes).contains(&onward) {
-            return if last.normal & self.free != 0 { 0 } else { left & !self.were_wanted };
+            return if last.normal & self.free != 0 { 0 } else { !barred & !self.were_wanted };
         }
-        select_unpredictable((onward < self.normal_lanes) & !ageing.promotes(queue), left, !0)
-    }
-
-    #[inline(always)]
-    pub fn start(&mut self, input: usize, queue: Lane) {
-        self.inputs[input].ageing.start(queue);
+        let yields =
+            barred != 0 && onward < self.normal_lanes && !self.ageing.promotes(input, queue);
+        select_unpredictable(yields, !barred, u64::MAX)
     }
 
     #[inline(always)]
     pub fn settle(&mut self) {
-        for input in members(self.claimants) {
-            let open = select_unpredictable(contains(self.bidders, input), self.free, 0);
-            let barred = self.barred(input);
-            self.inputs[input].ageing.settle(barred, open);
-        }
-    }
-
-    /// Those that lie in an input's buffer.
-    pub fn ageing_registers(&self, probe: &mut impl Probe, input: usize) {
-        self.inputs[input].ageing.registers(probe, self.ranked);
+        let &mut Self { with_control, bidders, free, for_control, ref inputs, .. } = self;
+        self.ageing.settle(|input| {
+            let barred =
+                inputs[input].last.barred(contains(with_control, input), free, for_control);
+            (barred, select_unpredictable(contains(bidders, input), free, 0))
+        });
     }
 
     /// `busy` are the inputs in mid-packet.

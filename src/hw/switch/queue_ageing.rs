@@ -1,74 +1,85 @@
-//! Twin of `fl_queue_ageing`: bounds the priority of control packets at one input.
+//! Twin of `fl_queue_ageing`: bounds the priority of control packets, at all inputs of a switch.
 //!
-//! A clock edge is a `claim` for each head of a ranked queue, `start` if a packet does, and `settle`.
+//! A clock edge is a `claim` for each head, `start` for each packet that does, and `settle`.
 
-use std::hint::select_unpredictable;
-
-use crate::hw::common::index_arbiter::IndexArbiter;
 use crate::hw::flit::Lane;
 use crate::hw::pkg::count_width;
 use crate::hw::probe::{Probe, scope};
+use crate::hw::set::{bit, contains};
 
 const PATIENCE: u8 = 8;
 
-/// What a cycle has shown so far.
 #[derive(Clone, Copy, Debug)]
-struct Seen {
-    /// The port at which the watched head has credit, as a set.
-    way: u64,
-    /// The least rank of a queue with credit, which no `u16` holds if there is none.
-    next: u32,
-    started: Option<Lane>,
+struct Claim {
+    input: u8,
+    port: u8,
+    queue: Lane,
 }
 
-const NOTHING: Seen = Seen { way: 0, next: u32::MAX, started: None };
-
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct QueueAgeing {
-    watch: IndexArbiter,
-    age: u8,
-    seen: Seen,
+    /// The queues of an input that hold normal packets. They come first.
+    ranked: usize,
+    /// By input, then by queue.
+    ages: Box<[u8]>,
+    /// Of this cycle: the ranked heads with credit, the inputs that start a packet, and its queue.
+    claims: Vec<Claim>,
+    starters: u64,
+    started: Box<[Lane]>,
 }
 
 impl QueueAgeing {
-    pub fn new(ranked: usize) -> Self {
-        Self { watch: IndexArbiter::new(ranked), age: 0, seen: NOTHING }
+    pub fn new(inputs: usize, ranked: usize) -> Self {
+        let (ages, started) = (vec![0; inputs * ranked].into(), vec![0; inputs].into());
+        Self { ranked, ages, claims: Vec::new(), starters: 0, started }
     }
 
     #[inline(always)]
-    pub fn claim(&mut self, queue: Lane, way: u64) {
-        let rank = self.watch.rank(queue).into();
-        self.seen.way |= select_unpredictable(queue == self.watch.last, way, 0);
-        self.seen.next = self.seen.next.min(select_unpredictable(way != 0, rank, u32::MAX));
+    fn place(&self, input: usize, queue: Lane) -> Option<usize> {
+        (usize::from(queue) < self.ranked).then(|| input * self.ranked + usize::from(queue))
+    }
+
+    /// `counts` says that the queue is ranked, and that its head has credit at `port`.
+    #[inline(always)]
+    pub fn claim(&mut self, input: usize, queue: Lane, port: usize, counts: bool) {
+        // A push that is undone costs less than a branch that cannot be predicted.
+        self.claims.push(Claim { input: input as u8, port: port as u8, queue });
+        self.claims.truncate(self.claims.len() - usize::from(!counts));
     }
 
     #[inline(always)]
-    pub fn promotes(&self, queue: Lane) -> bool {
-        (self.age == PATIENCE) & (queue == self.watch.last)
+    pub fn promotes(&self, input: usize, queue: Lane) -> bool {
+        self.place(input, queue).is_some_and(|place| self.ages[place] == PATIENCE)
     }
 
     #[inline(always)]
-    pub fn start(&mut self, queue: Lane) {
-        self.seen.started = Some(queue);
+    pub fn start(&mut self, input: usize, queue: Lane) {
+        (self.starters, self.started[input]) = (self.starters | bit(input), queue);
+        self.place(input, queue).into_iter().for_each(|place| self.ages[place] = 0);
     }
 
+    /// `ports` gives those that are barred to an input, and those that are open to it.
     #[inline(always)]
-    pub fn settle(&mut self, barred: u64, open: u64) {
-        let Seen { way, next, started } = std::mem::replace(&mut self.seen, NOTHING);
-        if way == 0 || started == Some(self.watch.last) {
-            self.age = 0;
-            if let Ok(rank) = u16::try_from(next) {
-                self.watch.last = self.watch.of_rank(rank);
+    pub fn settle(&mut self, ports: impl Fn(usize) -> (u64, u64)) {
+        let starters = std::mem::take(&mut self.starters);
+        for Claim { input, port, queue } in self.claims.drain(..) {
+            let (input, port) = (usize::from(input), usize::from(port));
+            let (barred, open) = ports(input);
+            if contains(barred, port) {
+                let loses = match contains(starters, input) {
+                    true => self.started[input] != queue,
+                    false => contains(open, port),
+                };
+                let age = &mut self.ages[input * self.ranked + usize::from(queue)];
+                *age = PATIENCE.min(*age + u8::from(loses));
             }
-        } else if way & barred != 0 && (way & open != 0 || started.is_some()) {
-            self.age = PATIENCE.min(self.age + 1);
         }
     }
 
-    pub fn registers(&self, probe: &mut impl Probe, ranked: usize) {
-        scope!(probe, "u_ageing.g_ranked", {
-            probe.value("age_q", count_width(PATIENCE.into()), self.age);
-            scope!(probe, "u_watch", self.watch.registers(probe, ranked));
-        });
+    pub fn registers(&self, probe: &mut impl Probe, input: usize) {
+        for (q, &age) in self.ages[input * self.ranked..][..self.ranked].iter().enumerate() {
+            let width = count_width(PATIENCE.into());
+            scope!(probe, "u_ageing.g_ranked[{q}]", probe.value("age_q", width, age));
+        }
     }
 }

@@ -249,7 +249,7 @@ impl<B: InputBuffers, W: Wires> Bidders for Round<'_, B, W> {
         self.crossbar.connect(input, output);
         let leaving = self.buffers.leaving(input);
         if let Some(priorities) = &mut self.extras.priorities {
-            priorities.start(input, self.buffers.leaving_queue(input));
+            priorities.ageing.start(input, self.buffers.leaving_queue(input));
         }
         if let Some(time) = &mut self.extras.time_to_wait {
             assign(&mut time.dropping, input, leaving.has_expired);

@@ -339,7 +339,7 @@ impl Twin for Switch {
                 scope!(probe, "{branch}.u_buffer", buffers.registers(probe, &shape, i, is_dropped));
                 if let Some(priorities) = priorities {
                     let owner = if stops.is_some() { "g_isolation.u_buffer" } else { "g_lanes" };
-                    scope!(probe, "{owner}", priorities.ageing_registers(probe, i));
+                    scope!(probe, "{owner}", priorities.ageing.registers(probe, i));
                 }
                 if let Some(time) = time_to_wait {
                     scope!(probe, "g_lanes.g_expiry", time.expiry_registers(probe, buffers.heads(i)));
