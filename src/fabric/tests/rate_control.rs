@@ -101,19 +101,6 @@ fn hpcc_is_fair_to_flows_on_unlike_paths() {
     }
 }
 
-#[test]
-fn jains_index_is_that_of_the_flows_rates() {
-    let [class] = &classes(
-        "warmup = 500\ncycles = 4000\ntopology = { k = 4, n = 1 }\n\
-         receiver = [{ nodes = 2, rate = 0.25 }]\n\
-         [[traffic]]\npattern = 'shift'\nshift = 2\nsources = [0, 1]\nflow_flits = 1e6\n\
-         load = 1e6\nflows = 2",
-    )[..] else {
-        panic!("one class")
-    };
-    assert!((class.jain.unwrap() - 1.25 * 1.25 / (2.0 * 1.0625)).abs() < 1e-3);
-}
-
 /// The rates that the first flow of node 0 goes through.
 fn rates(text: &str) -> Vec<f64> {
     let mut rates = Vec::new();

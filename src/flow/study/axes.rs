@@ -34,8 +34,9 @@ impl Axis {
     pub fn title(&self) -> String {
         let key = normal_key(self.name.rsplit('.').next().unwrap_or_default());
         let unit = match &*key {
-            "load" => "flits/cycle/source",
-            "rate" => "flits/cycle",
+            // Without a section it is the name of some cases, which may mean a total.
+            "load" if self.name.contains('.') => "flits/cycle/source",
+            "rate" if self.name.contains('.') => "flits/cycle",
             "latency" | "cycles" | "warmup" | "start" | "stop" => "cycles",
             _ if key.ends_with("_flits") => "flits",
             _ => return self.name.clone(),
