@@ -3,7 +3,8 @@
 // After power-on or rst_i, a button, the hosts send for Cycles. The networks then have 1,024 cycles
 // to drain, and uart_o gives an fl_demo_report. The defaults suit a clock of 25 MHz and 115,200
 // baud. From bit 0, led_o shows that the hosts send, that the report is out, and that some host
-// found a bad flit.
+// found a bad flit. wifi_gpio0_o is high, or the board's ESP32 would load a bitstream of its own.
+// It has a bit for each pin that some revision of the board uses: see ulx3s.lpf.
 module fl_ulx3s #(
   parameter int Cycles    = 100000,
   parameter int BitCycles = 217
@@ -11,7 +12,8 @@ module fl_ulx3s #(
   input  logic       clk_i,
   input  logic       rst_i,
   output logic       uart_o,
-  output logic [2:0] led_o
+  output logic [2:0] led_o,
+  output logic [1:0] wifi_gpio0_o
 );
 
   if (Cycles < 1 || Cycles > 1000000 || BitCycles < 2) begin : g_bad_time
@@ -58,6 +60,7 @@ module fl_ulx3s #(
     .clk_i, .rst_i(rst), .valid_i(valid), .ready_o(ready), .data_i(character), .line_o(uart_o)
   );
 
-  assign led_o = {bad != '0, done && ready, run_q};
+  assign led_o        = {bad != '0, done && ready, run_q};
+  assign wifi_gpio0_o = '1;
 
 endmodule

@@ -27,6 +27,7 @@ use crate::report::tables::{count, line, table};
 pub const BITSTREAM: &str = "ulx3s.bit";
 const PINS: &str = include_str!("../../rtl/fpga/ulx3s.lpf");
 const PLACEMENT_LIMIT: Duration = Duration::from_secs(4 * 3600);
+const OUTPUTS: [(&str, u32); 3] = [("uart_o", 1), ("led_o", 3), ("wifi_gpio0_o", 2)];
 /// The lights once the report is out.
 const DONE_AND_SOUND: u64 = 0b010;
 
@@ -62,9 +63,11 @@ pub fn simulate(harness: &Harness, demo: &Demo) -> Result<Outcome> {
     let cycles =
         demo.cycles + DRAIN_CYCLES + (predicted.len() as u64 + 4) * (10 * demo.bit_cycles + 1);
     let (mut receiver, mut lights) = (uart::Receiver::new(demo.bit_cycles), 0);
+    let mut holds_esp32 = true;
     let progress = Progress::new("demo", Some(cycles));
     let (cycles, finding) =
-        board::run(harness, &top, [("uart_o", 1), ("led_o", 3)], |cycle, [uart, led]| {
+        board::run(harness, &top, OUTPUTS, |cycle, [uart, led, wifi_gpio0]| {
+            holds_esp32 &= wifi_gpio0 == 0b11;
             progress.reach(cycle);
             receiver.sample(uart != 0);
             lights = led;
@@ -89,6 +92,8 @@ pub fn simulate(harness: &Harness, demo: &Demo) -> Result<Outcome> {
             format!("line {} of the UART's text is {rtl:?}, and the model has {model:?}", at + 1);
         result.fail(Fault::Mismatch, cause);
         result.result = Verdict::Mismatch;
+    } else if !holds_esp32 {
+        result.fail(Fault::Scoreboard, "wifi_gpio0_o was low, so the ESP32 would take over".into());
     } else if lights != DONE_AND_SOUND || !networks.iter().all(Network::is_sound) {
         result.fail(
             Fault::Scoreboard,
