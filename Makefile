@@ -14,7 +14,7 @@ export CARGO_TARGET_DIR := target
 run: build
 	@scripts/tool verilator >/dev/null
 	-@scripts/tool yosys >/dev/null
-	$(FLITLOCK) cosim --rtl-dir rtl $(CORE_BLOCKS) websearch
+	$(FLITLOCK) cosim $(CORE_BLOCKS) websearch
 
 # The unit tests check for overflow. The others run the release itself, on RTL that is quick to build.
 test: export FLITLOCK_OPT := 0
@@ -37,7 +37,7 @@ bench:
 # The board demo, as flitlock-out/ulx3s.bit.
 bitstream: build
 	@scripts/tool verilator yosys nextpnr-ecp5 ecppack >/dev/null
-	$(FLITLOCK) demo --rtl-dir rtl --bitstream
+	$(FLITLOCK) demo --bitstream
 
 # What takes too long for every commit. Here every test checks for overflow.
 signoff: build tools

@@ -140,13 +140,15 @@ struct Covered {
     #[serde(flatten)]
     tallies: Tallies,
     holes: PathBuf,
+    #[serde(skip)]
+    scope: String,
 }
 
 impl<T: Display> Display for WithCoverage<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.result.fmt(f)?;
-        let Some(Covered { tallies, holes }) = &self.coverage else { return Ok(()) };
-        writeln!(f, "\n{tallies}\n  holes      {}", holes.display())
+        let Some(Covered { tallies, holes, scope }) = &self.coverage else { return Ok(()) };
+        writeln!(f, "\n{tallies}\n  covering   {scope}\n  holes      {}", holes.display())
     }
 }
 
@@ -180,7 +182,11 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         points.into_iter().for_each(|points| merged.merge(points));
         let summary = Summary::new(&merged, &harness.sources, &[]);
         coverage::save(dir, &merged).and_then(|()| summary.write(dir))?;
-        anyhow::Ok(Covered { tallies: summary.tallies, holes: dir.join(coverage::HOLES) })
+        anyhow::Ok(Covered {
+            scope: summary.scope(),
+            tallies: summary.tallies,
+            holes: dir.join(coverage::HOLES),
+        })
     });
     let coverage = coverage.transpose()?;
     match &runs[..] {

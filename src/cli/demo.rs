@@ -24,7 +24,7 @@ pub struct Arguments {
     #[arg(long)]
     bitstream: bool,
 
-    /// Use the RTL in this folder in place of the embedded copy
+    /// Use the RTL in this folder [default: the checkout's, or else the embedded copy]
     #[arg(long, value_name = "DIR")]
     rtl_dir: Option<PathBuf>,
 

@@ -44,7 +44,7 @@ pub struct Arguments {
     #[arg(long, value_name = "ID", value_delimiter = ',', conflicts_with_all = ["count", "seed"])]
     only: Vec<String>,
 
-    /// Use the RTL in this folder in place of the embedded copy
+    /// Use the RTL in this folder [default: the checkout's, or else the embedded copy]
     #[arg(long, value_name = "DIR")]
     rtl_dir: Option<PathBuf>,
 

@@ -37,7 +37,7 @@ pub struct Arguments {
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     depth: Option<u32>,
 
-    /// Use the RTL in this folder in place of the embedded copy
+    /// Use the RTL in this folder [default: the checkout's, or else the embedded copy]
     #[arg(long, value_name = "DIR")]
     rtl_dir: Option<PathBuf>,
 

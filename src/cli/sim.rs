@@ -50,7 +50,7 @@ pub struct Arguments {
     #[arg(long)]
     rtl_only: bool,
 
-    /// With --rtl-only: use the RTL in this folder in place of the embedded copy
+    /// With --rtl-only: use the RTL in this folder [default: the checkout's, or else the embedded copy]
     #[arg(long, value_name = "DIR", requires = "rtl_only")]
     rtl_dir: Option<PathBuf>,
 

@@ -34,7 +34,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = LOCKSTEP_EVERY)]
     lockstep_every: u64,
 
-    /// Use the RTL in this folder
+    /// Use the RTL in this folder [default: the checkout's, or else the embedded copy]
     #[arg(long, value_name = "DIR")]
     rtl_dir: Option<PathBuf>,
 

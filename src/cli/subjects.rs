@@ -28,7 +28,7 @@ pub struct Choice {
     #[arg(long, value_name = "PART", value_delimiter = ',', ignore_case = true)]
     part: Vec<Part>,
 
-    /// Use the RTL in this folder in place of the embedded copy
+    /// Use the RTL in this folder [default: the checkout's, or else the embedded copy]
     #[arg(long, value_name = "DIR")]
     pub rtl_dir: Option<PathBuf>,
 }

@@ -8,8 +8,8 @@ use clap::Args;
 use serde::Serialize;
 
 use super::batch::Options;
+use super::options::sources;
 use super::output::print;
-use crate::cosim::sources::Sources;
 use crate::cosim::tools::YOSYS;
 use crate::flow::batch::{Batch, Expected, Shard};
 use crate::flow::study::{self, Study};
@@ -50,7 +50,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
-    let (options, sources) = (&arguments.options, Sources::embedded());
+    let (options, sources) = (&arguments.options, sources(None)?);
     let study = arguments.study.as_deref().map(|path| arguments.load(path)).transpose()?;
     let is_priced = study.as_ref().is_some_and(|it| it.outline.designs > 0);
     if is_priced && options.runs_here() && !arguments.list {

@@ -14,7 +14,7 @@ use super::declaration::Signal;
 use super::device::Device;
 use super::frame::{Frame, read_limbs};
 use super::narrowing::signal_globs;
-use crate::report::files::cannot_write;
+use crate::report::out_dir::cannot_write;
 use crate::report::out_dir::{OutDir, Pending};
 
 /// A cycle starts with a rising clock edge, and lasts this many nanoseconds.

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::files::cannot_write;
+use super::out_dir::cannot_write;
 use super::out_dir::{OutDir, Pending};
 use crate::fabric::flows::{FlowId, FlowRecord};
 use crate::scenario::Link;

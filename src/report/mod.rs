@@ -2,7 +2,6 @@
 
 pub mod detail;
 pub mod estimate;
-pub mod files;
 pub mod folder;
 pub mod hpcc_fct;
 pub mod out_dir;

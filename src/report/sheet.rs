@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::files::cannot_write;
+use super::out_dir::cannot_write;
 use super::out_dir::{OutDir, Pending};
 
 pub struct Sheet(csv::Writer<Pending>);

@@ -30,7 +30,7 @@ use crate::input::document;
 use crate::input::section::Section;
 use crate::input::text::{alternatives, quoted};
 use crate::input::usage::{self, Unused};
-use crate::report::files::write;
+use crate::report::out_dir::OutDir;
 pub use choices::*;
 #[cfg(test)]
 pub use keys::ALL as ALL_KEYS;
@@ -101,7 +101,7 @@ impl Scenario {
         units::resolve(&mut root, "", &link)?;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let top = Section::top(&root, keys::ALL)?;
-        let mut scenario = Self::read(&top, &stem)?;
+        let mut scenario = Self::read(&top, &stem, is_saved)?;
         for (index, class) in scenario.traffic.iter_mut().enumerate() {
             let copies = file.with_file_name(data_folder(index));
             class.is_settled =
@@ -113,7 +113,7 @@ impl Scenario {
         Ok(scenario)
     }
 
-    fn read(top: &Section, default_name: &str) -> Result<Self> {
+    fn read(top: &Section, default_name: &str, is_saved: bool) -> Result<Self> {
         let mut warnings = Vec::new();
         let topology = Topology::read(&top.child(&keys::TOPOLOGY)?)?;
         let link = Link::read(&top.child(&keys::LINK)?, &topology)?;
@@ -136,7 +136,8 @@ impl Scenario {
             drain: top.flag("drain")?.unwrap_or(false),
             follow: follow::read(
                 &top.only_if(cycles.is_some(), "the run has no `cycles`"),
-                cycles,
+                // One that was saved without the key followed no flow, and must replay alike.
+                cycles.filter(|_| !is_saved),
                 &topology,
                 &link,
             )?,
@@ -172,7 +173,7 @@ impl Scenario {
 
     /// Writes `dir/scenario.toml` and copies of its data files, so that `dir` can be moved.
     pub fn save(&self, dir: &Path) -> Result<()> {
-        self.files()?.iter().try_for_each(|(name, contents)| write(&dir.join(name), contents))
+        OutDir::new(dir).write_all(self.files()?).map(drop)
     }
 
     /// Digests of all that decides a run, wherever its files lie.

@@ -20,7 +20,9 @@ fn limbs(field: &str) -> Vec<u64> {
 fn every_model_takes_its_blocks_vectors_and_gives_their_outputs() -> Result<(), Error> {
     for block in block_names() {
         let workspace = Workspace::new();
-        workspace.run(&format!("vectors {block} --cycles 500 --out .")).exits(0);
+        workspace
+            .run(&format!("vectors {block} --cycles 500 --allow-constant all --out ."))
+            .exits(0);
         let files = ["stimulus.hex", "expected.hex", "live.hex"].map(|file| workspace.read(file));
         let mut model = Model::new(&block, &[])?;
         let (inputs, outputs): (Vec<Port>, Vec<Port>) =

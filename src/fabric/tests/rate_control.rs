@@ -206,3 +206,21 @@ fn a_node_that_owes_an_ack_for_every_flit_still_gets_its_share() {
         assert!(own.accepted > 0.95 * own.offered, "{queuing} to {destinations}: {own:?}");
     }
 }
+
+#[test]
+fn data_that_pauses_interrupt_still_outlasts_the_acks() {
+    let (mut network, mut testbench) = super::set_up(
+        "cycles = 8000\nfollow = 0\ntopology = { k = 2, n = 2 }\nlink.flow_control = 'pfc'\n\
+         switch.pause_flits = 1\nnic = { transport = 'hpcc', packet_flits = 5 }\n\
+         traffic = [{ sources = 0, destinations = 1 }, { sources = [2, 3], destinations = 1 },\n\
+                    { destinations = 0, flow_flits = 1 }]",
+    );
+    let mut last_fetch = 0;
+    while let Some(hosts) = testbench.drive(&network) {
+        network.step(hosts);
+        if network.nics[0].sender.fetch().is_some() {
+            last_fetch = testbench.cycle();
+        }
+    }
+    assert!(last_fetch > 7000, "node 0 has sent nothing since cycle {last_fetch}");
+}

@@ -154,7 +154,9 @@ impl<'a> Group<'a> {
             cycles.map(|cycles| format!("--cycles={cycles}")),
             section.choice::<Resets>("resets")?.map(|resets| format!("--resets={resets}")),
             is_fabric.then(|| "--fabric".into()),
-            section.flag("audit")?.unwrap_or(false).then(|| "--audit".into()),
+            section
+                .flag("audit")?
+                .map(|audits| if audits { "--audit" } else { "--no-audit" }.into()),
         ];
         let name = section.text("name")?.map(str::trim);
         let is_plain = |name: &str| !name.is_empty() && !name.contains(char::is_control);

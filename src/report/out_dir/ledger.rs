@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{WAY_OUT, earlier, folder_of, in_folder, is_there, pending};
-use crate::report::files::cannot_write;
+use crate::report::out_dir::cannot_write;
 
 pub const FILE: &str = ".flitlock-files";
 /// In place of a hash, while another program writes the file.

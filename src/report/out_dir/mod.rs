@@ -24,7 +24,6 @@ use self::ledger::Ledger;
 pub use self::ledger::hash_of_file;
 pub use self::name::file_name;
 pub use self::pending::Pending;
-use super::files::cannot_write;
 
 /// What a user can do about a file that is in the way.
 pub const WAY_OUT: &str = "move it away, or give another --out";
@@ -34,6 +33,10 @@ pub const WAY_OUT: &str = "move it away, or give another --out";
 #[derive(Clone, Debug)]
 pub struct OutDir {
     dir: PathBuf,
+}
+
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }
 
 impl OutDir {

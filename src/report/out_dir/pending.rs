@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::ledger::{Found, Ledger};
 use super::{folder_of, in_folder};
-use crate::report::files::cannot_write;
+use crate::report::out_dir::cannot_write;
 
 const PREFIX: &str = ".flitlock-tmp-";
 
