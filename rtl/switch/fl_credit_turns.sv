@@ -7,14 +7,20 @@
 // all its turns to ports without credit. Room for only one packet is kept for the holder, even
 // while it is busy. The wait costs little, as the far queue is nearly full. room_o is
 // combinational, but follows want_i a cycle late.
+//
+// PFC counts no credits. There, the first packet after a pause is the holder's.
 module fl_credit_turns #(
-  parameter int Ports = 4,
-  parameter int Lanes = 2
+  parameter  int Ports       = 4,
+  parameter  int Lanes       = 2,
+  parameter  int FlowControl = fl_pkg::Credit,
+  localparam int LaneWidth   = fl_pkg::index_width(Lanes)
 ) (
   input  logic                                   clk_i,
   input  logic                                   rst_i,
   input  logic [Lanes-1:0][Ports-1:0]            room_i,
   input  logic [Lanes-1:0][Ports-1:0]            scarce_i,
+  input  logic [Ports-1:0]                       give_i,    // these two: see fl_credits
+  input  logic [Ports-1:0][LaneWidth-1:0]        give_lane_i,
   input  logic [Ports-1:0][Lanes-1:0][Ports-1:0] want_i,    // [input][lane][output]
   output logic [Ports-1:0][Lanes-1:0][Ports-1:0] room_o,
   input  logic [Ports-1:0][Ports-1:0]            source_i,  // [output][input], of crossing flits
@@ -27,10 +33,21 @@ module fl_credit_turns #(
       logic [Ports-1:0] allowed_q;  // the holder, or all inputs if there is none
       logic [Ports-1:0] turn_q;  // the inputs from the one whose turn it is
       logic [Ports-1:0] wanting, served, turn, next, past_next;
+      logic is_scarce;
+
+      if (FlowControl == fl_pkg::Pfc) begin : g_pfc
+        logic flipped_q;  // paused or resumed, and no holder has been served since
+        logic flips;
+        assign flips     = give_i[o] && give_lane_i[o] == LaneWidth'(l);
+        assign is_scarce = scarce_i[l][o] || flipped_q;
+        always_ff @(posedge clk_i) flipped_q <= !rst_i && (flips || flipped_q && served == '0);
+      end else begin : g_credits
+        assign is_scarce = scarce_i[l][o];
+      end
 
       for (genvar i = 0; i < Ports; i++) begin : g_input
         assign wanting[i]      = want_i[i][l][o];
-        assign room_o[i][l][o] = !scarce_i[l][o] || room_i[l][o] && allowed_q[i];
+        assign room_o[i][l][o] = !is_scarce || room_i[l][o] && allowed_q[i];
       end
       assign served = is_held_q && lane_i[o][l] ? source_i[o] & allowed_q : '0;
       assign turn   = turn_q & ~served;
@@ -46,5 +63,8 @@ module fl_credit_turns #(
       end
     end
   end
+
+  logic unused_by_some;
+  assign unused_by_some = ^{give_i, give_lane_i};
 
 endmodule

@@ -392,15 +392,17 @@ module fl_switch #(
   };
 
   if (!OneHead) begin : g_lanes
-    fl_credit_turns #(.Ports(Ports), .Lanes(Lanes)) u_turns (
+    fl_credit_turns #(.Ports(Ports), .Lanes(Lanes), .FlowControl(FlowControl)) u_turns (
       .clk_i,
       .rst_i,
-      .room_i  (room),
-      .scarce_i(scarce),
-      .want_i  (want),
-      .room_o  (room_for),
-      .source_i(cross_source),
-      .lane_i  (cross_lane)
+      .room_i     (room),
+      .scarce_i   (scarce),
+      .give_i     (out_credit_valid_i),
+      .give_lane_i(out_credit_lane_i),
+      .want_i     (want),
+      .room_o     (room_for),
+      .source_i   (cross_source),
+      .lane_i     (cross_lane)
     );
   end else begin : g_one_lane
     assign room_for = {Ports{room}};

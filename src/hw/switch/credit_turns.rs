@@ -1,6 +1,7 @@
 //! Twin of `fl_credit_turns`: a lane's last room for a packet goes to the inputs in turn.
 //!
-//! A clock edge is `cross` for each flit, `claim` for each head of a queue, and then `settle`.
+//! A clock edge is `cross` for each flit, `claim` for each head of a queue, `settle`, and
+//! under PFC `flip`.
 
 use std::hint::select_unpredictable;
 
@@ -19,6 +20,8 @@ struct Turn {
     is_held: bool,
     /// Whether a flit of the holder has crossed since it became that.
     is_served: bool,
+    /// PFC has paused or resumed the lane, and no holder has been served since.
+    has_flipped: bool,
 }
 
 /// A switch with one queue an input has none, as its allocator is fair already.
@@ -33,7 +36,13 @@ pub struct CreditTurns {
 
 impl CreditTurns {
     pub fn new(ports: usize, lanes: usize) -> Self {
-        let turn = Turn { wanting: 0, holder: ports as u8 - 1, is_held: false, is_served: true };
+        let turn = Turn {
+            wanting: 0,
+            holder: ports as u8 - 1,
+            is_held: false,
+            is_served: true,
+            has_flipped: false,
+        };
         Self { turns: vec![turn; ports * lanes].into(), ports, active: Vec::new() }
     }
 
@@ -58,6 +67,15 @@ impl CreditTurns {
         turn.wanting |= bit(input);
     }
 
+    pub fn flip(&mut self, output: usize, lane: Lane) {
+        self.turns[self.place(output, lane)].has_flipped = true;
+    }
+
+    #[inline(always)]
+    pub fn has_flipped(&self, output: usize, lane: Lane) -> bool {
+        self.turns[self.place(output, lane)].has_flipped
+    }
+
     /// Whether `input` may take the lane's last room.
     #[inline(always)]
     pub fn allows(&self, input: usize, output: usize, lane: Lane) -> bool {
@@ -70,12 +88,14 @@ impl CreditTurns {
         let (active, mut kept) = (&mut self.active[..], 0);
         for at in 0..active.len() {
             let turn = &mut self.turns[active[at] as usize];
-            let Turn { wanting, holder, is_served, .. } = *turn;
+            let Turn { wanting, holder, is_held: was_held, is_served, has_flipped } = *turn;
+            let has_flipped = has_flipped & !(was_held & is_served);
             let is_held = wanting != 0;
             let keeps = !is_served & contains(wanting, holder.into()) | !is_held;
             let next = RrPointer::past(holder.into()).pick(wanting) as u8;
             let holder = select_unpredictable(keeps, holder, next);
-            *turn = Turn { wanting: 0, holder, is_held, is_served: is_served & !is_held };
+            *turn =
+                Turn { wanting: 0, holder, is_held, is_served: is_served & !is_held, has_flipped };
             active[kept] = active[at];
             kept += usize::from(is_held);
         }
@@ -88,10 +108,12 @@ impl CreditTurns {
         prefetch(&self.active);
     }
 
-    pub fn registers(&self, probe: &mut impl Probe) {
+    pub fn registers(&self, probe: &mut impl Probe, is_pfc: bool) {
         let ports = self.ports;
         for (l, turns) in self.turns.chunks(ports).enumerate() {
-            for (o, &Turn { holder, is_held, is_served, .. }) in turns.iter().enumerate() {
+            for (o, &Turn { holder, is_held, is_served, has_flipped, .. }) in
+                turns.iter().enumerate()
+            {
                 let allowed = if is_held { bit(holder.into()) } else { low_bits(ports as u32) };
                 let turn =
                     RrPointer::past(holder.into()).mask(ports) | u64::from(!is_served) << holder;
@@ -99,6 +121,9 @@ impl CreditTurns {
                     probe.flag("is_held_q", is_held);
                     probe.set("allowed_q", ports, allowed);
                     probe.set("turn_q", ports, turn);
+                    if is_pfc {
+                        scope!(probe, "g_pfc", probe.flag("flipped_q", has_flipped));
+                    }
                 });
             }
         }

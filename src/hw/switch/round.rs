@@ -75,6 +75,7 @@ struct Outlook<'a> {
     input: usize,
     credits: &'a Credits,
     turns: Option<&'a CreditTurns>,
+    is_pfc: bool,
     extras: &'a Extras,
 }
 
@@ -82,7 +83,8 @@ impl Outlook<'_> {
     /// `port` as a set, if the input may spend its credit.
     #[inline(always)]
     fn credited(self, port: usize, onward: Lane) -> u64 {
-        let may_go = self.credits.fit(2, port, onward)
+        let has_flipped = self.is_pfc && self.turns.is_some_and(|it| it.has_flipped(port, onward));
+        let may_go = self.credits.fit(2, port, onward) && !has_flipped
             || self.credits.fit(1, port, onward)
                 && self.turns.is_none_or(|turns| turns.allows(self.input, port, onward));
         u64::from(may_go) << port
@@ -117,7 +119,7 @@ pub struct Round<'a, B, W> {
 macro_rules! outlook {
     ($round:ident, $input:expr) => {{
         let (credits, turns) = (&$round.crossbar.credits, $round.turns.as_deref());
-        Outlook { input: $input, credits, turns, extras: $round.extras }
+        Outlook { input: $input, credits, turns, is_pfc: !$round.repays, extras: $round.extras }
     }};
 }
 
@@ -220,7 +222,13 @@ impl<B: InputBuffers, W: Wires> Round<'_, B, W> {
                 turns.claim(input, port, onward);
                 if let Some(priorities) = &mut priorities {
                     let (credits, extras) = (&self.crossbar.credits, &*self.extras);
-                    let outlook = Outlook { input, credits, turns: Some(turns), extras };
+                    let outlook = Outlook {
+                        input,
+                        credits,
+                        turns: Some(turns),
+                        is_pfc: !self.repays,
+                        extras,
+                    };
                     let way = outlook.credited(port, onward);
                     priorities.claim(input, head.lane, (port, onward), way);
                 }

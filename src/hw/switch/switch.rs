@@ -249,6 +249,9 @@ impl Switch {
     #[inline(always)]
     pub fn credit(&mut self, output: usize, lane: Lane) -> bool {
         self.crossbar.credits.give(output, lane);
+        if self.pfc.is_some() {
+            self.turns.iter_mut().for_each(|turns| turns.flip(output, lane));
+        }
         let Some(detours) = &mut self.extras.detours else { return false };
         detours.note_change(output, lane);
         !detours.is_settled()
@@ -368,7 +371,7 @@ impl Twin for Switch {
             scope!(probe, "g_priorities.u_priorities", priorities.registers(probe, holding));
         }
         if let Some(turns) = turns {
-            scope!(probe, "g_lanes.u_turns", turns.registers(probe));
+            scope!(probe, "g_lanes.u_turns", turns.registers(probe, self.pfc.is_some()));
         }
         if matches!(self.allocator, Allocator::Wavefront(_)) {
             scope!(probe, "g_dither.u_dice", self.dice.registers(probe));
