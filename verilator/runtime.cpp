@@ -137,11 +137,14 @@ void VerilatedDesign::note_print(const char* text) {
   printed_ += text;
 }
 
-void VerilatedDesign::note_stop(const char* file, int line, const char* cause, bool may_be_excused) {
+void VerilatedDesign::note_stop(const char* file, int line, const char* cause,
+                                bool may_be_excused) {
   const std::string place = file + (":" + std::to_string(line));
   std::string message = place + ": " + cause + "\n";
   // An assertion, $error or $fatal has just said where and why.
-  const auto says = [&](const char* tag) { return printed_.find(tag, last_print_) != message.npos; };
+  const auto says = [&](const char* tag) {
+    return printed_.find(tag, last_print_) != message.npos;
+  };
   if (says("] %Error") || says("] %Fatal")) {
     message = printed_.substr(last_print_);
     printed_.erase(last_print_);

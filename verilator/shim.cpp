@@ -10,7 +10,8 @@ namespace {
 
 class Shim final : public flitlock::VerilatedDesign {
  public:
-  Shim(int seed, int rand_reset) : VerilatedDesign{FACTS, seed, rand_reset}, model_{&context_, ""} {}
+  Shim(int seed, int rand_reset)
+      : VerilatedDesign{FACTS, seed, rand_reset}, model_{&context_, ""} {}
 
   // The model's scopes leave the table of whichever context is current.
   ~Shim() override { Verilated::threadContextp(&context_); }

@@ -155,7 +155,7 @@ impl Report {
     pub fn only_fails_to_build(&self) -> bool {
         let fails_to_build = |job: &Undecided| job.fault == Some(Fault::Build);
         self.findings.failures.is_empty()
-            && self.undecided.first().is_some()
+            && !self.undecided.is_empty()
             && self.undecided.iter().all(fails_to_build)
     }
 }
