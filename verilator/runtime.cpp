@@ -78,7 +78,8 @@ VerilatedDesign::VerilatedDesign(const Facts& facts, int seed, int rand_reset) :
   context_.threads(1);
   context_.randReset(rand_reset);
   context_.randSeed(seed);
-  add_plusarg("flitlock");  // The program's name; $test$plusargs is fatal without any argument.
+  // The program's name; $test$plusargs is fatal without any argument.
+  VerilatedDesign::add_plusarg("flitlock");
 }
 
 VerilatedDesign::~VerilatedDesign() = default;

@@ -40,4 +40,10 @@ module fl_index_arbiter #(
     else if (advance_i && |req_i) last_q <= last_d;
   end
 
+  if (N > 1) begin : g_cover
+    always_ff @(posedge clk_i) begin
+      if (!rst_i) pointer_wraps_C: cover (advance_i && |req_i && (req_i & later) == '0);
+    end
+  end
+
 endmodule

@@ -60,6 +60,7 @@ module fl_credit_turns #(
         is_held_q <= !rst_i && |wanting;
         allowed_q <= rst_i || wanting == '0 ? '1 : next;
         turn_q    <= rst_i ? '0 : wanting == '0 ? turn : next | past_next;
+        if (!rst_i) turn_wraps_C: cover (|served && |wanting && (wanting & turn) == '0);
       end
     end
   end

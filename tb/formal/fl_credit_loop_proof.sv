@@ -132,6 +132,8 @@ module fl_credit_loop_proof #(
     .stop_value_i  ('0),
     .stop_mask_i   ('0),
     .detour_i      ('0),
+    .barred_i      ('0),
+    .open_i        ('0),
     .notice_o      (unused_notice),
     .want_o        (unused_want),
     .control_o     (unused_control),

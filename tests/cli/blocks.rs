@@ -10,15 +10,27 @@ const SIZES: [usize; 6] = [1, 5, 2, 3, 8, 16];
 const LEFT_TO_BUFFERS: [&str; 2] =
     ["fl_exchange_buffer.discards_C", "fl_lane_picker.patience_runs_out_C"];
 
+/// The covers of the counters' limits, which the nightly plan reaches with parameters made for that.
+fn limits_of_counters() -> Vec<String> {
+    let plan: toml::Table = include_str!("../../tb/plans/parts/features.toml").parse().unwrap();
+    let features = plan["feature"].as_array().unwrap().iter();
+    let features = features.filter(|it| it["name"].as_str().unwrap().starts_with("Every counter"));
+    let covers = features.flat_map(|feature| feature["covers"].as_array().unwrap());
+    covers.map(|cover| cover.as_str().unwrap().into()).collect()
+}
+
 /// `parameters` are `Name=Value` words.
 fn passes(block: &str, parameters: &str) {
     let flags = String::from_iter(parameters.split_whitespace().map(|it| format!(" -G {it}")));
     let result = Workspace::new().json(&format!("cosim {block}{flags} --cycles 60000"), 0);
     assert_eq!((&result["result"], &result["cycles"]), (&"pass".into(), &60_000.into()));
     assert!(result["compared_bits"].as_u64().unwrap() > 60_000 && result["resets"] != 0);
+    let limits = limits_of_counters();
     for (cover, hits) in result["covers"].as_object().into_iter().flatten() {
         assert!(
-            hits != 0 || (block == "switch" && LEFT_TO_BUFFERS.contains(&&**cover)),
+            hits != 0
+                || limits.contains(cover)
+                || (block == "switch" && LEFT_TO_BUFFERS.contains(&&**cover)),
             "{block} {parameters} never reached {cover}"
         );
     }
