@@ -50,8 +50,8 @@ impl<'a> Generated<'a> {
         let (fast_code, slow_code) = (code(&fast)?, code(&slow)?);
         let functions =
             Vec::from_iter(fast_code.iter().flat_map(|code| code.split(END_OF_FUNCTION)));
-        let stops =
-            functions.iter().flat_map(|function| stop.captures_iter(recurring_part(function)));
+        let parts = functions.iter().flat_map(|function| recurring_parts(function));
+        let stops = parts.flat_map(|part| stop.captures_iter(part));
         let places = stops.map(|stop| stop.extract().1);
 
         let (classes, statistics) = (text(dir, "Vdesign_classes.mk")?, text(dir, STATISTICS)?);
@@ -99,12 +99,16 @@ fn is_process(function: &str) -> bool {
 }
 
 /// A process lies among the fast functions, but only a loop of it that waits runs in every cycle.
-fn recurring_part(function: &str) -> &str {
+fn recurring_parts(function: &str) -> Vec<&str> {
     if !is_process(function) {
-        return function;
+        return vec![function];
     }
-    let start = function.find("while (").zip(function.find("co_await"));
-    start.map_or("", |(looping, waiting)| &function[looping.max(waiting)..])
+    let head = pattern(r"(?m)^( +)while \(");
+    let loops = head.captures_iter(function).filter_map(|head| {
+        let rest = &function[head.get_match().start()..];
+        Some(&rest[..rest.find(&format!("\n{}}}", &head[1]))?])
+    });
+    loops.filter(|body| body.contains("co_await")).collect()
 }
 
 /// The file and line of each delay as in `always @(a or b) y <= #1 a & b`. Verilator does not run such

@@ -30,8 +30,10 @@ fn a_right_design_passes_whatever_its_assertions_make_of_the_state_before_reset(
 
 #[test]
 fn an_initial_block_is_judged() {
-    let result = timed("").json(&format!("{CHECK} +refuse"), 1);
-    assert!(result["cause"].as_str().unwrap().ends_with("bad configuration"), "{result}");
+    for plusarg in ["+refuse", "+bad_rows=5", "+late_refusal"] {
+        let result = timed("").json(&format!("{CHECK} {plusarg}"), 1);
+        assert!(result["cause"].as_str().unwrap().ends_with("bad configuration"), "{result}");
+    }
 }
 
 #[test]
