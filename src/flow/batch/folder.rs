@@ -115,7 +115,7 @@ impl Folder {
     /// The record goes first, so that half a removal does not look like a finished task.
     pub fn clear(&self, task: usize) -> Result<()> {
         let (out, place) = (self.out(), self.task_place(task));
-        out.discard(place.join(RECORD)).and_then(|()| out.remove([place]))?;
+        out.discard(place.join(RECORD)).and_then(|()| out.remove_trees([place]))?;
         // A job that was killed may have made its folder and nothing in it.
         _ = fs::remove_dir(self.task_dir(task));
         Ok(())

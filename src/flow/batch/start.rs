@@ -2,7 +2,7 @@
 //! found before anything is changed.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -151,7 +151,7 @@ impl Folder {
             reports.chain(REPORTS).chain(coverage::REPORTS).chain([slurm::LOGS, EARLIER_LIST]),
         )?;
         let own_reports = shard.filter(|_| is_same).map(Shard::slug);
-        out.remove([Path::new(SHARD_REPORTS).join(own_reports.unwrap_or_default())])?;
+        out.remove_trees([Path::new(SHARD_REPORTS).join(own_reports.unwrap_or_default())])?;
         if is_same {
             to_run.into_iter().try_for_each(|task| folder.clear(task))?;
         } else {
@@ -159,7 +159,14 @@ impl Folder {
             for batch in old.iter().chain([&folder]) {
                 batch.share(None).into_iter().try_for_each(|task| batch.clear(task))?;
             }
-            out.remove([JOBS, RTL])?;
+            let copied =
+                old.iter().flat_map(|old| &old.rtl_files).map(|it| Path::new(RTL).join(it));
+            let places =
+                copied.flat_map(|file| Vec::from_iter(file.ancestors().map(PathBuf::from)));
+            // Each file goes before its folder.
+            let places = places.filter(|it| it.starts_with(RTL)).sorted().dedup();
+            out.remove(Vec::from_iter(places).iter().rev())?;
+            out.remove([JOBS])?;
         }
         out.discard(MERGED)?;
         manifest.write(&out)?;

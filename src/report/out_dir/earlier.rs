@@ -134,6 +134,12 @@ fn has_form(name: &str, contents: &[u8]) -> bool {
             [format!("{json:#}\n"), json.to_string()].iter().any(|it| it.as_bytes() == contents)
         });
     };
+    // The reader refuses a row that is not as wide as the first, such as a note.
+    if name.ends_with(".csv")
+        && csv::Reader::from_reader(contents).byte_records().any(|it| it.is_err())
+    {
+        return false;
+    }
     let mut form = RegexBuilder::new(&format!(r"\A(?:{form})\z"));
     form.unicode(false).dot_matches_new_line(true).build().expect("it is valid").is_match(contents)
 }

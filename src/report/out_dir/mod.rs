@@ -131,11 +131,25 @@ impl OutDir {
 
     /// Deletes those of `names` that are flitlock's, and of a folder those of its files that are.
     /// A folder goes with its last file.
+    /// The folders in it stay: another run may have written them, or a user copied them there.
     pub fn remove(&self, names: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+        self.remove_each(names, false)
+    }
+
+    /// The same with all folders below, for folders that one run has to itself.
+    pub fn remove_trees(&self, names: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+        self.remove_each(names, true)
+    }
+
+    fn remove_each(
+        &self,
+        names: impl IntoIterator<Item: AsRef<Path>>,
+        is_deep: bool,
+    ) -> Result<()> {
         for name in names {
             let path = self.place(name)?;
             let remove = || match fs::symlink_metadata(&path) {
-                Ok(found) if found.is_dir() => remove_below(&path).map(drop),
+                Ok(found) if found.is_dir() => remove_below(&path, is_deep).map(drop),
                 Ok(_) => Ledger::beside(&path)?.remove([path.clone()]).map(drop),
                 Err(_) => Ok(()),
             };
@@ -218,7 +232,7 @@ fn is_bookkeeping(path: &Path) -> bool {
 }
 
 /// Follows no link. Returns whether flitlock had written there: a user's folder stays, even if empty.
-fn remove_below(dir: &Path) -> Result<bool> {
+fn remove_below(dir: &Path, is_deep: bool) -> Result<bool> {
     let (mut files, mut was_used) = (Vec::new(), false);
     let entries = match fs::read_dir(dir) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
@@ -227,7 +241,7 @@ fn remove_below(dir: &Path) -> Result<bool> {
     for entry in entries {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
-            was_used |= remove_below(&entry.path())?;
+            was_used |= is_deep && remove_below(&entry.path(), true)?;
         } else if is_bookkeeping(&entry.path()) {
             was_used = true;
         } else {

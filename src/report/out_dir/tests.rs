@@ -65,7 +65,7 @@ fn only_a_file_that_is_still_as_it_was_written_is_removed() {
     place.out.write_all(["a", "t/b", "t/edited", "t/u/c", "v/d"].map(|it| (it, "1"))).unwrap();
     ["mine", "t/edited", "t/mine"].iter().for_each(|name| place.users(name, "2"));
     fs::create_dir(place.out.path().join("t/empty")).unwrap();
-    place.out.remove(["a", "mine", "t", "v", "absent"]).unwrap();
+    place.out.remove_trees(["a", "mine", "t", "v", "absent"]).unwrap();
     assert_eq!(place.listing(), "mine t t/edited t/empty t/mine");
 }
 
@@ -74,7 +74,7 @@ fn a_users_file_with_the_same_contents_stays_the_users() {
     let place = Place::new();
     place.users("a", "same");
     place.out.write("a", b"same").unwrap();
-    place.out.remove(["a"]).unwrap();
+    place.out.remove_trees(["a"]).unwrap();
     assert_eq!(fs::read_dir(place.out.path()).unwrap().count(), 1);
     assert_eq!(place.read("a"), "same");
 }
@@ -97,7 +97,7 @@ fn no_link_is_replaced_or_followed_to_remove() {
     symlink(&kept, place.out.path().join("t/a")).unwrap();
     symlink(other.path(), place.out.path().join("t/link")).unwrap();
     refusal(place.out.write("t/a", b"2"));
-    place.out.remove(["t"]).unwrap();
+    place.out.remove_trees(["t"]).unwrap();
     assert_eq!((&*place.listing(), kept.exists()), ("t t/a t/link", true));
 }
 
@@ -107,7 +107,7 @@ fn a_folder_is_known_from_above_and_after_a_move() {
     OutDir::new(place.dir.path().join("first")).write("a", b"1").unwrap();
     place.out.check(["moved/a"]).unwrap();
     fs::rename(place.dir.path().join("first"), place.out.path().join("moved")).unwrap();
-    place.out.remove(["moved"]).unwrap();
+    place.out.remove_trees(["moved"]).unwrap();
     assert_eq!(place.listing(), "");
 }
 
@@ -123,7 +123,7 @@ fn writers_at_once_lose_no_entry_and_share_no_new_folder() {
         place.out.new_folder("new").unwrap();
     };
     thread::scope(|scope| (0..4).for_each(|writer| drop(scope.spawn(move || write(writer)))));
-    place.out.remove(["all"]).unwrap();
+    place.out.remove_trees(["all"]).unwrap();
     assert_eq!(place.listing(), "new new-2 new-3 new-4");
 }
 
@@ -213,7 +213,7 @@ const FOLDERS: [&str; 4] = ["cosim", "mutate", "regress", "sweep"];
 #[test]
 fn the_first_releases_files_are_known_without_a_ledger() {
     let place = of_first_release();
-    place.out.remove(FOLDERS).unwrap();
+    place.out.remove_trees(FOLDERS).unwrap();
     assert_eq!(place.listing(), "");
 }
 
@@ -228,11 +228,20 @@ fn a_file_beside_the_first_releases_stays_if_it_is_newer_of_another_form_or_unre
     place.users("mutate/coverage.info", &place.read("regress/coverage.info"));
     place.users("sweep/result.json", "{\n  \"schema\": 1\n}\n");
     place.users("sweep/tables/mine.csv", "a,b\n");
-    place.out.remove(FOLDERS).unwrap();
+    place.out.remove_trees(FOLDERS).unwrap();
     assert_eq!(
         place.listing(),
         "mutate mutate/coverage.info regress regress/holes.txt regress/junit.xml sweep \
          sweep/result.json sweep/tables sweep/tables/mine.csv \
          sweep/tables/results.csv"
     );
+}
+
+#[test]
+fn a_folder_that_another_run_wrote_below_ours_stays() {
+    let dir = tempfile::tempdir().unwrap();
+    let out = OutDir::new(dir.path());
+    let [own, other] = ["plots/a.svg", "plots/study/b.svg"].map(|it| out.write(it, b"x").unwrap());
+    out.remove(["plots"]).unwrap();
+    assert_eq!((own.exists(), other.exists()), (false, true));
 }
