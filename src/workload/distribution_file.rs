@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::distribution::{Distribution, NativeUnit, Point, SizeTable};
-use super::header::{Header, SHARE, SIZE, Unit};
+use super::header::{Header, NAME_THE_UNIT, SHARE, SIZE, Unit, doubt_bytes};
 use super::rows::{DataFile, Row};
 use crate::scenario::{
     DistributionFormat as Format, DrawnSizes, Interpolation, NamedSizeUnit, SizeUnit,
@@ -18,7 +18,6 @@ pub const BYTES: NativeUnit = NativeUnit { counts_packets: false, packet_bytes: 
 /// How far from 1 a sum of rounded shares may end.
 const ROUNDING_TOLERANCE: f64 = 1e-6;
 const STATED_MEAN_TOLERANCE: f64 = 0.01;
-const NAME_THE_UNIT: &str = "set size_unit to \"bytes\", \"packets\" or the bytes of a unit";
 
 /// With the unit that the scenario or the header gives.
 pub fn read(
@@ -37,9 +36,9 @@ pub fn read(
         _ if options.format == Some(Format::Csv) => {
             return Err(first.unexpected("a header such as `size,cdf`", &first.text()));
         }
-        comment => {
-            if let Some(comment) = comment.filter(|_| options.size_unit.is_none()) {
-                refuse_other_unit(&comment)?;
+        _ => {
+            if options.size_unit.is_none() && options.format != Some(Format::Pfabric) {
+                doubt_bytes(&file, None)?;
             }
             (points.read_columns(&first, options)?, options.size_unit)
         }
@@ -68,13 +67,6 @@ pub fn read(
     }
     let native = NativeUnit { counts_packets: format == Format::Pfabric, ..BYTES };
     Ok((SizeTable { points, format: Some(format), unit: native, interpolation }, unit))
-}
-
-fn refuse_other_unit(comment: &Header) -> Result<()> {
-    match comment.column(&SIZE).ok().and_then(|column| column.unit) {
-        None | Some(Unit::Size(SizeUnit::Named(NamedSizeUnit::Bytes))) => Ok(()),
-        _ => comment.row.doubt(format!("this comment names a unit of size; {NAME_THE_UNIT}")),
-    }
 }
 
 fn detect(first: &Row, last: &Row, has_unit: bool) -> Result<Format> {
@@ -118,6 +110,9 @@ impl<'a> Points<'a> {
     ) -> Result<Option<SizeUnit>> {
         let (size, share) = (header.column(&SIZE)?, header.column(&SHARE)?);
         let unit = header.size_unit(size, options.size_unit)?;
+        if unit.is_none() {
+            doubt_bytes(header.row.file, Some(header))?;
+        }
         self.is_in_bytes &= matches!(unit, None | Some(SizeUnit::Named(NamedSizeUnit::Bytes)));
         self.is_percent = matches!(share.unit, Some(Unit::Percent));
         for row in header.body() {

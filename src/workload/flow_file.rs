@@ -4,7 +4,9 @@ use anyhow::{Context, Result};
 use rust_decimal::Decimal;
 
 use super::distribution::NativeUnit;
-use super::header::{DESTINATION, Header, PORT, SIZE, SOURCE, START, Unit};
+use super::header::{
+    DESTINATION, Header, PORT, SIZE, SOURCE, START, Unit, doubt_bytes, doubt_seconds,
+};
 use super::rows::{DataFile, Row, is_htsim};
 use super::{htsim, unit_bytes};
 use crate::scenario::{FlowFile, ListFormat, Scenario, SizeUnit, TimeUnit};
@@ -70,6 +72,16 @@ pub fn read(
         return Err(count_row.error(format!("a list holds 1 to {MAX_FLOWS} flows, not {count}")));
     }
 
+    // A format that is named brings its units, and htsim's time has doubts of its own.
+    if options.format.is_none() && !is_matrix {
+        if options.size_unit.is_none() && format != ListFormat::Ns3Rdma {
+            doubt_bytes(file, None)?;
+        }
+        if options.time_unit.is_none() {
+            doubt_seconds(file, None)?;
+        }
+    }
+
     let mut listing = Listing::new(format, options.size_unit, options.time_unit, scenario);
     let mut rows = rows.skip(usize::from(format != ListFormat::Htsim));
     for row in rows.by_ref().take(count as usize) {
@@ -104,6 +116,12 @@ fn read_table(header: &Header, options: &FlowFile, scenario: &Scenario) -> Resul
         _ => options.time_unit,
     };
     let size_unit = header.size_unit(size, options.size_unit)?;
+    if size_unit.is_none() {
+        doubt_bytes(header.row.file, Some(header))?;
+    }
+    if time_unit.is_none() {
+        doubt_seconds(header.row.file, Some(header))?;
+    }
     let mut listing = Listing::new(ListFormat::Csv, size_unit, time_unit, scenario);
     for row in header.body() {
         let row = row?;

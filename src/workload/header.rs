@@ -11,6 +11,7 @@ use crate::scenario::{NamedSizeUnit, SizeUnit, TimeUnit};
 
 /// What spreadsheets call a row that sums up the others.
 const TOTALS: [&str; 5] = ["total", "totals", "total:", "grand total", "sum"];
+pub const NAME_THE_UNIT: &str = "set size_unit to \"bytes\", \"packets\" or the bytes of a unit";
 
 /// What a column holds.
 pub struct Role {
@@ -94,6 +95,35 @@ fn time_unit(word: &str) -> Option<Unit> {
         "cycle" | "cycles" => TimeUnit::Cycles,
         _ => return None,
     }))
+}
+
+/// A title or a comment above the numbers that names a unit which `is_other`, as in `# sizes in KB`.
+/// An amount, as in `# flows of 2 MB`, says nothing of the columns.
+fn remark<'a>(
+    file: &'a DataFile,
+    header: Option<&Header>,
+    is_other: impl Fn(&str) -> bool,
+) -> Option<Row<'a>> {
+    let above = file.rows().take(MAX_PREAMBLE).flatten().take_while(|row| !row.holds_numbers());
+    above.filter(|row| header.is_none_or(|it| it.row.line != row.line)).find(|row| {
+        let text = format!("the {}", row.text().to_lowercase());
+        let words = text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+        words.tuple_windows().any(|(before, word)| is_other(word) && before.parse::<u64>().is_err())
+    })
+}
+
+pub fn doubt_bytes(file: &DataFile, header: Option<&Header>) -> Result<()> {
+    let is_other = |word: &str| {
+        !matches!(size_unit(word), None | Some(Unit::Size(SizeUnit::Named(NamedSizeUnit::Bytes))))
+    };
+    let cause = format!("this line names a unit of size; {NAME_THE_UNIT}");
+    remark(file, header, is_other).map_or(Ok(()), |row| row.doubt(cause))
+}
+
+pub fn doubt_seconds(file: &DataFile, header: Option<&Header>) -> Result<()> {
+    let is_other = |word: &str| !matches!(time_unit(word), None | Some(Unit::Time(TimeUnit::S)));
+    let cause = "this line names a unit of time; set time_unit";
+    remark(file, header, is_other).map_or(Ok(()), |row| row.doubt(cause))
 }
 
 impl Role {

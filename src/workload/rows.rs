@@ -89,6 +89,12 @@ impl<'a> DataFile<'a> {
         let mut fields = Vec::from_iter(record.iter().map(str::trim));
         let comment = fields.first().and_then(|first| first.strip_prefix('#'));
         comment.inspect(|text| fields[0] = text.trim());
+        let remarked = fields.iter().enumerate().find_map(|(at, field)| {
+            Some((at, field.split_once('#')?.0.trim())).filter(|(_, number)| is_number(number))
+        });
+        if let Some((at, number)) = remarked {
+            fields.splice(at.., [number]);
+        }
         fields.truncate(fields.iter().rposition(|it| !it.is_empty()).map_or(0, |last| last + 1));
         let swallows_rows = fields.iter().any(|field| {
             field.split_once('\n').is_some_and(|(_, rest)| rest.contains(char::from(separator)))
