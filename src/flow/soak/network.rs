@@ -38,6 +38,8 @@ fn topology(draft: &mut Draft) {
         _ if draft.is_small => (8, 4),
         0 => (128, 64),
         1..10 => (32, 12),
+        // What is sized by the network is smallest here, and runs out first.
+        10..17 => (3, 4),
         _ => (12, 8),
     };
     loop {
@@ -195,7 +197,11 @@ fn reservations(draft: &mut Draft) {
         draft.maybe_number("nic.pool_flits", chunk, 4 * chunk, 65_536);
     } else {
         draft.maybe_real("nic.slot_slack", 0.0, 1.0);
-        draft.maybe_number("nic.time_to_wait", 0, 32, 2047);
+        // At the default, so short a run seldom drops a packet.
+        if draft.chance(0.85) {
+            let time = draft.number(0, 16, 2047);
+            draft.offer("nic.time_to_wait", time);
+        }
         draft.maybe_number("nic.time_bits", 4, 12, 31);
     }
 }

@@ -117,6 +117,10 @@ fn class(draft: &mut Draft, index: usize, hot: usize) -> Table {
 fn flow_flits(draft: &mut Draft) -> i64 {
     let nic = &draft.scenario.nic;
     let (packet, chunk) = (i64::from(nic.packet_flits), nic.reserving.chunk_flits.min(200) as i64);
+    let reserved = nic.transport.reserves().then_some(nic.reserving.min_reserved_flits.min(200));
+    if let Some(least) = reserved.filter(|_| draft.chance(0.4)) {
+        return (least + packet as usize * draft.below(6)) as i64;
+    }
     match draft.below(10) {
         0..3 => 1,
         3..6 => (packet + draft.below(3) as i64 - 1).max(1),

@@ -141,7 +141,7 @@ fn bad_distributions_are_refused_with_line_and_cause() {
         ("0 0\n10 0.9", "data:2: the shares end at 0.9, not at 1; is the file cut short?"),
         ("0 0\n10 97", "not at 100"),
         ("0.05 0.5\n90 1", "data:1: a size of 0.05 cannot be in bytes; set size_unit"),
-        ("# size (KB) cdf\n1 0\n9 1", "data:1: this comment names a unit of size"),
+        ("# size (KB) cdf\n1 0\n9 1", "data:1: this line names a unit of size"),
         ("10 0\n5 1", "data:2: the size is smaller"),
         ("1 0.6\n2 0.4\n3 1", "data:2: the share is below"),
         ("0 0\nNaN 1", "data:2: expected a size"),

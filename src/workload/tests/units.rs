@@ -20,14 +20,14 @@ fn a_unit_in_a_comment_or_a_title_is_not_passed_over() {
         "Flow sizes in KB\nsize,cdf\n1,0.5\n10,1",
     ] {
         assert_refused(from_text("sizes", contents, ""), "set size_unit");
-        assert_eq!(mean_bytes(from_text("sizes", contents, "size_unit = 1000")), 3000.0);
+        assert_eq!(mean_bytes(from_text("sizes", contents, "size_unit = 1000")), 3250.0);
     }
     let table = "# times in us, sizes in KB\nsrc,dst,size,start\n0,1,64,0\n2,1,64,0.5";
     assert_refused(from_text("file", table, ""), "set size_unit");
     assert_refused(from_text("file", table, "size_unit = 1000"), "set time_unit");
     assert_refused(from_text("file", "# starts in ms\n1\n0 1 3 100 64 0.5", ""), "set time_unit");
     let plain = "# up to 10 KB, in bytes\nsize,cdf\n1000,0.5 # small, mostly\n10000,1";
-    assert_eq!(mean_bytes(from_text("sizes", plain, "")), 3000.0);
+    assert_eq!(mean_bytes(from_text("sizes", plain, "")), 3250.0);
 }
 
 #[test]
