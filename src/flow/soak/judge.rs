@@ -9,6 +9,7 @@ use super::starvation::{self, Waits};
 use crate::fabric::fat_tree::FatTree;
 use crate::fabric::host_side::{HostActions, Network};
 use crate::fabric::testbench::Testbench;
+use crate::hw::pkg::SourceOrder;
 use crate::report::tables::counted;
 use crate::scenario::{MAX_CYCLE, Scenario};
 use crate::workload::Workload;
@@ -131,7 +132,10 @@ impl Judge {
         bound: u64,
     ) -> Result<(), Finding> {
         let Some(cycles) = scenario.cycles else { return Ok(()) };
-        if scenario.traffic.iter().all(|class| class.is_finite()) {
+        // Without ageing, small flows may starve a large one, and with it all who wait for its credits.
+        let is_strict =
+            scenario.nic.source_order == SourceOrder::SmallestFirst && scenario.nic.ageing == 0;
+        if is_strict || scenario.traffic.iter().all(|class| class.is_finite()) {
             return Ok(());
         }
         let settled =
