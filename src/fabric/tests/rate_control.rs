@@ -32,7 +32,7 @@ fn random_networks_under_pfc_and_rate_control_lose_nothing() {
         let is_fixed = transport == Transport::Dcqcn;
         let profile = if is_fixed { pick(&["paper", "hpcc-sim"]) } else { "paper" };
         let text = format!(
-            "seed = {seed}\ncycles = 100\ndrain = true\ntopology = {{ {topology} }}\n\
+            "seed = {seed}\ncycles = 120\ndrain = true\ntopology = {{ {topology} }}\n\
              link = {{ latency = {latency}, flow_control = '{control}' }}\n\
              switch = {{ queuing = {queuing}, buffer_flits = {buffer}, ecn_min_flits = 0, \
                          ecn_max_flits = {spare}, ecn_probability = 0.5 }}\n\

@@ -35,10 +35,10 @@ pub fn draw(draft: &mut Draft) {
 
 fn topology(draft: &mut Draft) {
     let (most_nodes, most_ports) = match draft.below(40) {
+        _ if draft.is_least => (2, 4),
         _ if draft.is_small => (8, 4),
         0 => (128, 64),
         1..10 => (32, 12),
-        // What is sized by the network is smallest here, and runs out first.
         10..17 => (3, 4),
         _ => (12, 8),
     };
@@ -59,7 +59,11 @@ fn topology(draft: &mut Draft) {
 }
 
 fn link(draft: &mut Draft) {
-    draft.maybe_size("link.latency", 1, 12, 10_000);
+    if draft.is_least {
+        draft.offer("link.latency", 1);
+    } else {
+        draft.maybe_size("link.latency", 1, 12, 10_000);
+    }
     if draft.chance(0.25) {
         draft.offer("link.flow_control", FlowControl::Pfc.to_string());
     }
@@ -73,7 +77,11 @@ fn nic(draft: &mut Draft) {
     let transport = if draft.chance(0.15) { "plain".into() } else { draft.choice::<Transport>() };
     draft.offer("nic.transport", transport);
     draft.maybe_number("link.payload_bits", 1, 64, 64);
-    draft.maybe("nic.packet_flits", |it| it.one_of(&[1, 1, 1, 2, 3, 4, 5, 7, 8, 11, 15, 16]));
+    if draft.is_least {
+        draft.offer("nic.packet_flits", 1);
+    } else {
+        draft.maybe("nic.packet_flits", |it| it.one_of(&[1, 1, 1, 2, 3, 4, 5, 7, 8, 11, 15, 16]));
+    }
     if draft.is_small {
         let entries = draft.number(1, 6, 6);
         draft.offer("nic.flow_entries", entries);
@@ -139,8 +147,9 @@ fn buffer(draft: &mut Draft) {
     let least = if is_pfc { headroom(link.latency, packet) + 1 } else { packet };
     let least =
         least + if nic.transport.notifies() { switch.ecn.ecn_max_flits + 2 * packet } else { 0 };
-    if draft.is_small || draft.chance(0.75) {
+    if draft.is_small || draft.is_least || draft.chance(0.75) {
         let share = match draft.below(4) {
+            extra if draft.is_least => (least + extra / 2) as i64,
             // While only one packet fits, the inputs take turns at each credit.
             0 => draft.size(least, least + packet - 1, least + packet - 1),
             1 => (least + packet * draft.one_of(&[1, 1, 2, 3]) - draft.below(2)) as i64,

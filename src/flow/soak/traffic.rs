@@ -66,6 +66,7 @@ fn class(draft: &mut Draft, index: usize, hot: usize) -> Table {
     let mut set = |key: &str, value: Value| drop(class.insert(key.into(), value));
     let hot = Value::from(hot as i64);
     match draft.below(10) {
+        0..7 if draft.is_least => {}
         0..3 => set("destinations", hot),
         3..5 => set("sources", hot),
         5 | 6 => {
@@ -81,7 +82,7 @@ fn class(draft: &mut Draft, index: usize, hot: usize) -> Table {
             set("pattern", pattern.into());
         }
     }
-    if draft.chance(0.3) {
+    if draft.chance(if draft.is_least { 0.8 } else { 0.3 }) {
         set("include_self", true.into());
     }
     if draft.chance(0.05) {
