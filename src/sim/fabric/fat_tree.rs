@@ -69,7 +69,8 @@ struct Cycle<'a> {
     is_shared: bool,
 }
 
-/// As `chunks_mut`, which in a `zip` would cost every cycle a division.
+/// As `chunks_mut`, which in a `zip` would cost every cycle a division. It goes on with empty
+/// slices, so the other side of the `zip` must end.
 #[inline(always)]
 fn shares<T>(mut units: &mut [T], size: usize) -> impl Iterator<Item = &mut [T]> {
     std::iter::from_fn(move || units.split_off_mut(..size.min(units.len())))
