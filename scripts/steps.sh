@@ -5,11 +5,25 @@
 rows=()
 status=0
 
-# step NAME COMMAND...: its output goes to NAME.log, whose last line goes into the table.
+# digest PATH...: of the files there, but for what a build leaves.
+digest() {
+  find "$@" \( -name bin -o -name target -o -name '*cache*' -type d ! -path 'src/*' \) -prune \
+    -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum | cut -c 1-12
+}
+
+# step NAME COMMAND...: its output goes to NAME.log, whose last line goes into the table. It starts
+# afresh, without its folder NAME, when a file has changed in the paths that `reads` lists.
 step() {
   local name=$1 log=${folder:?}/$1.log record=$folder/$1.result result=pass start=$SECONDS
   shift
   mkdir -p "$folder"
+  if [[ -n ${reads:-} ]]; then
+    local paths seen
+    read -ra paths <<<"$reads"
+    seen=$(digest "${paths[@]}")
+    grep -qsx "$seen" "$folder/$name.read" || rm -rf "$record" "${folder:?}/$name"
+    echo "$seen" >"$folder/$name.read"
+  fi
   if ! grep -qs '^pass' "$record" && [[ -z ${wanted:-} || " $wanted " == *" $name "* ]]; then
     echo "== $name"
     rm -f "$record"

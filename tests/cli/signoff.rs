@@ -4,24 +4,43 @@ use std::process::Command;
 
 use crate::support::{CHECKOUT, Workspace};
 
+/// Gives the exit status, and the output with single spaces.
+fn sign_off(workspace: &Workspace, steps: &str, wanted: &str) -> (i32, String) {
+    let script = format!(
+        r#"set -euo pipefail; source "$0/scripts/steps.sh"; folder=out wanted=$1
+        count() {{ echo "$1" >>runs; test "$1" != second -o -e mended; echo "$1 is done"; }}
+        {steps}; finish"#
+    );
+    let mut command = Command::new("bash");
+    command.args(["-c", &script, CHECKOUT, wanted]).current_dir(workspace.path(""));
+    let output = command.output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    (output.status.code().unwrap(), Vec::from_iter(text.split_whitespace()).join(" "))
+}
+
 #[test]
 fn a_step_that_fails_stops_no_other_and_only_it_runs_again() {
     let workspace = Workspace::new();
-    let script = r#"set -euo pipefail; source "$0/scripts/steps.sh"; folder=out wanted=$1
-        count() { echo "$1" >>runs; test "$1" != second -o -e mended; echo "$1 is done"; }
-        for name in first second third; do step $name count $name; done; finish"#;
-    let sign_off = |wanted: &str| {
-        let mut command = Command::new("bash");
-        command.args(["-c", script, CHECKOUT, wanted]).current_dir(workspace.path(""));
-        let output = command.output().unwrap();
-        let text = String::from_utf8(output.stdout).unwrap();
-        (output.status.code().unwrap(), Vec::from_iter(text.split_whitespace()).join(" "))
-    };
-    let (status, table) = sign_off("first");
+    let steps = "for name in first second third; do step $name count $name; done";
+    let (status, table) = sign_off(&workspace, steps, "first");
     assert!(status == 1 && table.contains("first is done second not run"), "{table}");
-    let (status, table) = sign_off("");
+    let (status, table) = sign_off(&workspace, steps, "");
     assert!(status == 1 && table.contains("second FAILED 0 third pass 0 third is done"), "{table}");
     workspace.write("mended", "");
-    assert_eq!(sign_off("").0, 0);
+    assert_eq!(sign_off(&workspace, steps, "").0, 0);
     assert_eq!(workspace.read("runs"), "first\nsecond\nthird\nsecond\n");
+}
+
+#[test]
+fn a_changed_file_takes_the_pass_from_just_the_steps_that_read_it() {
+    let workspace = Workspace::new();
+    let steps = "reads='plan study' step both count both; reads=plan step one count one";
+    workspace.write("plan", "");
+    workspace.write("study", "");
+    assert_eq!(sign_off(&workspace, steps, "").0, 0);
+    workspace.write("study", "tuned");
+    let (status, table) = sign_off(&workspace, steps, "one");
+    assert!(status == 1 && table.contains("both not run - one pass"), "{table}");
+    assert_eq!(sign_off(&workspace, steps, "").0, 0);
+    assert_eq!(workspace.read("runs"), "both\none\nboth\n");
 }
