@@ -72,6 +72,10 @@ pub fn shape_feedback(
     } else {
         // Marks and notifications then come from the few peers that flows go to.
         let entry = prng.member(twin.sender.table.live()).unwrap_or(0);
+        // Flows pile up under congestion, which a count that went up as often as down would hide.
+        let tag = Tag::of(protocol, header);
+        let tag = tag.with_last(tag.last() && !prng.chance(CONGESTED));
+        let header = header.with(protocol.header.tag, tag.raw_value());
         link.header[0] = from(protocol, header, twin.sender.table.flow(entry).peer);
         link.data[0] &= low_bits(prng.below(13) as u32);
     }
