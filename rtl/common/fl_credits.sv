@@ -50,6 +50,8 @@ module fl_credits #(
     always_ff @(posedge clk_i) paused_q <= rst_i ? '0 : paused_q ^ give;
     assign {room_o, scarce_o} = {~paused_q, paused_q};
     assign used_o = '0;
+
+    always_ff @(posedge clk_i) if (!rst_i) sender_resumes_C: cover (|(paused_q & give));
   end else if (Buffer == fl_pkg::Partitioned) begin : g_partitioned
     logic [Lanes-1:0][UsedWidth-1:0] count;
     logic [Lanes-1:0] two_fit;

@@ -102,10 +102,10 @@ module fl_link #(
   end else if (Latency <= 1) begin : g_xon_xoff_wire
     assign in_notice_o = out_notice_i;
   end else begin : g_xon_xoff
+    localparam int Bits = Stages * NoticeWidth;  // lint warns of a '0 as wide as a long link's
+
     logic [Stages-1:0][NoticeWidth-1:0] xon_xoff_q;
-    always_ff @(posedge clk_i) begin
-      xon_xoff_q <= rst_i ? '0 : (Stages * NoticeWidth)'({xon_xoff_q, out_notice_i});
-    end
+    always_ff @(posedge clk_i) xon_xoff_q <= rst_i ? Bits'(0) : Bits'({xon_xoff_q, out_notice_i});
     assign in_notice_o = xon_xoff_q[Stages-1];
   end
 
