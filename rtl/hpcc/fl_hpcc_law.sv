@@ -217,8 +217,7 @@ module fl_hpcc_law #(
       stamp_has_wrapped_C: cover (busy_q && step_q == '0 && now.stamp < last.stamp);
       sent_has_wrapped_C: cover (busy_q && step_q == '0 && now.sent < last.sent);
       rate_saturates_C: cover (measured_q && int'(change_q) > int'(span_q) << 2 * grows_q);
-      weight_saturates_C:
-      cover (busy_q && step_q == step_t'(Weigh) && int'(weight_q) == Cfg.base_rtt);
+      weight_saturates_C: cover (busy_q && step_q == step_t'(Weigh) && weight_q >= 17'hffff);
       load_is_least_C: cover (busy_q && step_q == step_t'(Divide) && load_q[23:8] == '0);
       window_is_widest_C: cover (done_o && int'(window_q) == Widest);
       window_is_narrowest_C: cover (done_o && int'(window_q) == Widest >> 10);
