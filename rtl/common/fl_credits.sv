@@ -109,6 +109,7 @@ module fl_credits #(
       if (!rst_i) begin
         no_overdraft_M: assume (!borrows || pool_q != '0);
         no_surplus_M: assume (!give_i || used_o[give_lane_i] != '0);
+        lane_runs_out_C: cover (room_o != '1);
       end
     end
 

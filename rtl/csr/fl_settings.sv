@@ -19,6 +19,10 @@ module fl_settings #(
 
   localparam int Count = fl_pkg::MostSettings;
 
+  function automatic logic in_order(logic [31:0] lower, logic [31:0] upper, bit may_equal);
+    return {lower, 1'b0} < {upper, may_equal};
+  endfunction
+
   logic [Count-1:0] exists, fits;
   logic [Count-1:0][31:0] readable;
   assign {exists_o, value_o, fits_o} = {exists[index_i], readable[index_i], fits[index_i]};
@@ -41,14 +45,12 @@ module fl_settings #(
         else if (write_i && int'(index_i) == s) value_q <= data;
       end
 
-      logic [32:0] wanted, above, below;
-      assign wanted = 33'(data);
-      assign above  = 33'(values_o[(s+1)%Count]) + 33'(It.may_equal);
-      assign below  = 33'(values_o[(s+Count-1)%Count]) + 33'(!Lower.may_equal);
       assign {exists[s], values_o[s], readable[s]} = {1'b1, {2{32'(value_q)}}};
-      assign fits[s] = 33'(data_i) == wanted && wanted + 1'b1 > 33'(It.least)
-          && wanted < 33'(It.most) + 1'b1 && (!It.is_below_next || wanted < above)
-          && (!Lower.is_below_next || wanted >= below);
+      assign fits[s] = data_i == 32'(data)
+          && in_order(It.least, 32'(data), 1'b1) && in_order(32'(data), It.most, 1'b1)
+          && (!It.is_below_next || in_order(32'(data), values_o[(s+1)%Count], It.may_equal))
+          && (!Lower.is_below_next
+              || in_order(values_o[(s+Count-1)%Count], 32'(data), Lower.may_equal));
     end else begin : g_constant
       assign {exists[s], values_o[s], readable[s], fits[s]} = {1'b0, It.value, 33'b0};
     end

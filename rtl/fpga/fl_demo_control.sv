@@ -36,7 +36,7 @@ module fl_demo_control #(
       fl_pkg::setting(1'b1, Nodes - 1, 0, Nodes - 1),
       fl_pkg::setting(1'b1, Cycles, 1, 1000000)
   });
-  localparam logic [3:0][31:0] Facts = {32'(Trees), 32'(Nodes), 32'd1, "flBD"};
+  localparam logic [3:0][31:0] Facts = {$unsigned(Trees), $unsigned(Nodes), 32'd1, "flBD"};
   localparam logic [9:0] Control = 8, Time = 9;
 
   logic [9:0] address;

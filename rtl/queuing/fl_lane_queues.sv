@@ -99,7 +99,7 @@ module fl_lane_queues #(
   end
 
   slot_t write_slot, read_slot;
-  assign write_slot = write_slot_q[Lanes == 1 ? '0 : in_lane_i];
+  assign write_slot = Lanes == 1 ? write_slot_q[0] : write_slot_q[in_lane_i];
   always_comb begin
     read_slot = '0;
     for (int l = 0; l < Lanes; l++) read_slot |= fetches[l] || Lanes == 1 ? read_slot_q[l] : '0;

@@ -79,6 +79,23 @@ fn a_waiver_excuses_only_the_missed_points_that_it_names() {
 }
 
 #[test]
+fn a_range_in_a_waiver_names_just_its_indices() {
+    let bits = ["a[0].b[3]:0->1", "a[1].b[4]:1->0", "a[1].b[10]", "a[2].b[4]", "a[1].bc[4]", "a"];
+    for (start, excused) in [
+        ("a[1:0].b[10:4]", [false, true, true, false, false, false]),
+        ("a[0:1].b", [true, true, true, false, false, false]),
+        ("a[1].b[4]:1->0", [false, true, false, false, false, false]),
+        ("a[9:2]", [false, false, false, true, false, false]),
+        ("a[1:]", [false; 6]),
+        ("a", [true; 6]),
+    ] {
+        let waiver = waiver("fl_fifo.sv", None, &[start]);
+        let excuses = |name| waiver.excuses(FILE, &point(1, Kind::Toggle, name, ""), "");
+        assert_eq!(bits.map(excuses), excused, "{start}");
+    }
+}
+
+#[test]
 fn lcov_has_lines_branches_and_covers() {
     let counted = summary(&[]).counted;
     insta::assert_snapshot!(lcov::lines(&counted) + &lcov::toggles(&counted));
