@@ -11,6 +11,9 @@
 // which puts the inputs of a busy switch out of step. So that none starves, the first in Order of
 // those with credit is watched. Once a quarter of Patience packets have started ahead of it or
 // beaten it, it is first of its rank. After Patience, it alone may ask, and yields to none.
+//
+// Queues in LeastRecent order share credits, so one can take the last from the watched. That one is
+// then robbed until it starts. The robbed go before all others of their rank, in Order.
 module fl_nominator #(
   // Outputs of the switch.
   parameter int Ports = 4,
@@ -103,10 +106,28 @@ module fl_nominator #(
     assign insists   = insists_q;
     assign allowed   = insists_q ? watched_q : '1;
 
-    queues_t in_turn;
+    queues_t in_turn, usual;
     logic prefers;
     assign prefers = fl_pkg::at_least(32'(passed_q), Patience / 4) && |(candidates & watched_q);
-    assign first   = prefers ? watched_q : |(candidates & Favoured) ? Favoured : in_turn;
+    assign usual   = prefers ? watched_q : |(candidates & Favoured) ? Favoured : in_turn;
+
+    localparam int Sets = 1 + int'(Order == fl_pkg::LeastRecent);
+    queues_t [Sets-1:0] among, oldest;
+    assign among[0]  = credited;
+    assign watched_d = oldest[0];
+
+    if (Order == fl_pkg::LeastRecent) begin : g_shared_credits
+      queues_t robbed_q, wanting;
+      always_comb for (int q = 0; q < Queues; q++) wanting[q] = |want_i[q];
+      assign among[1] = candidates & robbed_q;
+      assign first    = |among[1] ? oldest[1] : usual;
+
+      always_ff @(posedge clk_i) begin
+        robbed_q <= rst_i ? '0 : (robbed_q | watched_q & wanting & ~credited) & ~start_o;
+      end
+    end else begin : g_own_credits
+      assign first = usual;
+    end
 
     fl_queue_order #(.Queues(Queues)) u_turns (
       .clk_i,
@@ -116,11 +137,11 @@ module fl_nominator #(
       .start_i (start_o),
       .holder_i(bidder_q)
     );
-    fl_queue_order #(.Queues(Queues), .Order(Order)) u_order (
+    fl_queue_order #(.Queues(Queues), .Order(Order), .Sets(Sets)) u_order (
       .clk_i,
       .rst_i,
-      .among_i (credited),
-      .first_o (watched_d),
+      .among_i (among),
+      .first_o (oldest),
       .start_i (start_o),
       .holder_i(watched_q)
     );

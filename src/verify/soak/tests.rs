@@ -81,6 +81,17 @@ fn a_pair_that_waits_past_the_bound_is_starved_and_a_slow_host_starves_none() {
     assert!(kind == Kind::Starved && cause.contains("from node 0 to node 2"), "{cause}");
 }
 
+/// The up link's credits come back one packet at a time, and a cold queue always has a taker.
+#[test]
+fn a_set_aside_queue_of_a_pipelined_input_gets_its_turn_at_scarce_credits() {
+    let (_, finding, _) = examine(
+        "cycles = 1\ntopology = { kind = 'rlft', k = 3, n = 2, up_ports = 1 }\n\
+         switch = { queuing = 'drbcm', pipelined = true, buffer_flits = 12, xoff_packets = 4 }\n\
+         traffic = [{ flow_flits = [2], sources.every = 2 }, { destinations = 2 }]",
+    );
+    assert!(finding.is_none(), "{finding:?}");
+}
+
 #[test]
 fn a_credit_that_does_not_come_back_is_left_over() {
     let (table, ..) = examine("cycles = 50\ntopology = { k = 2, n = 1 }\ntraffic = [{}]");

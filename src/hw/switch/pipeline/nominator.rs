@@ -35,6 +35,8 @@ pub struct Candidate {
 pub struct Choice {
     nominee: Option<Candidate>,
     watched: Option<Lane>,
+    /// The watched queue of this cycle, if it has lost its credit.
+    robbed: Option<Lane>,
 }
 
 /// The queue that is in each stage.
@@ -60,6 +62,8 @@ pub struct Nominator {
     watched: Option<Lane>,
     passed: u8,
     insists: bool,
+    /// By queue, where they share credits: it lost those while watched, and has not started since.
+    robbed: Box<[bool]>,
     has_ranks: bool,
     /// The queue that need not wait for its turn.
     favourite: Option<Lane>,
@@ -71,6 +75,7 @@ fn queue(candidate: Option<Candidate>) -> Option<Lane> {
 
 impl Nominator {
     pub fn new(order: QueueOrder, has_ranks: bool, favourite: Option<Lane>) -> Self {
+        let sharers = if matches!(order, QueueOrder::LeastRecent(_)) { order.queues() } else { 0 };
         Self {
             nominee: None,
             bidder: None,
@@ -83,6 +88,7 @@ impl Nominator {
             watched: None,
             passed: 0,
             insists: false,
+            robbed: vec![false; sharers].into(),
             has_ranks,
             favourite,
         }
@@ -123,15 +129,21 @@ impl Nominator {
         let (mut choice, place) = (Choice::default(), |queue| self.order.place(queue));
         let preferred = self.watched.filter(|_| self.passed >= PATIENCE / 4);
         let standing = |Candidate { head, rank, .. }| {
+            let is_robbed = self.robbed.get(usize::from(head.lane)) == Some(&true);
             (
                 rank,
+                if is_robbed { place(head.lane) } else { u64::MAX },
                 Some(head.lane) != preferred,
                 Some(head.lane) != self.favourite,
                 self.turns.place(head.lane),
             )
         };
-        for (candidate, _, is_free) in candidates.filter(|&(_, has_room, _)| has_room) {
+        for (candidate, has_room, is_free) in candidates {
             let own = candidate.head.lane;
+            if !has_room {
+                choice.robbed = self.watched.filter(|&it| it == own).or(choice.robbed);
+                continue;
+            }
             if candidate.rank != Rank::Speculative
                 && choice.watched.is_none_or(|other| place(own) < place(other))
             {
@@ -150,7 +162,7 @@ impl Nominator {
     }
 
     /// `is_granted` answers this cycle's request.
-    pub fn advance(&mut self, Choice { nominee, watched }: Choice, is_granted: bool) {
+    pub fn advance(&mut self, Choice { nominee, watched, robbed }: Choice, is_granted: bool) {
         let starts = std::mem::replace(&mut self.is_granted, is_granted);
         let nominee = nominee.filter(|_| self.is_ready && !starts);
         let bidder = std::mem::replace(&mut self.bidder, self.nominee);
@@ -161,7 +173,9 @@ impl Nominator {
             self.reader.advance();
         }
         let is_watched = self.watched.is_some() && queue(bidder) == self.watched;
+        self.note_robbed(robbed, true);
         if let Some(bidder) = bidder.filter(|_| starts) {
+            self.note_robbed(Some(bidder.head.lane), false);
             self.leaving = bidder;
             self.reader.start(bidder.head.request.body);
             self.turns.start(bidder.head.lane, self.order.has_watch());
@@ -175,6 +189,12 @@ impl Nominator {
                 true => 0,
                 false => PATIENCE.min(self.passed + u8::from(is_passed)),
             };
+        }
+    }
+
+    fn note_robbed(&mut self, queue: Option<Lane>, is_robbed: bool) {
+        if let Some(flag) = queue.and_then(|queue| self.robbed.get_mut(usize::from(queue))) {
+            *flag = is_robbed;
         }
     }
 
@@ -204,6 +224,11 @@ impl Nominator {
                 probe.array("watched_q", 1, one_hot(self.watched));
                 scope!(probe, "u_turns", self.turns.registers(probe));
                 scope!(probe, "u_order", self.order.registers(probe));
+                if !self.robbed.is_empty() {
+                    scope!(probe, "g_shared_credits", {
+                        probe.array("robbed_q", 1, self.robbed.iter().copied());
+                    });
+                }
             });
         }
         if self.has_ranks {
