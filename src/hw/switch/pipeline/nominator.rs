@@ -75,7 +75,7 @@ fn queue(candidate: Option<Candidate>) -> Option<Lane> {
 
 impl Nominator {
     pub fn new(order: QueueOrder, has_ranks: bool, favourite: Option<Lane>) -> Self {
-        let sharers = if matches!(order, QueueOrder::LeastRecent(_)) { order.queues() } else { 0 };
+        let sharers = if order.shares_credits() { order.queues() } else { 0 };
         Self {
             nominee: None,
             bidder: None,

@@ -34,6 +34,11 @@ impl QueueOrder {
         self.queues() > 1 && !matches!(self, Self::OldestFirst { .. })
     }
 
+    /// Whether one queue can take the credit that another waits for.
+    pub fn shares_credits(&self) -> bool {
+        matches!(self, Self::LeastRecent(_))
+    }
+
     /// The lowest is first.
     pub fn place(&self, queue: Lane) -> u64 {
         match self {
