@@ -44,6 +44,15 @@ step() {
   rows+=("$(printf '%-24s %-8s %7s  %s' "$name" "$result" "$minutes" "$last")")
 }
 
+# unpassed_tests FOLDER COMMAND...: runs Rust's tests, but for those that FOLDER has seen pass.
+unpassed_tests() {
+  local log=$1/tests.txt skips
+  mkdir -p "$1"
+  touch "$log"
+  mapfile -t skips < <(sed -n 's/^test \(\S*\) \.\.\. ok$/--skip=\1/p' "$log")
+  "${@:2}" --exact "${skips[@]}" | tee -a "$log"
+}
+
 # Exits with 0 only if every step has passed.
 finish() {
   printf '\n%-24s %-8s %7s  %s\n' step result minutes "its last line"

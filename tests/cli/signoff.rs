@@ -44,3 +44,19 @@ fn a_changed_file_takes_the_pass_from_just_the_steps_that_read_it() {
     assert_eq!(sign_off(&workspace, steps, "").0, 0);
     assert_eq!(workspace.read("runs"), "both\none\nboth\n");
 }
+
+#[test]
+fn the_step_of_the_tests_runs_again_only_those_that_have_not_passed() {
+    let workspace = Workspace::new();
+    let tests = "#[test] fn sound() {}
+        #[test] fn sound_once_mended() { std::fs::read(\"mended\").unwrap(); }";
+    workspace.write("two.rs", tests);
+    let steps = "test -e two || rustc --test two.rs; step two unpassed_tests out/two ./two";
+    for counts in ["1 passed; 1 failed", "0 passed; 1 failed"] {
+        let (status, table) = sign_off(&workspace, steps, "");
+        assert!(status == 1 && table.contains(counts), "{table}");
+    }
+    workspace.write("mended", "");
+    let (status, table) = sign_off(&workspace, steps, "");
+    assert!(status == 0 && table.contains("1 passed; 0 failed"), "{table}");
+}
