@@ -1,150 +1,214 @@
 //! Gives each assertion of a design a cover that counts when it is put to the test.
 //!
 //! Verilator counts none. An implication is tested when its antecedent holds, and any other
-//! assertion whenever it passes. No line of the text moves.
+//! assertion whenever it is evaluated. The cover stands before its assertion, as Verilator 5.006
+//! allows none in an action block. No line of the text moves.
 
-use std::ops::Range;
+mod tokens;
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use regex::Regex;
 
+use self::tokens::{BLOCK_OFF, Tokens};
 use crate::cosim::coverage::ASSERTION_MARK;
 
-const TOKEN: &str =
-    r#"(?m)^`line .*|/\*(?s:.*?)\*/|//.*|"(?:\\.|[^"\\])*"|\\\S+|[\w$`']+|\|[-=]>|\S"#;
+const OFF: &str = "/*verilator coverage_off*/";
+const ON: &str = "/*verilator coverage_on*/";
 
-struct Tokens<'a> {
-    text: &'a str,
-    spans: Vec<Range<usize>>,
-}
-
-impl<'a> Tokens<'a> {
-    fn at(&self, index: usize) -> &'a str {
-        self.spans.get(index).map_or("", |span| &self.text[span.clone()])
-    }
-
-    /// The tokens after the parenthesis at `open` that no inner one hides, and the one that closes it.
-    fn inside(&self, open: usize) -> Option<(Vec<usize>, usize)> {
-        let (mut depth, mut outer) = (0, Vec::new());
-        for index in open..self.spans.len() {
-            depth += i32::from(self.at(index) == "(") - i32::from(self.at(index) == ")");
-            match depth {
-                0 => return (index > open).then_some((outer, index)),
-                1 => outer.push(index),
-                _ => {}
-            }
-        }
-        None
-    }
-
-    fn joined(&self, range: Range<usize>) -> String {
-        let gap = |index: usize| {
-            if self.spans[index].end == self.spans[index + 1].start { "" } else { " " }
-        };
-        range.flat_map(|index| [self.at(index), gap(index)]).collect()
-    }
-
-    /// The clock, the `disable iff` and the antecedent of the property in the parenthesis at `open`.
-    fn antecedent(&self, open: usize) -> Option<String> {
-        let (outer, close) = self.inside(open)?;
-        let is_implication = |index: &usize| ["|->", "|=>"].contains(&self.at(*index));
-        if let Some(arrow) = outer.iter().copied().find(is_implication) {
-            return Some(self.joined(open + 1..arrow));
-        }
-        // A macro puts the property in parentheses of its own, after the clock.
-        if self.at(close - 1) == ")" {
-            let inner = (open + 1..close).find(|&at| {
-                self.at(at) == "(" && self.inside(at).is_some_and(|it| it.1 == close - 1)
-            })?;
-            let is_whole = inner == open + 1 || self.at(inner - 1) == ")";
-            return Some(
-                self.joined(open + 1..inner) + &self.antecedent(inner).filter(|_| is_whole)?,
-            );
-        }
-        // It names a property, whose nearest declaration counts.
-        let name = self.at(close - 1);
-        let declares =
-            |&at: &usize| [at, at + 1, at + 2].map(|it| self.at(it)) == ["property", name, ";"];
-        let body = (0..open).rfind(declares)? + 3;
-        let arrow =
-            (body..open).take_while(|&at| self.at(at) != "endproperty").find(is_implication)?;
-        let depth: i32 = (body..arrow)
-            .map(|at| i32::from(self.at(at) == "(") - i32::from(self.at(at) == ")"))
-            .sum();
-        (depth == 0).then(|| self.joined(open + 1..close - 1) + &self.joined(body..arrow))
-    }
-}
+/// Verilator counts no line after one of these in the same block.
+const STOPS: [&str; 4] = ["$error", "$fatal", "$stop", BLOCK_OFF];
 
 pub fn add_to(text: &str) -> String {
-    let all = Regex::new(TOKEN).expect("the pattern is constant");
-    let is_code = |it: &regex::Match<'_>| {
-        !["`line", "/*", "//"].iter().any(|start| it.as_str().starts_with(start))
-    };
-    let tokens =
-        Tokens { text, spans: all.find_iter(text).filter(is_code).map(|it| it.range()).collect() };
-    let mut edits = Vec::new();
+    let mut text = with_coverage_on_after_each_file(text);
+    let tokens = Tokens::of(&text);
+    let (mut openings, mut closings) = (Vec::new(), Vec::new());
     for at in (2..tokens.spans.len()).filter(|&at| ["assert", "assume"].contains(&tokens.at(at))) {
         let Some(open) = (at + 1..at + 4).find(|&open| tokens.at(open) == "(") else { continue };
         let Some((_, close)) = tokens.inside(open) else { continue };
-        let is_labelled = at > 2 && tokens.at(at - 1) == ":" && starts_a_statement(&tokens, at - 2);
-        let (first, name) =
-            if is_labelled { (at - 2, tokens.at(at - 2)) } else { (at, tokens.at(at)) };
-        let label = format!(
-            "{ASSERTION_MARK}{}_{}",
-            edits.len(),
-            name.replace(|it: char| !it.is_ascii_alphanumeric(), "_")
-        );
-        let is_concurrent = tokens.at(at + 1) == "property";
-        let antecedent =
-            tokens.antecedent(open).filter(|_| is_concurrent && starts_a_statement(&tokens, first));
-        let passes = format!(" begin {label}: cover (1'b1); end ");
-        let (start, next) = (tokens.spans[first].start, tokens.spans.get(close + 1));
-        match (antecedent, tokens.at(close + 1), next) {
-            (Some(antecedent), ..) => {
-                edits.push((start..start, format!("{label}: cover property ({antecedent}); ")))
-            }
-            (None, ";", Some(end)) => edits.push((end.clone(), passes)),
-            (None, "else", Some(next)) => edits.push((next.start..next.start, passes)),
-            _ => {}
+        let Some(last) = tokens.statement_end(at) else { continue };
+        let first = if tokens.is_labelled(at) { at - 2 } else { at };
+        let (start, end) = (tokens.spans[first].start, tokens.spans[last].end);
+        // Verilator fails on a cover in a branch that it does not count.
+        let is_stop = |it: usize| STOPS.contains(&tokens.at(it));
+        let mut earlier = tokens.leading_to(first);
+        if text[..start].rfind(OFF) > text[..start].rfind(ON)
+            || earlier.any(|it| is_stop(it) && tokens.starts_a_statement(it))
+        {
+            continue;
         }
+
+        let form = tokens.joined(at + 1..open);
+        let whole = || tokens.joined(open + 1..close);
+        let condition = match tokens.at(at + 1) {
+            "property" => antecedent(&tokens, open).unwrap_or_else(whole),
+            // A second evaluation would repeat its side effects.
+            "(" => "1'b1".into(),
+            _ => whole(),
+        };
+        let name = tokens.at(first).replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let label = format!("{ASSERTION_MARK}{}_{name}", openings.len());
+        let (mut before, mut after) = (format!("{label}: cover {form}({condition}); "), "".into());
+        // In a case item of its own, a stop in the action block hides no later line.
+        if (close..last).any(is_stop) && (form.is_empty() || tokens.is_in_process(at)) {
+            (before, after) = (before + "case (0) default: ", String::from(" endcase "));
+        }
+        if !tokens.starts_a_statement(first) {
+            (before, after) = (format!("begin {before}"), after + " end ");
+        }
+        openings.push((start, before));
+        closings.push((end, after));
     }
-    let mut text = text.to_owned();
-    edits.sort_by_key(|(range, _)| range.start);
-    edits.into_iter().rev().for_each(|(range, new)| text.replace_range(range, &new));
+    let mut edits = Vec::from_iter(closings.into_iter().rev().chain(openings));
+    edits.sort_by_key(|&(at, _)| at);
+    edits.into_iter().rev().for_each(|(at, new)| text.insert_str(at, &new));
     text
 }
 
-/// Whether another statement may stand before the token `at`: it is not the body of an `if`.
-fn starts_a_statement(tokens: &Tokens<'_>, at: usize) -> bool {
-    let is_boundary =
-        |token: &str| [";", "begin", "generate"].contains(&token) || token.starts_with("end");
-    let is_named = at > 2 && tokens.at(at - 2) == ":" && is_boundary(tokens.at(at - 3));
-    is_boundary(tokens.at(at - 1)) || is_named
+/// A `coverage_off` ends with its source file, but Verilator takes the text for a single one.
+fn with_coverage_on_after_each_file(text: &str) -> String {
+    let directive = Regex::new(r#"(?m)^`line \d+ "(.*)" (\d)$"#).expect("the pattern is constant");
+    let directives = Vec::from_iter(directive.captures_iter(text));
+    // A file that goes on after another has been entered only includes that one.
+    let (mut goes_on, mut result) = (BTreeSet::new(), text.to_owned());
+    for (next, before) in directives.iter().rev().tuple_windows() {
+        if &next[2] != "1" {
+            goes_on.insert(&next[1]);
+            continue;
+        }
+        goes_on.remove(&next[1]);
+        if !goes_on.contains(&before[1]) {
+            result.insert_str(next.get_match().start(), &format!("{ON}\n"));
+        }
+    }
+    result
+}
+
+/// The clock, the `disable iff` and the antecedent of the property in the parenthesis at `open`.
+fn antecedent(tokens: &Tokens<'_>, open: usize) -> Option<String> {
+    let (outer, close) = tokens.inside(open)?;
+    // Verilator has no cover of an `if` or a `case`, either of which is tested on every clock.
+    let is_implication = |index: &usize| ["|->", "|=>", "if", "case"].contains(&tokens.at(*index));
+    let up_to = |start: usize, arrow: usize| {
+        tokens.joined(start..arrow) + if tokens.at(arrow).starts_with('|') { "" } else { "1'b1" }
+    };
+    if let Some(arrow) = outer.iter().copied().find(is_implication) {
+        return Some(up_to(open + 1, arrow));
+    }
+    // A macro puts the property in parentheses of its own, after the clock.
+    if tokens.at(close - 1) == ")" {
+        let inner = (open + 1..close).find(|&at| {
+            tokens.at(at) == "(" && tokens.inside(at).is_some_and(|it| it.1 == close - 1)
+        })?;
+        let is_whole = inner == open + 1 || tokens.at(inner - 1) == ")";
+        return Some(
+            tokens.joined(open + 1..inner) + &antecedent(tokens, inner).filter(|_| is_whole)?,
+        );
+    }
+    // It names a property, whose nearest declaration counts.
+    let name = tokens.at(close - 1);
+    let declares =
+        |&at: &usize| [at, at + 1, at + 2].map(|it| tokens.at(it)) == ["property", name, ";"];
+    let body = (0..open).rfind(declares)? + 3;
+    let arrow =
+        (body..open).take_while(|&at| tokens.at(at) != "endproperty").find(is_implication)?;
+    let depth: i32 = (body..arrow)
+        .map(|at| i32::from(tokens.at(at) == "(") - i32::from(tokens.at(at) == ")"))
+        .sum();
+    (depth == 0).then(|| tokens.joined(open + 1..close - 1) + &up_to(body, arrow))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn covered(statement: &str) -> String {
+        let text = add_to(&format!("module m; {statement} endmodule")).replace(ASSERTION_MARK, "M");
+        let words = Vec::from_iter(text.split_whitespace());
+        words[2..words.len() - 1].join(" ")
+    }
+
     #[test]
     fn each_form_of_assertion_gets_its_cover() {
-        let passes = |name: &str| format!(" begin M0_{name}: cover (1'b1); end ");
-        let clock = "@(posedge c) disable iff (r)";
-        for (statement, expected) in [
-            ("assert (f(a));".into(), format!("assert (f(a)){}", passes("assert"))),
-            ("x: assert final (a) else $error(\")\");".into(), format!("x: assert final (a) {}else $error(\")\");", passes("x"))),
+        for (before, cover, assertion) in [
+            ("", "M0_assert: cover (1'b1);", "assert (f(a));"),
+            ("(* keep *) ", "M0_assert: cover #0 (a);", "assert #0 (a);"),
+            ("", "M0_x: cover property (@(c) 1'b1);", "x: assert property (@(c) if (a) b else d);"),
+            ("", "M0_x: cover final (a);", "x: assert final (a) else $error(\")\");"),
+            ("", "M0_x: cover property (@(c) a || b);", "x: assert property (@(c) a || b) n++;"),
             (
-                format!("x: assert property ({clock} (a && b |=> c));"),
-                format!("M0_x: cover property ({clock} a && b ); x: assert property ({clock} (a && b |=> c));"),
+                "",
+                "M0_x: cover property (@(posedge c) disable iff (r) a && b );",
+                "x: assert property (@(posedge c) disable iff (r) (a && b |=> c));",
             ),
             (
-                "property p; @(posedge c) a |-> b; endproperty assume property (p);".into(),
-                "property p; @(posedge c) a |-> b; endproperty M0_assume: cover property (@(posedge c) a ); assume property (p);".into(),
+                "property p; @(posedge c) a |-> b; endproperty ",
+                "M0_assume: cover property (@(posedge c) a );",
+                "assume property (p);",
             ),
-            ("if (G) assert property (a |-> b);".into(), format!("if (G) assert property (a |-> b){}", passes("assert"))),
-            ("s = \"assert (a);\"; /* assert (b); */".into(), "s = \"assert (a);\"; /* assert (b); */".into()),
         ] {
-            let covered = add_to(&format!("module m; {statement} endmodule")).replace(ASSERTION_MARK, "M");
-            assert_eq!(covered, format!("module m; {expected} endmodule"));
+            assert_eq!(
+                covered(&format!("{before}{assertion}")),
+                format!("{before}{cover} {assertion}")
+            );
+        }
+        let text = "s = \"assert (a);\"; /* assert (b); */";
+        assert_eq!(covered(text), text);
+    }
+
+    #[test]
+    fn an_assertion_that_is_a_body_shares_a_block_with_its_cover() {
+        for (before, assertion, after) in [
+            ("if (c)", "assert (a);", "n++;"),
+            ("if (c)", "assert (a) else $warning;", "else n++;"),
+            ("if (c)", "assert (a) begin n++; end : up else if (d) n--; else m++;", "else n++;"),
+            ("if (c)", "assert (a) for (;;) if (d) n++; else n--; else m++;", "while (d) n++;"),
+            ("if (c)", "assert (a) else do n++; while (d);", "while (d) n++;"),
+            ("if (c)", "assert (a) else begin disable fork; case (s) 0: n++; endcase end", "n++;"),
+            ("case (s) A: n++; B:", "assert (a);", "C: n--; endcase"),
+        ] {
+            assert_eq!(
+                covered(&format!("{before} {assertion} {after}")),
+                format!("{before} begin M0_assert: cover (1'b1); {assertion} end {after}")
+            );
+        }
+        assert_eq!(
+            covered("if (G) x: assert property (a |-> b);"),
+            "if (G) begin M0_x: cover property (a ); x: assert property (a |-> b); end"
+        );
+    }
+
+    #[test]
+    fn a_stop_in_the_action_block_of_a_process_gets_a_case_item() {
+        assert_eq!(
+            covered("always begin assert final (a) else $fatal; end"),
+            "always begin M0_assert: cover final (a); case (0) default: \
+             assert final (a) else $fatal; endcase end"
+        );
+        assert_eq!(
+            covered("always n++; assert final (a) else $fatal;"),
+            "always n++; M0_assert: cover final (a); assert final (a) else $fatal;"
+        );
+    }
+
+    #[test]
+    fn an_assertion_gets_no_cover_where_verilator_counts_nothing() {
+        for (before, is_covered) in [
+            (OFF.into(), false),
+            (format!("{OFF} {ON}"), true),
+            (format!("always begin {BLOCK_OFF} if (c) begin"), false),
+            (format!("always begin if (c) begin {BLOCK_OFF} end"), true),
+            ("always begin $error; if (c)".into(), false),
+            ("always begin if (c) $error;".into(), true),
+            (format!("\n`line 1 \"a\" 1\n{OFF}\n`line 1 \"b\" 1\n`line 2 \"a\" 2\n"), false),
+            (format!("\n`line 1 \"a\" 1\n{OFF}\n`line 1 \"b\" 1\n"), true),
+        ] {
+            assert_eq!(
+                covered(&format!("{before} assert (a);")).contains("M0"),
+                is_covered,
+                "{before}"
+            );
         }
     }
 }

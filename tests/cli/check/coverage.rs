@@ -32,6 +32,29 @@ fn a_check_counts_lines_toggles_covers_and_assertions_and_names_its_holes() {
 }
 
 #[test]
+fn each_form_of_assertion_is_reached_just_if_it_is_put_to_the_test() {
+    let workspace = workspace();
+    workspace.write(
+        "asserting.toml",
+        "block = 'rr_arbiter'\ntop = 'asserting_arbiter'\n\
+         sources = ['asserting_arbiter.sv', 'idle_counter.sv']",
+    );
+    let coverage =
+        workspace.json("check asserting.toml --coverage --cycles 600", 0)["coverage"].take();
+    assert_eq!(counts(&coverage["assertion"]), json!([9, 4]));
+    let holes = workspace.read(coverage["holes"].as_str().unwrap());
+    let missed = holes.lines().filter_map(|line| Some(line.split_once(": assertion: ")?.1));
+    assert_eq!(
+        Vec::from_iter(missed),
+        ["idle_in_comb", "idle_in_else", "idle_implication", "idle_in_generate"]
+    );
+    // Neither an `$error` before it, nor another file's `coverage_off`, hides a line.
+    for line in ["asserting_arbiter.sv:39: line", "idle_counter.sv:8: line"] {
+        assert!(holes.contains(line), "{holes}");
+    }
+}
+
+#[test]
 fn a_regression_merges_the_checks_of_each_design_and_holds_them_to_its_goals() {
     let workspace = workspace();
     let open = workspace.read("stream.toml");
