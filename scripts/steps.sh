@@ -29,7 +29,7 @@ step() {
     rm -f "$record"
     # Not in a condition, where a function would go on after a command that fails.
     set +e
-    (set -eo pipefail; "$@") >"$log" 2>&1 </dev/null
+    (set -eo pipefail; unset reads; "$@") >"$log" 2>&1 </dev/null
     local code=$?
     set -e
     ((code == 0)) || result=FAILED

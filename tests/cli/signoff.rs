@@ -46,6 +46,14 @@ fn a_changed_file_takes_the_pass_from_just_the_steps_that_read_it() {
 }
 
 #[test]
+fn what_a_step_reads_does_not_reach_the_steps_that_it_tests() {
+    let workspace = Workspace::new();
+    workspace.write("plan", "");
+    let (_, table) = sign_off(&workspace, "reads=plan step one printenv reads", "");
+    assert!(table.contains("one FAILED 0 The logs"), "{table}");
+}
+
+#[test]
 fn the_step_of_the_tests_runs_again_only_those_that_have_not_passed() {
     let workspace = Workspace::new();
     let tests = "#[test] fn sound() {}
