@@ -39,19 +39,20 @@ pub fn add_to(text: &str) -> String {
             continue;
         }
 
-        let form = tokens.joined(at + 1..open);
+        let (form, process) = (tokens.joined(at + 1..open), tokens.process_of(at));
         let whole = || tokens.joined(open + 1..close);
         let condition = match tokens.at(at + 1) {
             "property" => antecedent(&tokens, open).unwrap_or_else(whole),
-            // A second evaluation would repeat its side effects.
-            "(" => "1'b1".into(),
+            // A second evaluation would repeat its side effects. But combinational logic runs any
+            // number of times, and Verilator 5.006 runs a constant in it just once.
+            "(" if !process.is_some_and(|it| tokens.is_combinational(it)) => "1'b1".into(),
             _ => whole(),
         };
         let name = tokens.at(first).replace(|it: char| !it.is_ascii_alphanumeric(), "_");
         let label = format!("{ASSERTION_MARK}{}_{name}", openings.len());
         let (mut before, mut after) = (format!("{label}: cover {form}({condition}); "), "".into());
         // In a case item of its own, a stop in the action block hides no later line.
-        if (close..last).any(is_stop) && (form.is_empty() || tokens.is_in_process(at)) {
+        if (close..last).any(is_stop) && (form.is_empty() || process.is_some()) {
             (before, after) = (before + "case (0) default: ", String::from(" endcase "));
         }
         if !tokens.starts_a_statement(first) {
@@ -133,6 +134,8 @@ mod tests {
     fn each_form_of_assertion_gets_its_cover() {
         for (before, cover, assertion) in [
             ("", "M0_assert: cover (1'b1);", "assert (f(a));"),
+            ("always @(posedge c) begin ", "M0_assert: cover (1'b1);", "assert (a); end"),
+            ("always @(*) begin ", "M0_assert: cover (a);", "assert (a); end"),
             ("(* keep *) ", "M0_assert: cover #0 (a);", "assert #0 (a);"),
             ("", "M0_x: cover property (@(c) 1'b1);", "x: assert property (@(c) if (a) b else d);"),
             ("", "M0_x: cover final (a);", "x: assert final (a) else $error(\")\");"),

@@ -110,10 +110,22 @@ impl<'a> Tokens<'a> {
         at > 2 && self.at(at - 1) == ":" && !is_in_case()
     }
 
-    pub fn is_in_process(&self, at: usize) -> bool {
+    /// The first token of the process that holds the statement at `at`.
+    pub fn process_of(&self, at: usize) -> Option<usize> {
         let starts = ["always", "always_comb", "always_ff", "always_latch", "initial"];
-        let start = self.leading_to(at).find(|&it| starts.contains(&self.at(it)));
-        start.and_then(|it| self.statement_end(it)) > Some(at)
+        let start = self.leading_to(at).find(|&it| starts.contains(&self.at(it)))?;
+        (self.statement_end(start)? > at).then_some(start)
+    }
+
+    pub fn is_combinational(&self, process: usize) -> bool {
+        let has_no_edge = |(events, _): (Vec<usize>, usize)| {
+            events.iter().all(|&it| !["posedge", "negedge", "edge"].contains(&self.at(it)))
+        };
+        match [0, 1, 2].map(|it| self.at(process + it)) {
+            ["always_comb" | "always_latch", ..] | ["always", "@", "*"] => true,
+            ["always", "@", "("] => self.inside(process + 2).is_some_and(has_no_edge),
+            _ => false,
+        }
     }
 
     pub fn joined(&self, range: Range<usize>) -> String {
