@@ -4,6 +4,7 @@
 //! assertion whenever it is evaluated. The cover stands before its assertion, as Verilator 5.006
 //! allows none in an action block. No line of the text moves.
 
+mod antecedent;
 mod tokens;
 
 use std::collections::BTreeSet;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use regex::Regex;
 
+use self::antecedent::{Antecedent, antecedent};
 use self::tokens::{BLOCK_OFF, Tokens};
 use crate::cosim::coverage::ASSERTION_MARK;
 
@@ -40,17 +42,27 @@ pub fn add_to(text: &str) -> String {
         }
 
         let (form, process) = (tokens.joined(at + 1..open), tokens.process_of(at));
-        let whole = || tokens.joined(open + 1..close);
-        let condition = match tokens.at(at + 1) {
-            "property" => antecedent(&tokens, open).unwrap_or_else(whole),
-            // A second evaluation would repeat its side effects. But combinational logic runs any
-            // number of times, and Verilator 5.006 runs a constant in it just once.
-            "(" if !process.is_some_and(|it| tokens.is_combinational(it)) => "1'b1".into(),
-            _ => whole(),
-        };
         let name = tokens.at(first).replace(|it: char| !it.is_ascii_alphanumeric(), "_");
         let label = format!("{ASSERTION_MARK}{}_{name}", openings.len());
-        let (mut before, mut after) = (format!("{label}: cover {form}({condition}); "), "".into());
+        let is_combinational = process.is_some_and(|it| tokens.is_combinational(it));
+        let found = match tokens.at(at + 1) {
+            "property" => antecedent(&tokens, open, &format!("{label}_tested")),
+            // A second evaluation would repeat its side effects. But combinational logic runs any
+            // number of times, and Verilator 5.006 runs a constant in it just once.
+            "(" if !is_combinational => Some(Antecedent::of("1'b1".into())),
+            _ => None,
+        };
+        let Antecedent { property, mut declaration } =
+            found.unwrap_or_else(|| Antecedent::of(tokens.joined(open + 1..close)));
+        // No process holds a declaration of a property.
+        if let Some(process) = process.filter(|_| !declaration.is_empty()) {
+            if !tokens.starts_a_statement(process) {
+                continue;
+            }
+            openings.push((tokens.spans[process].start, std::mem::take(&mut declaration)));
+        }
+        let mut before = format!("{declaration}{label}: cover {form}({property}); ");
+        let mut after = String::new();
         // In a case item of its own, a stop in the action block hides no later line.
         if (close..last).any(is_stop) && (form.is_empty() || process.is_some()) {
             (before, after) = (before + "case (0) default: ", String::from(" endcase "));
@@ -86,40 +98,6 @@ fn with_coverage_on_after_each_file(text: &str) -> String {
     result
 }
 
-/// The clock, the `disable iff` and the antecedent of the property in the parenthesis at `open`.
-fn antecedent(tokens: &Tokens<'_>, open: usize) -> Option<String> {
-    let (outer, close) = tokens.inside(open)?;
-    // Verilator has no cover of an `if` or a `case`, either of which is tested on every clock.
-    let is_implication = |index: &usize| ["|->", "|=>", "if", "case"].contains(&tokens.at(*index));
-    let up_to = |start: usize, arrow: usize| {
-        tokens.joined(start..arrow) + if tokens.at(arrow).starts_with('|') { "" } else { "1'b1" }
-    };
-    if let Some(arrow) = outer.iter().copied().find(is_implication) {
-        return Some(up_to(open + 1, arrow));
-    }
-    // A macro puts the property in parentheses of its own, after the clock.
-    if tokens.at(close - 1) == ")" {
-        let inner = (open + 1..close).find(|&at| {
-            tokens.at(at) == "(" && tokens.inside(at).is_some_and(|it| it.1 == close - 1)
-        })?;
-        let is_whole = inner == open + 1 || tokens.at(inner - 1) == ")";
-        return Some(
-            tokens.joined(open + 1..inner) + &antecedent(tokens, inner).filter(|_| is_whole)?,
-        );
-    }
-    // It names a property, whose nearest declaration counts.
-    let name = tokens.at(close - 1);
-    let declares =
-        |&at: &usize| [at, at + 1, at + 2].map(|it| tokens.at(it)) == ["property", name, ";"];
-    let body = (0..open).rfind(declares)? + 3;
-    let arrow =
-        (body..open).take_while(|&at| tokens.at(at) != "endproperty").find(is_implication)?;
-    let depth: i32 = (body..arrow)
-        .map(|at| i32::from(tokens.at(at) == "(") - i32::from(tokens.at(at) == ")"))
-        .sum();
-    (depth == 0).then(|| tokens.joined(open + 1..close - 1) + &up_to(body, arrow))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -146,9 +124,10 @@ mod tests {
                 "x: assert property (@(posedge c) disable iff (r) (a && b |=> c));",
             ),
             (
-                "property p; @(posedge c) a |-> b; endproperty ",
-                "M0_assume: cover property (@(posedge c) a );",
-                "assume property (p);",
+                "property p(x); int v; (x, v = d) |=> q == v; endproperty ",
+                "property M0_x_tested (x); int v; (x, v = d) ; endproperty \
+                 M0_x: cover property (@(c) M0_x_tested(a));",
+                "x: assume property (@(c) pkg::p(a));",
             ),
         ] {
             assert_eq!(

@@ -41,12 +41,12 @@ fn each_form_of_assertion_is_reached_just_if_it_is_put_to_the_test() {
     );
     let coverage =
         workspace.json("check asserting.toml --coverage --cycles 600", 0)["coverage"].take();
-    assert_eq!(counts(&coverage["assertion"]), json!([9, 4]));
+    assert_eq!(counts(&coverage["assertion"]), json!([10, 5]));
     let holes = workspace.read(coverage["holes"].as_str().unwrap());
     let missed = holes.lines().filter_map(|line| Some(line.split_once(": assertion: ")?.1));
     assert_eq!(
         Vec::from_iter(missed),
-        ["idle_in_comb", "idle_in_else", "idle_implication", "idle_in_generate"]
+        ["idle_in_comb", "idle_in_else", "idle_implication", "idle_in_generate", "idle_named"]
     );
     // Neither an `$error` before it, nor another file's `coverage_off`, hides a line.
     for line in ["asserting_arbiter.sv:39: line", "idle_counter.sv:8: line"] {
