@@ -60,9 +60,8 @@ const NICS: &[Mechanism] = &[
 
 const ADAPTERS: &[Mechanism] = &[("axis", ""), ("axis-late", "nic.fetch_latency=1")];
 
-const PLAIN: [&str; 8] = [
+const PLAIN: [&str; 7] = [
     "switch.registers=false",
-    "switch.pipelined=false",
     "switch.queuing=1q",
     "switch.allocator=islip",
     "switch.routing=d-mod-k",
@@ -71,19 +70,19 @@ const PLAIN: [&str; 8] = [
     "nic.transport=plain",
 ];
 
-/// `part` is not the fabric.
+/// `part` is not the fabric. Switches come with and without the pipeline, unless `overrides` choose.
 pub fn subjects(scenario: &Path, overrides: &[String], part: Part) -> Result<Vec<Subject>> {
     let plain = Vec::from_iter(overrides.iter().cloned().chain(PLAIN.map(String::from)));
+    let load = |settings: &[&[String]]| Scenario::load(scenario, &settings.concat());
+    let form = |is_pipelined: bool| [format!("switch.pipelined={is_pipelined}")];
     // Some mechanisms would otherwise choose a larger one.
-    let buffer_flits = Scenario::load(scenario, &plain)?.switch.storage.buffer_flits;
+    let buffer_flits = load(&[&plain, &form(false)])?.switch.storage.buffer_flits;
     let subject = |(is_pipelined, (name, changes)): (bool, &Mechanism)| {
         let name = format!("{name}{}", if is_pipelined { "-pipelined" } else { "" });
-        let mut overrides = plain.clone();
-        overrides.push(format!("switch.buffer_flits={buffer_flits}"));
-        overrides.push(format!("switch.pipelined={is_pipelined}"));
-        overrides.extend(changes.split_whitespace().map(String::from));
-        let scenario =
-            Scenario::load(scenario, &overrides).with_context(|| format!("with {name}"))?;
+        let changes = format!("switch.buffer_flits={buffer_flits} {changes}");
+        let changes = Vec::from_iter(changes.split_whitespace().map(String::from));
+        let scenario = load(&[&plain, &form(is_pipelined), &changes])
+            .with_context(|| format!("with {name}"))?;
         Subject::part(&scenario, part, &[]).map(|subject| subject.named(format!("{part}-{name}")))
     };
     let mechanisms = match part {
@@ -91,8 +90,13 @@ pub fn subjects(scenario: &Path, overrides: &[String], part: Part) -> Result<Vec
         Part::Adapter => ADAPTERS,
         _ => NICS,
     };
-    let forms: &[bool] = if part == Part::Switch { &[false, true] } else { &[false] };
-    let subjects = iproduct!(forms.iter().copied(), mechanisms).map(subject);
+    let mut forms = vec![false];
+    if part == Part::Switch {
+        let chosen = |it| load(&[&form(it), &plain]).map(|it| it.link.pipeline_cycles > 0);
+        forms = vec![chosen(false)?, chosen(true)?];
+        forms.dedup();
+    }
+    let subjects = iproduct!(forms, mechanisms).map(subject);
     subjects.chain((part == Part::Adapter).then(link_layer)).collect()
 }
 
@@ -120,4 +124,24 @@ pub fn markdown(designs: &[Measurement]) -> String {
         }
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_override_chooses_one_form_of_the_switches_and_changes_no_design() {
+        let designs = |overrides: &[&str], part| {
+            let overrides = Vec::from_iter(overrides.iter().copied().map(String::from));
+            let subjects = subjects(Path::new("uniform"), &overrides, part).unwrap();
+            Vec::from_iter(subjects.into_iter().map(|it| (it.name, it.top.configuration())))
+        };
+        let both = designs(&[], Part::Switch);
+        let (direct, pipelined) = both.split_at(SWITCHES.len());
+        assert_eq!([&direct[0].0, &pipelined[0].0], ["switch-1q", "switch-1q-pipelined"]);
+        assert_eq!(designs(&["switch.pipelined=false"], Part::Switch), direct);
+        assert_eq!(designs(&["switch.pipelined=true"], Part::Switch), pipelined);
+        assert_eq!(designs(&["switch.pipelined=true"], Part::Nic), designs(&[], Part::Nic));
+    }
 }
